@@ -3,15 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/model/model_names.hpp"
+
 namespace farm {
-namespace {
-
-bool is_same_model(std::string_view one, std::string_view other) {
-  const auto upper = [](char letter) { return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter; };
-  return std::ranges::equal(one, other, {}, upper, upper);
-}
-
-}  // namespace
 
 double DeviceModel::speed_for(const std::string& job_class) const {
   const auto own = class_speeds.find(job_class);
@@ -41,13 +35,13 @@ DeviceModels::DeviceModels()
       } {}
 
 void DeviceModels::add(DeviceModel model) {
-  std::erase_if(models_, [&](const DeviceModel& known) { return is_same_model(known.name, model.name); });
+  std::erase_if(models_, [&](const DeviceModel& known) { return model_key(known.name) == model_key(model.name); });
   models_.push_back(std::move(model));
 }
 
 const DeviceModel* DeviceModels::find(std::string_view name) const {
   const auto found =
-      std::ranges::find_if(models_, [&](const DeviceModel& model) { return is_same_model(model.name, name); });
+      std::ranges::find_if(models_, [&](const DeviceModel& model) { return model_key(model.name) == model_key(name); });
   return found == models_.end() ? nullptr : &*found;
 }
 

@@ -84,7 +84,7 @@ void Failures::interrupt(World& world, JobId job, bool is_announced) {
   const SimTime done = state_.leftover(job).done;
   if (state_.job(job).measured) {
     ++restarts_;
-    lost_ += to_gpus(state_.shape_of(job).gpus()) * to_seconds(before.done() - done);
+    lost_ += to_gpus(devices_.asked_by(state_.shape_of(job).request)) * to_seconds(before.done() - done);
   }
   Setbacks& setbacks = setbacks_[job];
   setbacks = {done, done > setbacks.done ? 0 : setbacks.count + 1};

@@ -8,6 +8,7 @@
 #include "engine/effects/down_devices.hpp"
 #include "engine/effects/effect.hpp"
 #include "engine/effects/fault_sources.hpp"
+#include "engine/model/accelerators.hpp"
 
 namespace farm {
 
@@ -56,6 +57,7 @@ class Failures final : public Effect {
 
   const RunState& state_;
   const FailureSettings& settings_;
+  MainDevices devices_{state_.cluster};
   DownDevices down_;
   std::vector<PlacedOutage> outages_;
   std::optional<RandomFaults> random_;

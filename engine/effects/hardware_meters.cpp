@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/model/accelerators.hpp"
 #include "engine/simulation/scenario.hpp"
 #include "engine/workload/trace_jobs.hpp"
 
@@ -17,7 +16,7 @@ void GoodputMeter::on_stop(const Running& running, StopReason reason) {
     progress.advance(state_.now);
     work = progress.done();
   }
-  const double gpus = to_gpus(state_.shapes[running.shape].gpus());
+  const double gpus = to_gpus(devices_.asked_by(state_.shapes[running.shape].request));
   work_ += gpus * to_seconds(work);
   held_ += gpus * to_seconds(state_.states[running.job].ran);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/effects/effect.hpp"
+#include "engine/model/accelerators.hpp"
 
 // Metrics that only some hardware settings call for. They alter nothing.
 namespace farm {
@@ -19,6 +20,7 @@ class GoodputMeter final : public Effect {
   void report(const RunState& state, RunOutput& output) override;
 
   const RunState& state_;
+  MainDevices devices_{state_.cluster};
   double work_ = 0;
   double held_ = 0;
 };

@@ -14,8 +14,10 @@ constexpr Quantity wait_mean{"project_wait_mean", "s", Better::lower, "Mean wait
 constexpr Quantity wait_p95{"project_wait_p95", "s", Better::lower, "95th percentile of a project's waits"};
 constexpr Quantity gpu_hours{"project_gpu_hours", "GPU-hours", Better::neither,
                              "GPU time that a project's measured jobs held"};
+constexpr Quantity npu_hours{"project_npu_hours", "NPU-hours", Better::neither,
+                             "NPU time that a project's measured jobs held, on a cluster that also has GPUs"};
 constexpr Quantity cost{"project_cost", "money", Better::lower,
-                        "That GPU time at its nodes' prices, each split evenly over the node's GPUs"};
+                        "A project's GPU and NPU time at its nodes' prices, each split evenly over the node's devices"};
 constexpr Quantity wait_fairness{"fairness_wait", "share", Better::higher,
                                  "Jain's index of the projects' mean waits: 1 if they are equal"};
 constexpr Quantity usage_fairness{"fairness_usage", "share", Better::higher,
@@ -69,7 +71,7 @@ ProjectMeter::ProjectMeter(const RunState& state)
 
 std::vector<const Quantity*> ProjectMeter::metrics() {
   using namespace per_project;
-  return {&jobs, &wait_mean, &wait_p95, &gpu_hours, &cost, &wait_fairness, &usage_fairness};
+  return {&jobs, &wait_mean, &wait_p95, &gpu_hours, &npu_hours, &cost, &wait_fairness, &usage_fairness};
 }
 
 double ProjectMeter::hourly_price(const Allocation& allocation) const {
@@ -85,12 +87,14 @@ double ProjectMeter::hourly_price(const Allocation& allocation) const {
 void ProjectMeter::on_stop(const Running& running, StopReason /*reason*/) {
   const Submission& job = state_.job(running.job);
   Account& account = accounts_[job.project];
-  const double gpus = to_gpus(state_.shapes[running.shape].gpus());
+  const Request& request = state_.shapes[running.shape].request;
+  const double gpus = to_gpus(devices_.asked_by(request));
   const SimTime in_window = std::min(state_.now, window_to_) - std::max(running.start, window_from_);
   account.window_gpu_seconds += gpus * to_seconds(std::max(in_window, SimTime{}));
   if (!job.measured) return;
   const double seconds = to_seconds(state_.now - running.start);
   account.gpu_seconds += gpus * seconds;
+  account.npu_seconds += (to_gpus(request.gpus) - gpus) * seconds;
   if (!prices_below_.empty())
     account.cost += hourly_price(running.allocation) * seconds / per_project::seconds_per_hour;
 }
@@ -118,6 +122,7 @@ void ProjectMeter::report(const RunState& state, RunOutput& output) {
     output.add(wait_mean, bins.mean(), names[id]);
     output.add(wait_p95, wait_percentile(95, bins, all, bin_of_each), names[id]);
     output.add(gpu_hours, account.gpu_seconds / seconds_per_hour, names[id]);
+    if (!devices_.are_all()) output.add(npu_hours, account.npu_seconds / seconds_per_hour, names[id]);
     output.add(cost, prices_below_.empty() ? not_a_number : account.cost, names[id]);
   }
   output.add(wait_fairness, of_waits.value());

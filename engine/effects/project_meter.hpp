@@ -4,6 +4,7 @@
 
 #include "engine/effects/effect.hpp"
 #include "engine/effects/tenant_rules.hpp"
+#include "engine/model/accelerators.hpp"
 
 namespace farm {
 
@@ -17,6 +18,7 @@ class ProjectMeter final : public Effect {
  private:
   struct Account {
     double gpu_seconds = 0;         ///< Of measured jobs.
+    double npu_seconds = 0;         ///< Likewise, of NPUs beside GPUs.
     double cost = 0;                ///< Likewise.
     double window_gpu_seconds = 0;  ///< Of all jobs.
   };
@@ -29,6 +31,7 @@ class ProjectMeter final : public Effect {
   double hourly_price(const Allocation& allocation) const;
 
   const RunState& state_;
+  MainDevices devices_{state_.cluster};
   std::vector<Account> accounts_;     ///< By project.
   std::vector<double> prices_below_;  ///< By node: the hourly price of all earlier nodes. Empty if none has a price.
   SimTime window_from_ = never;

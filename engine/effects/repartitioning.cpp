@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/model/accelerators.hpp"
+
 namespace farm {
 namespace repartitioning {
 
@@ -72,7 +74,7 @@ void Repartitioning::report(const RunState& state, RunOutput& output) {
   const double surplus = is_fill ? static_cast<double>(surplus_) : surplus_seconds_ / open_seconds_;
   output.add(repartitioning::changes, static_cast<double>(changes_));
   output.add(repartitioning::lost_time, lost_gpu_seconds_ / 3600);
-  output.add(repartitioning::rounding, surplus / static_cast<double>(state.cluster.capacity()));
+  output.add(repartitioning::rounding, surplus / static_cast<double>(MainDevices(state.cluster).capacity()));
 }
 
 }  // namespace farm

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/model/accelerators.hpp"
 #include "engine/simulation/run_state.hpp"
 
 namespace farm {
@@ -12,8 +13,8 @@ namespace lower_bounds {
 constexpr Quantity makespan{"makespan_bound", "s", Better::neither, "No schedule of these jobs has a lower makespan"};
 constexpr Quantity jct_mean{"jct_mean_bound", "s", Better::neither, "No schedule of these jobs has a lower jct_mean"};
 
-/// The bounds relax the cluster to one machine that does a job in its `area`: its run time times its share of all GPUs.
-/// Times are microseconds from the first arrival.
+/// The bounds relax the devices of one sort to one machine that does a job in its `area`: its run time times its share
+/// of them. Times are microseconds from the first arrival.
 class Relaxation {
  public:
   void add(double arrival, double run_time, double share) {
@@ -21,24 +22,19 @@ class Relaxation {
     arrival_ = arrival;
     areas_.push_back(run_time * share);
     group_run_time_ += run_time;
-    ++jobs_;
     longest_ = std::max(longest_, arrival + run_time);
     machine_end_ = std::max(machine_end_, arrival) + run_time * share;
     if (share > 0.5) wide_end_ = std::max(wide_end_, arrival) + run_time;  // No two of these overlap.
   }
 
-  // Both are seconds, rounded down to the clock's tick so that a tight bound is not lifted above the run's own value.
-  double makespan() const {
-    return jobs_ == 0 ? none : std::floor(std::max({longest_, machine_end_, wide_end_})) / 1e6;
-  }
-  double mean_completion() {
+  double makespan() const { return std::max({longest_, machine_end_, wide_end_}); }
+  /// The sum of the jobs' completion times.
+  double completion() {
     close_group();
-    return jobs_ == 0 ? none : std::floor(completion_) / 1e6 / jobs_;
+    return completion_;
   }
 
  private:
-  static constexpr double none = std::numeric_limits<double>::quiet_NaN();
-
   // A job ends at least half its run time after the mean moment at which it is served. Among jobs that arrive together,
   // the sum of those moments is least when the machine serves the smallest areas first.
   void close_group() {
@@ -56,7 +52,6 @@ class Relaxation {
     group_run_time_ = 0;
   }
 
-  double jobs_ = 0;
   double longest_ = 0;
   double machine_end_ = 0;
   double wide_end_ = 0;
@@ -69,20 +64,29 @@ class Relaxation {
 }  // namespace lower_bounds
 
 void report_lower_bounds(const RunState& state, RunOutput& output) {
-  const auto capacity = static_cast<double>(state.cluster.capacity());
-  lower_bounds::Relaxation relaxation;
+  const MainDevices devices(state.cluster);
+  lower_bounds::Relaxation main;
+  lower_bounds::Relaxation npus;  // Beside GPUs.
   SimTime origin = never;
+  double jobs = 0;
   for (JobId id = 0; id < state.job_count(); ++id) {
     const Submission& job = state.job(id);
     if (!job.measured || state.states[id].phase == Phase::rejected) continue;
+    ++jobs;
     origin = std::min(origin, job.arrival);
     // A time limit or a faster GPU shortens a job.
     const SimTime run_time = std::min(job.duration, state.states[id].ran);
-    relaxation.add(static_cast<double>((job.arrival - origin).count()), static_cast<double>(run_time.count()),
-                   static_cast<double>(state.shape_of(id).gpus()) / capacity);
+    const Request& request = state.shape_of(id).request;
+    (devices.include(request.accelerator) ? main : npus)
+        .add(static_cast<double>((job.arrival - origin).count()), static_cast<double>(run_time.count()),
+             static_cast<double>(request.gpus) / static_cast<double>(devices.capacity_for(request)));
   }
-  output.add(lower_bounds::makespan, relaxation.makespan());
-  output.add(lower_bounds::jct_mean, relaxation.mean_completion());
+  // Rounded down to the clock's tick, so that a tight bound is not lifted above the run's own value.
+  const auto seconds = [&](double ticks) {
+    return jobs == 0 ? std::numeric_limits<double>::quiet_NaN() : std::floor(ticks) / 1e6;
+  };
+  output.add(lower_bounds::makespan, seconds(std::max(main.makespan(), npus.makespan())));
+  output.add(lower_bounds::jct_mean, seconds(main.completion() + npus.completion()) / jobs);
 }
 
 std::vector<const Quantity*> lower_bound_metrics() { return {&lower_bounds::makespan, &lower_bounds::jct_mean}; }

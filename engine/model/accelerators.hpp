@@ -25,6 +25,10 @@ class MainDevices {
   bool are_all() const { return are_all_; }
   bool include(Accelerator sort) const { return are_all_ || sort == Accelerator::gpu; }
   bool include(NodeId node) const { return are_all_ || include(cluster_.type_of(node).accelerator); }
+  /// All the devices of the sort that a request asks for, be they these or the NPUs beside them.
+  Milli capacity_for(const Request& request) const {
+    return include(request.accelerator) ? capacity_ : cluster_.capacity() - capacity_;
+  }
   /// What a request takes of them.
   Milli asked_by(const Request& request) const { return include(request.accelerator) ? request.gpus : 0; }
 

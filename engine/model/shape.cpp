@@ -6,6 +6,8 @@
 #include <optional>
 #include <tuple>
 
+#include "engine/model/model_names.hpp"
+
 namespace farm {
 namespace {
 
@@ -26,6 +28,11 @@ std::optional<Demand> rounded_up(Demand demand, const NodeType& type) {
   return demand;
 }
 
+bool allows_model(const Request& request, const NodeType& type) {
+  return request.models.empty() || type.model.empty() ||
+         std::ranges::count(request.models, model_key(type.model), model_key) > 0;
+}
+
 std::vector<TypeId> eligible_types(const Request& request, const Cluster& cluster) {
   const auto& types = cluster.types();
   const bool pools_bind = !request.pool.empty() &&
@@ -35,8 +42,7 @@ std::vector<TypeId> eligible_types(const Request& request, const Cluster& cluste
   for (TypeId id = 0; id < std::ssize(types); ++id) {
     const NodeType& type = types[id];
     const bool right_device = type.accelerator == request.accelerator && type.gpu_memory >= request.gpu_memory &&
-                              rounded_up(piece, type) &&
-                              (request.models.empty() || type.model.empty() || lists(request.models, type.model));
+                              rounded_up(piece, type) && allows_model(request, type);
     if ((request.gpus == 0 || right_device) && (!pools_bind || lists(type.pools, request.pool))) eligible.push_back(id);
   }
   return eligible;
@@ -86,7 +92,7 @@ void add_worker_layouts(Shape& shape, const Cluster& cluster) {
 
 void add_gang_layouts(Shape& shape, const Cluster& cluster) {
   const Milli gpus = shape.gpus();
-  const auto kind = [](const NodeType& type) { return std::tuple(type.cluster, type.model, type.gpus); };
+  const auto kind = [](const NodeType& type) { return std::tuple(type.cluster, model_key(type.model), type.gpus); };
   for (const auto& [key, types] : grouped(cluster, shape.eligible, kind)) {
     const Milli size = cluster.types()[types.front()].capacity();
     if (size == 0 || size >= gpus || gpus > cluster.capacity()) continue;

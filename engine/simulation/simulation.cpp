@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/model/accelerators.hpp"
 #include "engine/model/errors.hpp"
 #include "engine/simulation/proposal.hpp"
 #include "engine/simulation/scenario.hpp"
@@ -211,7 +212,7 @@ void Simulation::suspend(JobId job, const StopCost& cost, StopReason reason) {
   const SimTime lost = cost.loses_unsaved ? progress.unsaved() : SimTime{};
   if (cost.loses_unsaved) roll_back(job);
   if (reason == StopReason::preempted && state_.job(job).measured) {
-    state_.preemptions.add(state_.shape_of(job).gpus(), cost.restart, lost);
+    state_.preemptions.add(MainDevices(state_.cluster).asked_by(state_.shape_of(job).request), cost.restart, lost);
   }
   state_.leftovers.resize(state_.job_count());
   state_.leftovers[job] = {progress.done(), cost.restart + (cost.loses_unsaved ? SimTime{} : progress.pause()),

@@ -12,6 +12,7 @@
 #include "engine/effects/grid/host_kinds.hpp"
 #include "engine/effects/hardware.hpp"
 #include "engine/effects/power/power_effects.hpp"
+#include "engine/model/model_names.hpp"
 #include "experiments/spec/axes.hpp"
 #include "experiments/spec/identity.hpp"
 #include "experiments/spec/keys/run_keys.hpp"
@@ -52,7 +53,7 @@ std::int64_t least_runs(const Type& root, const Study& study, std::span<const Sc
   return runs;
 }
 
-/// A trace's `a100` is not a spec's `A100`, and the count of rejected jobs alone would not show why they are.
+/// A trace's `a100_80gb` is not a spec's `A100`, and the count of rejected jobs alone would not show why they are.
 std::optional<std::string> note_on_absent_models(const Scenario& scenario) {
   constexpr std::size_t most_named = 8;
   const auto& trace = scenario.settings().workload.trace;
@@ -62,7 +63,9 @@ std::optional<std::string> note_on_absent_models(const Scenario& scenario) {
   }
   if (!trace || present.contains("")) return std::nullopt;
   std::set<std::string> absent;
-  const auto is_present = [&](const std::string& model) { return present.contains(model); };
+  const auto is_present = [&](const std::string& model) {
+    return std::ranges::count(present, model_key(model), model_key) > 0;
+  };
   for (const Request& request : trace->requests) {
     if (request.gpus == 0 || absent.size() >= most_named || std::ranges::any_of(request.models, is_present)) continue;
     absent.insert(request.models.begin(), request.models.end());

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/effects/qos.hpp"
+#include "engine/model/accelerators.hpp"
 #include "policies/order/fair_tree.hpp"
 #include "policies/order/order.hpp"
 #include "policies/registry.hpp"
@@ -46,8 +47,9 @@ class Multifactor final : public Order, private Listener {
 
   double fixed_points(JobId id) const {
     const Job& job = view_.job(id);
-    const double capacity = to_gpus(view_.cluster().capacity());
-    const double gpus = to_gpus(view_.shape_of(id).gpus());
+    const Request& request = view_.shape_of(id).request;
+    const double capacity = to_gpus(devices_.capacity_for(request));
+    const double gpus = to_gpus(request.gpus);
     double points = job.priority +
                     size_weight_ * (favors_small_ ? std::min(1.0, (capacity - gpus + 1) / capacity) : gpus / capacity);
     if (qos_ != nullptr && qos_->highest_priority() > 0) {
@@ -99,10 +101,12 @@ class Multifactor final : public Order, private Listener {
   void on_stop(const Running& running, StopReason /*reason*/) override { charge(running, -1); }
   void charge(const Running& running, int sign) {
     if (share_weight_ == 0) return;
-    tree_.charge(association_of_[running.job], sign * view_.shapes()[running.shape].gpus(), view_.now());
+    tree_.charge(association_of_[running.job], sign * devices_.asked_by(view_.shapes()[running.shape].request),
+                 view_.now());
   }
 
   View view_;
+  MainDevices devices_{view_.cluster()};
   const Qos* qos_;
   double age_weight_;
   double share_weight_;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "engine/effects/tenant_rules.hpp"
+#include "engine/model/accelerators.hpp"
 #include "policies/order/decayed_usage.hpp"
 #include "policies/order/order.hpp"
 #include "policies/registry.hpp"
@@ -27,6 +28,7 @@ class ShareOrder : public Order, private Listener {
   }
 
   const View& view() const { return view_; }
+  const MainDevices& devices() const { return devices_; }
   int group_count() const { return static_cast<int>(shares_.size()); }
   void set_use(int group, double use) { ranks_[group] = use / shares_[group]; }
   int group_of(JobId job) const { return by_project_ ? view_.job(job).project : view_.job(job).user; }
@@ -51,6 +53,7 @@ class ShareOrder : public Order, private Listener {
   }
 
   View view_;
+  MainDevices devices_{view_.cluster()};
   bool by_project_;
   std::vector<double> shares_;
   std::vector<double> ranks_;
@@ -64,7 +67,7 @@ class FairShare final : public ShareOrder {
  private:
   void count(int group, const Request& request, int sign) override {
     usage_.advance(view().now());
-    usage_.change(group, sign * request.gpus);
+    usage_.change(group, sign * devices().asked_by(request));
   }
 
   void update(const View& view, Actions& /*actions*/) override {
@@ -83,14 +86,14 @@ class FairShare final : public ShareOrder {
   DecayedUsage usage_;
 };
 
-/// Dominant resource fairness (Ghodsi et al., NSDI 2011) over GPUs, CPUs and host memory.
+/// Dominant resource fairness (Ghodsi et al., NSDI 2011) over GPUs, NPUs, CPUs and host memory.
 class DominantShare final : public ShareOrder {
  public:
   DominantShare(const View& view, const Options& options) : ShareOrder(view, options), held_(group_count()) {
     const Cluster& cluster = view.cluster();
     for (TypeId id = 0; id < std::ssize(cluster.types()); ++id) {
       const NodeType& type = cluster.types()[id];
-      const Amounts each{type.capacity(), type.cpus, type.memory};
+      const Amounts each = amounts(type.accelerator, type.capacity(), type.cpus, type.memory);
       for (std::size_t resource = 0; resource < each.size(); ++resource) {
         capacity_[resource] += static_cast<double>(each[resource]) * cluster.count_of(id);
       }
@@ -98,12 +101,17 @@ class DominantShare final : public ShareOrder {
   }
 
  private:
-  using Amounts = std::array<std::int64_t, 3>;
+  using Amounts = std::array<std::int64_t, 4>;
+
+  static Amounts amounts(Accelerator sort, Milli devices, Milli cpus, MiB memory) {
+    return sort == Accelerator::gpu ? Amounts{devices, 0, cpus, memory} : Amounts{0, devices, cpus, memory};
+  }
 
   void count(int group, const Request& request, int sign) override {
-    const Amounts asked{request.gpus, request.cpus, request.memory};
+    const Amounts asked = amounts(request.accelerator, request.gpus, request.cpus, request.memory);
     double dominant = 0;
     for (std::size_t resource = 0; resource < asked.size(); ++resource) {
+      if (capacity_[resource] == 0) continue;
       held_[group][resource] += sign * asked[resource];
       dominant = std::max(dominant, static_cast<double>(held_[group][resource]) / capacity_[resource]);
     }
@@ -111,7 +119,7 @@ class DominantShare final : public ShareOrder {
   }
 
   std::vector<Amounts> held_;  ///< By group.
-  std::array<double, 3> capacity_{};
+  std::array<double, 4> capacity_{};
 };
 
 Option grouping_option() {

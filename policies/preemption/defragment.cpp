@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/metrics/move_metrics.hpp"
+#include "engine/model/accelerators.hpp"
 #include "policies/dispatcher.hpp"
 #include "policies/placement/best_fit.hpp"
 #include "policies/registry.hpp"
@@ -39,7 +40,8 @@ class Defragment final : public Preemption, private Listener {
     for (const Move& move : moves_) dispatcher.actions().stop(move.job, {.restart = cost_});
     for (const Move& move : moves_) {
       dispatcher.actions().start(move.job, move.to);
-      totals_.add(gpus_of(move.job), view_.has_clock() ? cost_ : SimTime{});
+      totals_.add(MainDevices(view_.cluster()).asked_by(view_.shape_of(move.job).request),
+                  view_.has_clock() ? cost_ : SimTime{});
     }
     return true;
   }

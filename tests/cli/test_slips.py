@@ -67,9 +67,9 @@ def test_a_name_that_results_could_not_hold_is_refused(farm):
 
 
 def test_a_model_that_no_node_has_is_named(farm):
-    farm.write("jobs.csv", f"{HEADER},models\n0,5,1,a100\n1,5,1,A100|H100\n")
+    farm.write("jobs.csv", f"{HEADER},models\n0,5,1,a100_80gb\n1,5,1,a100|H100\n")
     notes = farm("run", farm.write("spec.yaml", REPLAY)).stderr
-    assert "model a100 are rejected, since the nodes have A100" in notes
+    assert "model a100_80gb are rejected, since the nodes have A100" in notes
 
 
 def test_a_row_of_several_nodes_is_not_taken_for_one(farm):
