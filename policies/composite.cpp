@@ -7,16 +7,21 @@ namespace farm::policies {
 Composite::Composite(const View& view, Parts parts, SimTime interval)
     : parts_(std::move(parts)),
       dispatcher_(view, *parts_.order, *parts_.placement, parts_.preemption.get(), all_gates(view)),
-      interval_(view.has_clock() ? interval : SimTime{}) {}
+      interval_(view.has_clock() ? interval : SimTime{}),
+      only_admits_(interval_ == SimTime{} && !parts_.preemption && parts_.order->stands_still()) {}
 
 void Composite::decide(const View& view, Actions& actions) {
   if (view.queue().empty()) return;
+  dispatcher_.begin_decision(actions);
+  only_admits_ ? parts_.admission->admit(dispatcher_) : decide_in_full(view, actions);
+}
+
+[[gnu::noinline]] void Composite::decide_in_full(const View& view, Actions& actions) {
   if (is_between_rounds(view)) {
     if (next_round_ > view.now()) return;
     next_round_ = view.now() - view.now() % interval_ + (view.now() > SimTime{} ? interval_ : SimTime{});
     return actions.wake_at(next_round_);
   }
-  dispatcher_.begin_decision(actions);
   parts_.order->update(view, actions);
   if (parts_.preemption) parts_.preemption->prepare(dispatcher_);
   parts_.admission->admit(dispatcher_);
@@ -69,7 +74,7 @@ bool Composite::is_between_rounds(const View& view) const {
   return interval_ > SimTime{} && view.now() % interval_ != SimTime{};
 }
 
-int Composite::partition_of(JobId job) {
+[[gnu::noinline]] int Composite::partition_of(JobId job) {
   int partition = 0;
   for (const Gate* gate : dispatcher_.gates()) {
     const int unused = static_cast<int>(partitions_.size()) + 1;

@@ -33,12 +33,15 @@ class Composite final : public Policy {
   std::vector<const Component*> components() const;
   std::vector<const Gate*> all_gates(const View& view) const;
   bool is_between_rounds(const View& view) const;
+  /// With rounds, a preemption, or an order that changes.
+  void decide_in_full(const View& view, Actions& actions);
   void wake_for_order(const View& view, Actions& actions);
   int partition_of(JobId job);
 
   Parts parts_;
   Dispatcher dispatcher_;
   SimTime interval_;
+  bool only_admits_;
   SimTime next_round_ = -never;
   SimTime next_change_ = never;
   std::map<std::pair<int, int>, int> partitions_;  ///< Numbers each pair of a partition so far and a gate's.

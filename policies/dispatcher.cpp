@@ -12,14 +12,16 @@ Waiting Dispatcher::first() const {
   return walk.next();
 }
 
-Waiting Dispatcher::start_in_order() {
-  while (!view_.queue().empty()) {
-    const Waiting& front = view_.queue().front();
-    const bool is_plain = gates_.empty() && !preempts();
-    if (is_plain && view_.queue().lane(front.lane).gpus > view_.space().free_gpus()) return front;
-    const JobId job = gates_.empty() ? front.job : first().job;
-    if (job == no_job) break;
-    if (!try_start_or_preempt(job)) return view_.waiting(job);
+const Allocation* Dispatcher::place_by_name(JobId job, const Shape& shape, Allowed* allowed) {
+  // In a fill each job is tried once, and asking first would only search the crowded nodes twice.
+  if (view_.has_clock() && !view_.space().fits(shape) && !spreads_jobs_) return nullptr;
+  Search search(view_, job, allowed, allocation_);
+  return placement_.place(search) ? &allocation_ : nullptr;
+}
+
+Waiting Dispatcher::start_in_order_through_gates() {
+  while (const Waiting next = first()) {
+    if (!try_start_or_preempt(next.job)) return view_.waiting(next.job);
   }
   return {};
 }

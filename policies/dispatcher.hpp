@@ -20,7 +20,8 @@ class Dispatcher {
         placement_(placement),
         preemption_(preemption),
         gates_(std::move(gates)),
-        spreads_jobs_(placement.spreads_jobs()) {}
+        spreads_jobs_(placement.spreads_jobs()),
+        is_plain_(gates_.empty() && preemption == nullptr) {}
 
   void begin_decision(Actions& actions) { actions_ = &actions; }
 
@@ -42,11 +43,11 @@ class Dispatcher {
 
   /// Where the placement would put a job now, or null if there is no admitted place. Valid until the next call.
   const Allocation* place(JobId job, Allowed* allowed = nullptr) {
-    // In a fill each job is tried once, and asking first would only search the crowded nodes twice.
-    const bool asks_first = view_.has_clock() || !view_.space().names_nodes();
-    if (asks_first && !view_.space().fits(view_.shape_of(job)) && !spreads_jobs_) return nullptr;
-    Search search(view_, job, allowed, allocation_);
-    return placement_.place(search) ? &allocation_ : nullptr;
+    const Shape& shape = view_.shape_of(job);
+    if (view_.space().names_nodes()) return place_by_name(job, shape, allowed);
+    if (!view_.space().fits(shape)) return nullptr;
+    unnamed_.front() = *shape.sole_piece;  // NOLINT(bugprone-unchecked-optional-access): every shape of a pool has one.
+    return allowed == nullptr || allowed->admits(unnamed_) ? &unnamed_ : nullptr;
   }
   /// Starts a waiting job there, and says whether it did. The gates are the caller's to ask.
   bool try_start(JobId job, Allowed* allowed = nullptr) {
@@ -72,9 +73,19 @@ class Dispatcher {
     } while (has_stopped_);
   }
   /// Starts jobs in order, and returns the first that cannot start, if any.
-  Waiting start_in_order();
+  Waiting start_in_order() {
+    if (!is_plain_) return start_in_order_through_gates();
+    const Queue& queue = view_.queue();
+    while (!queue.empty()) {
+      const Waiting& front = queue.front();
+      if (queue.lane(front.lane).gpus > view_.space().free_gpus() || !try_start(front.job)) return front;
+    }
+    return {};
+  }
 
  private:
+  const Allocation* place_by_name(JobId job, const Shape& shape, Allowed* allowed);
+  Waiting start_in_order_through_gates();
   bool note_stops(bool stopped) {
     has_stopped_ = has_stopped_ || stopped;
     return stopped;
@@ -86,8 +97,10 @@ class Dispatcher {
   Preemption* preemption_;
   std::vector<const Gate*> gates_;
   bool spreads_jobs_;
+  bool is_plain_;
   Actions* actions_ = nullptr;
   Allocation allocation_;
+  Allocation unnamed_{Piece{}};  ///< Where nodes have no names, there is nothing for the placement to choose.
   bool has_stopped_ = false;
 };
 

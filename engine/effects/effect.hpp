@@ -48,6 +48,8 @@ class Effect : public Observer {
   /// Asked at each start; the last effect that answers decides.
   virtual std::optional<Checkpoints> checkpoints(const Running& /*running*/) const { return std::nullopt; }
   virtual const Gate* gate() const { return nullptr; }
+  /// Adds columns of its own to a finished run's job records, if those are kept.
+  virtual void report_jobs(RunOutput& /*output*/) const {}
 };
 
 /// The effects that the run's scenario turns on.

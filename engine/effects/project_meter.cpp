@@ -31,11 +31,10 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 struct Waits {
   WaitBins bins;
   std::vector<SimTime> all;
-  std::vector<std::uint8_t> bin_of_each;
 
   void add(SimTime wait) {
     all.push_back(wait);
-    bins.add(bin_of_each.emplace_back(WaitBins::bin_of(wait)), wait);
+    bins.add(wait);
   }
 };
 
@@ -111,7 +110,7 @@ void ProjectMeter::report(const RunState& state, RunOutput& output) {
   JainIndex of_waits;
   JainIndex of_usage;
   for (NameId id = 1; id < names.size(); ++id) {
-    const auto& [bins, all, bin_of_each] = waits[id];
+    const auto& [bins, all] = waits[id];
     const Account& account = accounts_[id];
     if (!all.empty()) {
       of_waits.add(bins.mean());
@@ -120,7 +119,7 @@ void ProjectMeter::report(const RunState& state, RunOutput& output) {
     if (names.size() - 1 > most_reported && rules[id].name != names[id]) continue;
     output.add(jobs, static_cast<double>(all.size()), names[id]);
     output.add(wait_mean, bins.mean(), names[id]);
-    output.add(wait_p95, wait_percentile(95, bins, all, bin_of_each), names[id]);
+    output.add(wait_p95, bins.percentile(95, all), names[id]);
     output.add(gpu_hours, account.gpu_seconds / seconds_per_hour, names[id]);
     if (!devices_.are_all()) output.add(npu_hours, account.npu_seconds / seconds_per_hour, names[id]);
     output.add(cost, prices_below_.empty() ? not_a_number : account.cost, names[id]);

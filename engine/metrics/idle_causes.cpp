@@ -137,16 +137,19 @@ IdleLedger::IdleLedger(const Space& space, const IdleCauses& causes) : space_(sp
   }
 }
 
-void IdleLedger::change(const Piece& piece, int sign) {
+[[gnu::flatten]] void IdleLedger::change(const Piece& piece, int sign) {
   const IdleSplit& empty = causes_.on_empty_node(space_.cluster().type_id(piece.node));
   if (piece.whole && space_.idle_means_empty()) {
-    for (int cause = 0; cause < idle_cause_count; ++cause) total_[cause] -= empty[cause] * sign * piece.nodes;
+    const std::int64_t nodes = std::int64_t{sign} * piece.nodes;
+#pragma GCC unroll idle_cause_count
+    for (int cause = 0; cause < idle_cause_count; ++cause) total_[cause] -= empty[cause] * nodes;
     return;
   }
   if (lost_.empty()) lost_.resize(space_.cluster().node_count());
   for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
     const IdleSplit now = causes_.on_node(space_, node);
     IdleSplit& lost = lost_[node];
+#pragma GCC unroll idle_cause_count
     for (int cause = 0; cause < idle_cause_count; ++cause) {
       const std::int64_t lost_now = empty[cause] - now[cause];
       total_[cause] += lost[cause] - lost_now;

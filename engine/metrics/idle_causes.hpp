@@ -84,7 +84,8 @@ class IdleLedger {
   /// In the units of IdleSplit, of which `capacity()` make up the cluster.
   std::array<double, idle_cause_count> amounts() const {
     std::array<double, idle_cause_count> amounts;
-    std::copy(total_.begin(), total_.end(), amounts.begin());
+#pragma GCC unroll idle_cause_count
+    for (int cause = 0; cause < idle_cause_count; ++cause) amounts[cause] = static_cast<double>(total_[cause]);
     return amounts;
   }
   double capacity() const { return static_cast<double>(capacity_ * causes_.total_weight()); }

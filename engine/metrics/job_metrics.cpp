@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "engine/metrics/quantities.hpp"
-#include "engine/metrics/wait_sample.hpp"
 #include "engine/simulation/run_state.hpp"
 
 namespace farm {
@@ -50,48 +49,6 @@ constexpr std::array sizes{
 
 int size_of(Milli gpus) { return int{gpus >= one_gpu} + int{gpus > one_gpu} + int{gpus > 8 * one_gpu}; }
 
-struct Totals {
-  std::array<std::array<WaitBins, sizes.size()>, types.size()> bins;
-  std::vector<SimTime> waits;
-  std::vector<std::uint8_t> bin_of_each;
-  std::int64_t rejected = 0;
-  std::int64_t killed = 0;
-  double completion = 0;
-  double slowdown = 0;
-  SimTime longest_wait{};
-  SimTime first_arrival = never;
-  SimTime last_end = -never;
-};
-
-Totals add_up(const RunState& state) {
-  constexpr SimTime shortest_run = std::chrono::seconds{10};
-  Totals totals;
-  totals.waits.reserve(state.job_count());
-  totals.bin_of_each.reserve(state.job_count());
-  for (JobId id = 0; id < state.job_count(); ++id) {
-    const Submission& job = state.job(id);
-    const JobState& outcome = state.states[id];
-    if (!job.measured) continue;
-    if (outcome.phase == Phase::rejected) {
-      ++totals.rejected;
-      continue;
-    }
-    const SimTime wait = state.wait_of(id);
-    const auto completion = static_cast<double>((wait + outcome.ran).count());
-    const int bin = WaitBins::bin_of(wait);
-    totals.bins[static_cast<int>(job.type)][size_of(state.shape_of(id).gpus())].add(bin, wait);
-    totals.waits.push_back(wait);
-    totals.bin_of_each.push_back(static_cast<std::uint8_t>(bin));
-    totals.killed += static_cast<int>(outcome.phase == Phase::killed);
-    totals.completion += completion;
-    totals.slowdown += std::max(1.0, completion / static_cast<double>(std::max(outcome.ran, shortest_run).count()));
-    totals.longest_wait = std::max(totals.longest_wait, wait);
-    totals.first_arrival = std::min(totals.first_arrival, job.arrival);
-    totals.last_end = std::max(totals.last_end, state.lifetimes[id].end);
-  }
-  return totals;
-}
-
 void report_sort(const Sort& sort, const WaitBins& bins, RunOutput& output) {
   output.add(sort.mean, bins.mean());
   output.histograms.push_back(bins.histogram(sort.histogram, 3));
@@ -99,42 +56,60 @@ void report_sort(const Sort& sort, const WaitBins& bins, RunOutput& output) {
 
 }  // namespace per_job
 
-void report_job_metrics(const RunState& state, RunOutput& output) {
+JobMetrics::JobMetrics(const RunState& state) : state_(state), waits_(state.job_count()) {
+  for (const Shape& shape : state.shapes) size_by_shape_.push_back(per_job::size_of(shape.gpus()));
+}
+
+void JobMetrics::add(const JobOutcome& outcome) {
+  constexpr SimTime shortest_run = std::chrono::seconds{10};
+  const auto completion = static_cast<double>((outcome.wait + outcome.ran).count());
+  const auto run_time = static_cast<double>(max_time(outcome.ran, shortest_run).count());
+  bins_[static_cast<int>(outcome.job.type)][size_by_shape_[outcome.job.shape]].add(outcome.wait);
+  waits_[waited_] = outcome.wait;
+  waited_ += static_cast<int>(outcome.wait > SimTime{});
+  killed_ += static_cast<int>(outcome.killed);
+  completion_ += completion;
+  slowdown_ += std::max(completion, run_time) / run_time;
+  longest_wait_ = max_time(longest_wait_, outcome.wait);
+  first_arrival_ = min_time(first_arrival_, outcome.job.arrival);
+  last_end_ = max_time(last_end_, outcome.end());
+}
+
+void JobMetrics::report(RunOutput& output) const {
   using namespace per_job;
-  const Totals totals = add_up(state);
   WaitBins all;
   std::array<WaitBins, types.size()> by_type;
   std::array<WaitBins, sizes.size()> by_size;
   for (std::size_t type = 0; type < types.size(); ++type) {
     for (std::size_t size = 0; size < sizes.size(); ++size) {
-      for (WaitBins* sum : {&all, &by_type[type], &by_size[size]}) *sum += totals.bins[type][size];
+      for (WaitBins* sum : {&all, &by_type[type], &by_size[size]}) *sum += bins_[type][size];
     }
   }
-  const auto count = static_cast<double>(totals.waits.size());
+  const auto count = static_cast<double>(all.jobs());
   const auto if_any = [&](SimTime time) {
     return count > 0 ? to_seconds(time) : std::numeric_limits<double>::quiet_NaN();
   };
-  const auto percentile = [&](int percent) { return wait_percentile(percent, all, totals.waits, totals.bin_of_each); };
+  const auto percentile = [&](int percent) { return all.percentile(percent, std::span(waits_).first(waited_)); };
 
   output.add(jobs, count);
-  output.add(rejected, static_cast<double>(totals.rejected));
-  output.add(killed, static_cast<double>(totals.killed));
-  output.add(offered_load, state.list.offered_load);
-  output.add(invented, state.list.invented_estimates);
+  output.add(rejected, static_cast<double>(rejected_));
+  output.add(killed, static_cast<double>(killed_));
+  output.add(offered_load, state_.list.offered_load);
+  output.add(invented, state_.list.invented_estimates);
   output.add(wait_mean, all.mean());
   output.add(wait_p50, percentile(50));
   output.add(wait_p95, percentile(95));
   output.add(wait_p99, percentile(99));
-  output.add(wait_max, if_any(totals.longest_wait));
-  output.add(jct_mean, totals.completion / 1e6 / count);
-  output.add(slowdown_mean, totals.slowdown / count);
-  output.add(makespan, if_any(totals.last_end - totals.first_arrival));
+  output.add(wait_max, if_any(longest_wait_));
+  output.add(jct_mean, completion_ / 1e6 / count);
+  output.add(slowdown_mean, slowdown_ / count);
+  output.add(makespan, if_any(last_end_ - first_arrival_));
   output.histograms.push_back(all.histogram(wait_histogram));
   for (std::size_t type = 0; type < types.size(); ++type) report_sort(types[type], by_type[type], output);
   for (std::size_t size = 0; size < sizes.size(); ++size) report_sort(sizes[size], by_size[size], output);
 }
 
-std::vector<const Quantity*> job_metrics() {
+std::vector<const Quantity*> JobMetrics::metrics() {
   using namespace per_job;
   std::vector<const Quantity*> metrics{&jobs,      &rejected,      &killed,   &offered_load, &invented,
                                        &wait_mean, &wait_p50,      &wait_p95, &wait_p99,     &wait_max,

@@ -1,15 +1,39 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include "engine/metrics/run_output.hpp"
+#include "engine/metrics/job_outcome.hpp"
+#include "engine/metrics/wait_sample.hpp"
 
 namespace farm {
 
 struct RunState;
 
-/// Adds the counts, waits and completion times of a finished timed run's measured jobs.
-void report_job_metrics(const RunState& state, RunOutput& output);
-std::vector<const Quantity*> job_metrics();
+/// The metrics and histograms of a finished timed run's measured jobs: waits, completion times and makespan.
+class JobMetrics {
+ public:
+  explicit JobMetrics(const RunState& state);
+
+  static std::vector<const Quantity*> metrics();
+
+  void add(const JobOutcome& outcome);
+  void add_rejected() { ++rejected_; }
+  void report(RunOutput& output) const;
+
+ private:
+  const RunState& state_;
+  std::vector<int> size_by_shape_;
+  std::array<std::array<WaitBins, 4>, 2> bins_;  ///< By type and size.
+  std::vector<SimTime> waits_;                   ///< Begins with those above 0.
+  std::size_t waited_ = 0;
+  std::int64_t rejected_ = 0;
+  std::int64_t killed_ = 0;
+  double completion_ = 0;
+  double slowdown_ = 0;
+  SimTime longest_wait_{};
+  SimTime first_arrival_ = never;
+  SimTime last_end_ = -never;
+};
 
 }  // namespace farm

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/effects/effect.hpp"
 #include "engine/effects/grid/grid_meter.hpp"
 #include "engine/effects/hardware.hpp"
-#include "engine/effects/power/energy_meter.hpp"
 #include "engine/effects/power/power_effects.hpp"
 #include "engine/effects/project_meter.hpp"
 #include "engine/effects/repartitioning.hpp"
@@ -20,13 +20,46 @@
 #include "engine/simulation/run_state.hpp"
 
 namespace farm {
+namespace {
+
+/// All in one pass, since a large run's jobs do not fit in the cache.
+[[gnu::flatten]] void count_outcomes(const RunState& state, JobMetrics& metrics, RecordedWait& recorded,
+                                     LowerBounds& bounds) {
+  for (JobId id = 0, count = state.job_count(); id < count; ++id) {
+    const Submission& job = state.job(id);
+    const JobState& last = state.states[id];
+    if (!job.measured) continue;
+    if (last.phase == Phase::rejected) {
+      metrics.add_rejected();
+      continue;
+    }
+    const JobOutcome outcome{job, state.wait_of(id), last.ran, last.phase == Phase::killed};
+    metrics.add(outcome);
+    recorded.add(outcome);
+    bounds.add(outcome);
+  }
+}
+
+void report_outcomes(const RunState& state, RunOutput& output) {
+  JobMetrics metrics(state);
+  RecordedWait recorded(state);
+  LowerBounds bounds(state);
+  count_outcomes(state, metrics, recorded, bounds);
+  const auto others = std::ssize(output.metrics);
+  metrics.report(output);
+  state.preemptions.report(output);
+  recorded.report(output);
+  std::rotate(output.metrics.begin(), output.metrics.begin() + others, output.metrics.end());
+  if (state.list.release == Release::on_arrival) bounds.report(output);
+}
+
+}  // namespace
 
 Meters::Meters(const RunState& state, bool record_jobs) : record_jobs_(record_jobs) {
   if (!state.has_clock()) {
     observers_.push_back(std::make_unique<FillMeter>(state));
-  } else {
-    observers_.push_back(std::make_unique<UsageMeter>(state));
-    if (hourly_cost(state.cluster) > 0) observers_.push_back(std::make_unique<CostMeter>(state.cluster));
+  } else if (hourly_cost(state.cluster) > 0) {
+    observers_.push_back(std::make_unique<CostMeter>(state.cluster));
   }
 }
 
@@ -38,31 +71,24 @@ std::vector<Observer*> Meters::observers() const {
 }
 
 void Meters::report_jobs(const RunState& state, RunOutput& output) const {
-  const auto others = std::ssize(output.metrics);
-  if (state.has_clock()) {
-    report_job_metrics(state, output);
-    state.preemptions.report(output);
-  }
-  report_recorded_wait(state, output);
-  std::rotate(output.metrics.begin(), output.metrics.begin() + others, output.metrics.end());
-  if (state.list.release == Release::on_arrival) report_lower_bounds(state, output);
+  if (state.has_clock()) report_outcomes(state, output);
   if (!record_jobs_) return;
   report_job_records(state, output);
-  if (const EnergyMeter* energy = EnergyMeter::of(state)) energy->report_jobs(output);
+  for (const auto& effect : state.effects) effect->report_jobs(output);
 }
 
 std::vector<const Quantity*> known_metrics() {
   std::vector<const Quantity*> all;
   for (const auto& some : {
-           job_metrics(),
-           recorded_wait_metrics(),
+           JobMetrics::metrics(),
+           RecordedWait::metrics(),
            UsageMeter::metrics(),
            FillMeter::metrics(),
            MoveTotals::metrics(),
            Repartitioning::metrics(),
            PreemptionTotals::metrics(),
            ProjectMeter::metrics(),
-           lower_bound_metrics(),
+           LowerBounds::metrics(),
            CostMeter::metrics(),
            hardware_metrics(),
            grid::Totals::metrics(),

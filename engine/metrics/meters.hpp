@@ -12,7 +12,7 @@ class Meters {
  public:
   Meters(const RunState& state, bool record_jobs);
 
-  /// Those that must hear the run.
+  /// Those that must hear the run, beside the simulation's own UsageMeter.
   std::vector<Observer*> observers() const;
   /// Puts what follows from the jobs' outcomes ahead of the rest of a finished run's output.
   void report_jobs(const RunState& state, RunOutput& output) const;

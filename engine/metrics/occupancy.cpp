@@ -20,6 +20,13 @@ constexpr int idle_bin = 11;
 
 int bin_of_share(int free) { return free == 0 ? full_bin : 1 + free / 100; }
 
+std::vector<double> means_of(const std::vector<TimedCount>& counts, SimTime clock) {
+  std::vector<double> means;
+  means.reserve(counts.size());
+  for (const TimedCount& count : counts) means.push_back(count.mean(clock));
+  return means;
+}
+
 }  // namespace
 
 Histogram fragmentation_histogram(const std::array<SimTime, fragmentation_bins>& times) {
@@ -44,89 +51,85 @@ double gpu_memory_of(const Cluster& cluster) {
   return total > 0 ? total : std::numeric_limits<double>::quiet_NaN();
 }
 
-std::vector<double> TimedBins::means(SimTime clock) const {
-  std::vector<double> means;
-  for (const auto& [count, moment] : bins_) {
-    const auto area = static_cast<double>(__int128{count} * clock.count() - moment);
-    means.push_back(clock > SimTime{} ? area / static_cast<double>(clock.count()) : static_cast<double>(count));
-  }
-  return means;
+double TimedCount::mean(SimTime clock) const {
+  const auto area = static_cast<double>(__int128{count_} * clock.count() - moment_);
+  return clock > SimTime{} ? area / static_cast<double>(clock.count()) : static_cast<double>(count_);
 }
 
 Occupancy::Occupancy(const Space& space, const UsableCapacity& usable, int largest_node)
     : space_(space),
       usable_(usable),
       devices_(space.cluster()),
-      per_weight_(usable.total_weight() > 0 ? 1 / static_cast<double>(usable.total_weight()) : 0),
-      gpus_per_bin_(largest_node / most_bins + 1),
-      nodes_by_idle_(largest_node / gpus_per_bin_ + 1),
+      per_weight_(total_weight_ > 0 ? 1 / static_cast<double>(total_weight_) : 0),
+      bulk_(space.cluster().types().size()),
+      nodes_by_idle_(largest_node + 1),
       devices_by_share_(idle_bin + 1) {
-  for (int idle = 0; idle <= largest_node; ++idle) bin_of_idle_.push_back(idle / gpus_per_bin_);
   const Cluster& cluster = space.cluster();
   for (TypeId type = 0; type < std::ssize(cluster.types()); ++type) {
     if (!devices_.include(cluster.types()[type].accelerator)) continue;
     const int gpus = cluster.types()[type].gpus;
+    bulk_[type].usable_when_empty = usable.on_empty_node(type);
     usable_now_ += cluster.count_of(type) * usable.on_empty_node(type);
-    if (gpus > 0) nodes_by_idle_.add(bin_of_idle_[gpus], cluster.count_of(type), {});
+    if (gpus > 0) nodes_by_idle_[gpus].add(cluster.count_of(type), {});
   }
-  devices_by_share_.add(idle_bin, free_ / one_gpu, {});
+  devices_by_share_[idle_bin].add(free_ / one_gpu, {});
 }
 
-void Occupancy::change(const Piece& piece, int sign, SimTime clock) {
-  free_ -= sign * piece.gpus();
+void Occupancy::make_nodes() { nodes_.resize(space_.cluster().node_count()); }
+
+[[gnu::flatten]] void Occupancy::change_nodes(const Piece& piece, int sign, SimTime clock) {
   if (piece.is_share()) {
     change_share(piece, sign, clock);
   } else {
-    devices_by_share_.move(idle_bin, full_bin, std::int64_t{sign} * piece.nodes * piece.device_count, clock);
+    busy_devices_.add(std::int64_t{sign} * piece.nodes * piece.device_count, clock);
   }
-  if (piece.whole && space_.idle_means_empty()) {
-    const int nodes = sign * piece.nodes;
-    usable_now_ -= nodes * usable_.on_empty_node(space_.cluster().type_id(piece.node));
-    nodes_by_idle_.move(bin_of_idle_[piece.device_count], 0, nodes, clock);
-  } else if (space_.only_gpus_count()) {
-    change_busy_devices(piece.node, sign * piece.device_count, clock);
-  } else {
-    for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) change_node(node, clock);
-  }
+  for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) change_node(node, clock);
 }
 
-inline void Occupancy::change_busy_devices(NodeId node, int change, SimTime clock) {
-  if (nodes_.empty()) nodes_.resize(space_.cluster().node_count());
-  const UsableTable& table = usable_.table(0);
-  const int idle = space_.cluster().types().front().gpus - nodes_[node].busy_devices;
-  nodes_[node].busy_devices += change;
-  usable_now_ += table.on_idle_devices(table.top_row(), idle - change) - table.on_idle_devices(table.top_row(), idle);
-  nodes_by_idle_.move(bin_of_idle_[idle], bin_of_idle_[idle - change], 1, clock);
-}
-
-[[gnu::noinline]] void Occupancy::change_node(NodeId node, SimTime clock) {
-  if (nodes_.empty()) nodes_.resize(space_.cluster().node_count());
+void Occupancy::change_node(NodeId node, SimTime clock) {
+  if (nodes_.empty()) make_nodes();
   const FreeNode& free = space_.node(node);
   const int gpus = space_.cluster().type_of(node).gpus;
   const UsableTable& table = usable_.table(space_.cluster().type_id(node));
   const Use now{table.on_empty_node() - table.on_node(space_, node), gpus - free.idle};
   Use& before = nodes_[node];
   usable_now_ += before.usable_lost - now.usable_lost;
-  nodes_by_idle_.move(bin_of_idle_[gpus - before.busy_devices], bin_of_idle_[gpus - now.busy_devices], 1, clock);
+  move_node(gpus - before.busy_devices, gpus - now.busy_devices, clock);
   before = now;
 }
 
-[[gnu::noinline]] void Occupancy::change_share(const Piece& piece, int sign, SimTime clock) {
+void Occupancy::change_share(const Piece& piece, int sign, SimTime clock) {
   if (used_shares_.empty()) used_shares_.resize(space_.cluster().device_count());
   std::int16_t& used = used_shares_[space_.cluster().first_device(piece.node) + piece.first_device()];
-  const int before = bin_of_share(one_gpu - used);
+  devices_by_share_[bin_of_share(one_gpu - used)].add(-1, clock);
   used += sign * piece.share;
-  devices_by_share_.move(before, bin_of_share(one_gpu - used), 1, clock);
+  devices_by_share_[bin_of_share(one_gpu - used)].add(1, clock);
 }
 
 void Occupancy::report(SimTime clock, RunOutput& output) const {
-  Histogram nodes{&free_gpus_per_node, "GPUs", {}, nodes_by_idle_.means(clock)};
-  for (int bin = 0; bin <= std::ssize(nodes.counts); ++bin) nodes.edges.push_back(bin * gpus_per_bin_);
-  output.histograms.push_back(std::move(nodes));
+  const int largest_node = static_cast<int>(nodes_by_idle_.size()) - 1;
+  const int gpus_per_bin = largest_node / most_bins + 1;
+  std::vector<TimedCount> nodes(largest_node / gpus_per_bin + 1);
+  for (int idle = 0; idle <= largest_node; ++idle) nodes[idle / gpus_per_bin].add(nodes_by_idle_[idle], 1);
+  TimedCount busy = busy_devices_;
+  for (TypeId id = 0; id < std::ssize(bulk_); ++id) {
+    const NodeType& type = space_.cluster().types()[id];
+    if (!devices_.include(type.accelerator)) continue;
+    nodes[type.gpus / gpus_per_bin].add(bulk_[id].nodes, -1);
+    nodes[0].add(bulk_[id].nodes, 1);
+    busy.add(bulk_[id].nodes, type.gpus);
+  }
+  std::vector<TimedCount> devices = devices_by_share_;
+  devices[idle_bin].add(busy, -1);
+  devices[full_bin].add(busy, 1);
+
+  Histogram by_idle{&free_gpus_per_node, "GPUs", {}, means_of(nodes, clock)};
+  for (int bin = 0; bin <= std::ssize(nodes); ++bin) by_idle.edges.push_back(bin * gpus_per_bin);
+  output.histograms.push_back(std::move(by_idle));
   output.histograms.push_back({&free_share_per_gpu,
                                "share",
                                {0, 0.001, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.001},
-                               devices_by_share_.means(clock)});
+                               means_of(devices, clock)});
 }
 
 }  // namespace farm

@@ -12,20 +12,22 @@ constexpr Quantity recorded_wait_mean{
 
 }  // namespace
 
-void report_recorded_wait(const RunState& state, RunOutput& output) {
+RecordedWait::RecordedWait(const RunState& state) {
   const WorkloadSettings& workload = state.scenario.settings().workload;
-  if (workload.mode != Mode::replay || workload.load || workload.rate || workload.trace->recorded_waits.empty()) return;
-  double sum = 0;
-  double count = 0;
-  for (JobId id = 0; id < state.job_count(); ++id) {
-    const SimTime wait = workload.trace->recorded_wait(state.job(id).row).value_or(-never);
-    if (wait < SimTime{} || !state.job(id).measured || state.states[id].phase == Phase::rejected) continue;
-    sum += static_cast<double>(wait.count());
-    ++count;
-  }
-  if (count > 0) output.add(recorded_wait_mean, sum / count / 1e6);
+  if (workload.mode == Mode::replay && !workload.load && !workload.rate) waits_ = workload.trace->recorded_waits;
 }
 
-std::vector<const Quantity*> recorded_wait_metrics() { return {&recorded_wait_mean}; }
+std::vector<const Quantity*> RecordedWait::metrics() { return {&recorded_wait_mean}; }
+
+void RecordedWait::add(const JobOutcome& outcome) {
+  const auto row = static_cast<std::size_t>(outcome.job.row);
+  if (row >= waits_.size() || waits_[row] < SimTime{}) return;
+  sum_ += static_cast<double>(waits_[row].count());
+  ++count_;
+}
+
+void RecordedWait::report(RunOutput& output) const {
+  if (count_ > 0) output.add(recorded_wait_mean, sum_ / static_cast<double>(count_) / 1e6);
+}
 
 }  // namespace farm

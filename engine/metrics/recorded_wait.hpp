@@ -1,15 +1,29 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "engine/metrics/job_outcome.hpp"
 #include "engine/metrics/run_output.hpp"
 
 namespace farm {
 
 struct RunState;
 
-/// Adds what the run's jobs waited on the real cluster, if it replays a trace that says so at the trace's own pace.
-void report_recorded_wait(const RunState& state, RunOutput& output);
-std::vector<const Quantity*> recorded_wait_metrics();
+/// The mean wait that the jobs had on the real cluster, if the run replays a trace that records it, at its own pace.
+class RecordedWait {
+ public:
+  explicit RecordedWait(const RunState& state);
+
+  static std::vector<const Quantity*> metrics();
+
+  void add(const JobOutcome& outcome);
+  void report(RunOutput& output) const;
+
+ private:
+  std::span<const SimTime> waits_;  ///< By row; negative where unknown.
+  double sum_ = 0;
+  std::int64_t count_ = 0;
+};
 
 }  // namespace farm

@@ -30,15 +30,13 @@ class TimeSlices {
     areas_.assign(known ? series_points : 16 * series_points, {});
     grows_ = !known;
     slice_end_ = width_;
+    current_ = areas_.data();
   }
 
   /// The functions had these values from the last call, or the start, until `until`.
   void add(SimTime until, const Values& values) {
     const auto to = static_cast<double>((until - start_).count());
-    while (to > slice_end_) [[unlikely]] {
-        add_area(slice_end_, values);
-        next_slice();
-      }
+    if (to > slice_end_) fill_slices_before(to, values);
     add_area(to, values);
   }
 
@@ -65,7 +63,7 @@ class TimeSlices {
  private:
   void add_area(double to, const Values& values) {
     const double time = to - elapsed_;
-    Values& areas = areas_[slice_];
+    Values& areas = *current_;
     // Unrolled by hand, so that the values stay in registers.
     [&]<std::size_t... Function>(std::index_sequence<Function...>) {
       ((areas[Function] += values[Function] * time), ...);
@@ -74,8 +72,14 @@ class TimeSlices {
     elapsed_ = to;
   }
 
-  [[gnu::noinline]] void next_slice() {
+  /// The values are a copy, so that the caller's can stay in registers.
+  [[gnu::noinline, gnu::cold]] void fill_slices_before(double to, Values values) {
+    for (; to > slice_end_; next_slice()) add_area(slice_end_, values);
+  }
+
+  void next_slice() {
     if (++slice_ == areas_.size()) merge_pairs();
+    current_ = &areas_[slice_];
     const bool is_last = !grows_ && slice_ + 1 == areas_.size();
     slice_end_ = is_last ? std::numeric_limits<double>::infinity() : width_ * static_cast<double>(slice_ + 1);
   }
@@ -109,6 +113,7 @@ class TimeSlices {
   double slice_end_ = 0;
   std::size_t slice_ = 0;
   std::vector<Values> areas_;
+  Values* current_ = nullptr;  ///< Those of `slice_`.
 };
 
 }  // namespace farm

@@ -1,7 +1,6 @@
 #include "engine/metrics/usage_meter.hpp"
 
 #include "engine/metrics/quantities.hpp"
-#include "engine/simulation/run_state.hpp"
 #include "engine/simulation/scenario.hpp"
 
 namespace farm {
@@ -33,26 +32,6 @@ std::vector<const Quantity*> UsageMeter::metrics() {
   return metrics;
 }
 
-bool UsageMeter::change_free(const Piece& piece, int sign) {
-  if (!occupancy_.devices().include(piece.node)) return false;
-  occupancy_.change(piece, sign, clock_);
-  if (idle_) idle_->ledger.change(piece, sign);
-  return true;
-}
-
-void UsageMeter::change(std::span<const Piece> pieces, int sign) {
-  for (const Piece& piece : pieces) {
-    if (!change_free(piece, sign)) continue;
-    gpus_held_ += sign * piece.gpus();
-    gpu_memory_held_ += piece.gpu_memory * sign * piece.nodes * piece.device_count;
-  }
-}
-
-void UsageMeter::on_stop(const Running& running, StopReason reason) {
-  change(running.allocation, -1);
-  jobs_ended_ += static_cast<int>(is_open_ && is_final(reason));
-}
-
 void UsageMeter::on_window_open(const RunState& state, SimTime end) {
   is_open_ = true;
   slices_.open(state.now, end);
@@ -60,7 +39,6 @@ void UsageMeter::on_window_open(const RunState& state, SimTime end) {
 }
 
 Milli UsageMeter::least_gpus_waiting(const RunState& state) const {
-  if (occupancy_.devices().are_all()) return state.queue.least_gpus();
   for (const int id : state.queue.lanes()) {
     const Lane& lane = state.queue.lane(id);
     if (occupancy_.devices().include(state.shapes[lane.shape].request.accelerator)) return lane.gpus;
@@ -68,20 +46,7 @@ Milli UsageMeter::least_gpus_waiting(const RunState& state) const {
   return unlimited;
 }
 
-void UsageMeter::on_advance(const RunState& state, SimTime until) {
-  if (!is_open_) return;
-  const Milli free = occupancy_.free();
-  const double broken = occupancy_.fragmentation();
-  slices_.add(until, {static_cast<double>(gpus_held_), static_cast<double>(gpu_memory_held_),
-                      static_cast<double>(state.queue.size()), broken, occupancy_.stranded(),
-                      static_cast<double>(least_gpus_waiting(state) <= free ? free : 0), static_cast<double>(free)});
-  if (idle_) idle_->slices.add(until, idle_->ledger.amounts());
-  // Each span is counted one call late, so that nothing waits for the division that finds its bin.
-  count_last_span();
-  last_bin_ = fragmentation_bin(broken);
-  last_span_ = until - state.now;
-  clock_ += until - state.now;
-}
+[[gnu::flatten]] void UsageMeter::advance_idle(SimTime until) { idle_->slices.add(until, idle_->ledger.amounts()); }
 
 void UsageMeter::report(const RunState& state, RunOutput& output) {
   const auto capacity = static_cast<double>(occupancy_.devices().capacity());

@@ -9,6 +9,7 @@
 #include "engine/metrics/occupancy.hpp"
 #include "engine/metrics/time_slices.hpp"
 #include "engine/simulation/observer.hpp"
+#include "engine/simulation/run_state.hpp"
 
 namespace farm {
 
@@ -21,7 +22,10 @@ class UsageMeter final : public Observer {
 
   bool needs_node_names() const override { return false; }
   void on_start(const Running& running) override { change(running.allocation, 1); }
-  void on_stop(const Running& running, StopReason reason) override;
+  void on_stop(const Running& running, StopReason reason) override {
+    change(running.allocation, -1);
+    jobs_ended_ += static_cast<int>(is_open_ && is_final(reason));
+  }
   void on_withdraw(const Piece& piece) override { change_free(piece, 1); }
   void on_restore(const Piece& piece) override { change_free(piece, -1); }
   void on_advance(const RunState& state, SimTime until) override;
@@ -50,7 +54,9 @@ class UsageMeter final : public Observer {
   /// Says whether the piece is of the devices that are measured.
   bool change_free(const Piece& piece, int sign);
   void change(std::span<const Piece> pieces, int sign);
+  /// Of the devices that are measured, on a cluster that has others too.
   Milli least_gpus_waiting(const RunState& state) const;
+  void advance_idle(SimTime until);
   void report_series(double capacity, RunOutput& output) const;
   void report_idle(double capacity, RunOutput& output) const;
 
@@ -66,5 +72,37 @@ class UsageMeter final : public Observer {
   int last_bin_ = 0;
   SimTime last_span_{};
 };
+
+inline bool UsageMeter::change_free(const Piece& piece, int sign) {
+  if (!occupancy_.devices().include(piece.node)) return false;
+  occupancy_.change(piece, sign, clock_);
+  if (idle_) idle_->ledger.change(piece, sign);
+  return true;
+}
+
+inline void UsageMeter::change(std::span<const Piece> pieces, int sign) {
+  for (const Piece& piece : pieces) {
+    const std::int64_t devices = std::int64_t{sign} * piece.nodes * piece.device_count;
+    if (!change_free(piece, sign)) continue;
+    gpus_held_ += devices * piece.share;
+    gpu_memory_held_ += devices * piece.gpu_memory;
+  }
+}
+
+inline void UsageMeter::on_advance(const RunState& state, SimTime until) {
+  if (!is_open_) return;
+  if (idle_) advance_idle(until);
+  const Milli least = occupancy_.devices().are_all() ? state.queue.least_gpus() : least_gpus_waiting(state);
+  const Milli free = occupancy_.free();
+  const double broken = occupancy_.fragmentation();
+  slices_.add(until, {static_cast<double>(gpus_held_), static_cast<double>(gpu_memory_held_),
+                      static_cast<double>(state.queue.size()), broken, occupancy_.stranded(),
+                      static_cast<double>(free * static_cast<int>(least <= free)), static_cast<double>(free)});
+  // Each span is counted one call late, so that nothing waits for the division that finds its bin.
+  count_last_span();
+  last_bin_ = fragmentation_bin(broken);
+  last_span_ = until - state.now;
+  clock_ += until - state.now;
+}
 
 }  // namespace farm

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <vector>
 
 namespace farm {
 
@@ -24,20 +25,28 @@ Histogram WaitBins::histogram(const Quantity& quantity, int merged) const {
   return histogram;
 }
 
-double wait_percentile(int percent, const WaitBins& bins, const std::vector<SimTime>& waits,
-                       const std::vector<std::uint8_t>& bin_of_each) {
-  if (waits.empty()) return std::numeric_limits<double>::quiet_NaN();
+SimTime WaitBins::start_of(int bin) {
+  if (bin == count) return never;
+  SimTime start = bin == 0 ? SimTime{1} : from_seconds(std::sqrt(std::ldexp(1, bin - 1))) - SimTime{1};
+  while (bin_of(start) < bin) ++start;
+  return start;
+}
+
+double WaitBins::percentile(int percent, std::span<const SimTime> waits) const {
+  if (jobs() == 0) return std::numeric_limits<double>::quiet_NaN();
   // The counts tell which bin holds the rank, so only that bin's waits need ordering.
-  std::int64_t rank = (percent * std::ssize(waits) + 99) / 100 - 1;
+  std::int64_t rank = (percent * jobs() + 99) / 100 - 1;
   int bin = 0;
-  for (; rank >= bins.jobs_in(bin); ++bin) rank -= bins.jobs_in(bin);
-  std::vector<SimTime> near(bins.jobs_in(bin) + 1);
+  for (; rank >= jobs_[bin]; ++bin) rank -= jobs_[bin];
+  const SimTime start = start_of(bin);
+  const auto width = static_cast<std::uint64_t>((start_of(bin + 1) - start).count());
+  std::vector<SimTime> near(jobs_[bin] + 1);
   std::int64_t found = 0;
-  for (std::size_t job = 0; job < waits.size(); ++job) {
-    near[found] = waits[job];
-    found += static_cast<int>(bin_of_each[job] == bin) & static_cast<int>(waits[job] > SimTime{});
+  for (const SimTime wait : waits) {
+    near[found] = wait;
+    found += static_cast<int>(static_cast<std::uint64_t>((wait - start).count()) < width);
   }
-  rank -= bins.jobs_in(bin) - found;  // Those that did not wait at all.
+  rank -= jobs_[bin] - found;  // Those that did not wait at all.
   if (rank < 0) return 0;
   std::nth_element(near.begin(), near.begin() + rank, near.begin() + found);
   return to_seconds(near[rank]);

@@ -25,7 +25,7 @@ class BitSet {
 
   void erase(int number) { erase_if(true, number); }
   /// Without a branch, for conditions that are hard to predict.
-  [[gnu::always_inline]] void erase_if(bool condition, int number) {
+  void erase_if(bool condition, int number) {
     const int word = word_of(number);
     words_[word] &= ~(std::uint64_t{condition} << (number & 63));
     if (has_summary()) summary_[word_of(word)] &= ~(std::uint64_t{words_[word] == 0} << (word & 63));

@@ -22,7 +22,7 @@ class IndexedHeap {
 
   bool empty() const { return times_[1] == absent; }
   Entry top() const { return {SimTime{times_[1]}, ids_[1]}; }
-  SimTime earliest() const { return std::min(SimTime{times_[1]}, never); }
+  SimTime earliest() const { return min_time(SimTime{times_[1]}, never); }
   bool contains(int id) const { return std::size_t(id) < leaves_ && times_[leaves_ + id] != absent; }
 
   /// Adds an id, or moves one that is there. The time is within `never` either way.

@@ -22,7 +22,7 @@ class LevelIndex {
   const BitSet& idle_nodes() const { return idle_.nodes; }
   int idle_count() const { return idle_.count; }
 
-  [[gnu::always_inline]] void insert(int level, NodeId node) {
+  void insert(int level, NodeId node) {
     if (level != top_ && places_[level] == unused) make_level(level);
     Level& entry = at(level);
     entry.nodes.insert(node);
@@ -30,17 +30,10 @@ class LevelIndex {
     occupied_.insert(level);
   }
 
-  [[gnu::always_inline]] void erase(int level, NodeId node) {
+  void erase(int level, NodeId node) {
     Level& entry = at(level);
     entry.nodes.erase(node);
     occupied_.erase_if(--entry.count == 0, level);
-  }
-
-  /// Changes how many nodes count as idle, and not which. Says whether there were enough.
-  bool count_idle(int change) {
-    occupied_.insert(top_);
-    occupied_.erase_if((idle_.count += change) == 0, top_);
-    return idle_.count >= 0;
   }
 
   /// Puts a range on the top level. Says whether none of it was there.
@@ -60,6 +53,12 @@ class LevelIndex {
   [[gnu::noinline]] void make_level(int level) {
     places_[level] = static_cast<int>(lower_.size());
     lower_.push_back({BitSet(node_count_), 0});
+  }
+  /// Says whether there were enough.
+  bool count_idle(int change) {
+    occupied_.insert(top_);
+    occupied_.erase_if((idle_.count += change) == 0, top_);
+    return idle_.count >= 0;
   }
   Level& at(int level) { return level == top_ ? idle_ : lower_[places_[level]]; }
 

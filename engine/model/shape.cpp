@@ -107,6 +107,17 @@ void add_gang_layouts(Shape& shape, const Cluster& cluster) {
   }
 }
 
+std::optional<Piece> sole_piece_of(const Shape& shape, const Cluster& cluster) {
+  if (cluster.types().size() > 1 || !shape.can_run()) return std::nullopt;
+  const NodeType& type = cluster.types().front();
+  const auto& [whole, rest] = shape.layouts.front();
+  if (whole.count > 0 && rest.count > 0) return std::nullopt;
+  Piece piece = (whole.count > 0 ? whole : rest).demand.piece_on(0, type);
+  piece.nodes = whole.count + rest.count;
+  const bool is_one_bank = piece.nodes == 1 && piece.share == one_gpu && type.gpus <= devices_per_bank;
+  return piece.whole || is_one_bank ? std::optional(piece) : std::nullopt;
+}
+
 }  // namespace
 
 std::int64_t Demand::room_on_idle(const NodeType& type, int idle) const {
@@ -143,6 +154,7 @@ Shape make_shape(const Request& request, const Cluster& cluster) {
   if (request.workers == 0) add_gang_layouts(shape, cluster);
   std::stable_sort(shape.layouts.begin(), shape.layouts.end(),
                    [](const Layout& one, const Layout& other) { return one.piece_count() < other.piece_count(); });
+  shape.sole_piece = sole_piece_of(shape, cluster);
   return shape;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
+#include "engine/model/allocation.hpp"
 #include "engine/model/cluster.hpp"
 #include "engine/model/request.hpp"
 
@@ -23,6 +25,17 @@ struct Demand {
   MiB memory_on(const NodeType& type) const {
     if (type.gpu_memory == unlimited) return 0;
     return gpu_memory > 0 ? gpu_memory : type.gpu_memory * share / one_gpu;
+  }
+
+  /// What it takes of a node of that type, with no devices named.
+  Piece piece_on(NodeId node, const NodeType& type) const {
+    return {.node = node,
+            .cpus = cpus,
+            .memory = memory,
+            .gpu_memory = memory_on(type),
+            .device_count = static_cast<std::int16_t>(devices),
+            .share = static_cast<std::int16_t>(share),
+            .whole = devices == type.gpus && share == one_gpu};
   }
 
   /// How many such demands fit on that many idle devices, on a device with that much free, and on a host with that
@@ -58,6 +71,9 @@ struct Shape {
   std::vector<TypeId> eligible;  ///< The types with the right model, GPU memory and pool, however few their GPUs.
   double job_share = 0;          ///< The workload's expected share of jobs with this request.
   double gpu_time_share = 0;     ///< The same for GPU time.
+  /// If the cluster has one type of node, and one piece of whole GPUs can hold the job: that piece, put at node 0 and
+  /// with no devices named.
+  std::optional<Piece> sole_piece;
 
   Milli gpus() const { return request.gpus; }
   bool can_run() const { return !layouts.empty(); }

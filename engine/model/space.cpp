@@ -21,10 +21,6 @@ bool needs_only_gpus(const Layout& layout, const NodeType& type) {
          (demand.memory == 0 || type.memory == unlimited);
 }
 
-bool takes_whole_nodes(const Layout& layout, const NodeType& type) {
-  return layout.rest.count == 0 || layout.rest.demand.gpus() == type.capacity();
-}
-
 }  // namespace
 
 Space::Space(const Cluster& cluster, std::span<const Shape> shapes)
@@ -34,7 +30,7 @@ Space::Space(const Cluster& cluster, std::span<const Shape> shapes)
       step_ = std::gcd(step_, layout.rest.demand.share);
       jobs_without_gpus_ |= shape.gpus() == 0;
       only_gpus_count_ &= cluster.types().size() == 1 && needs_only_gpus(layout, cluster.types().front());
-      is_pool_ &= cluster.types().size() == 1 && takes_whole_nodes(layout, cluster.types().front());
+      is_pool_ &= shape.sole_piece && shape.sole_piece->whole;
     }
   }
   per_step_ = (std::uint64_t{1} << per_step_bits) / step_ + 1;
@@ -71,7 +67,7 @@ FreeDevice Space::device(NodeId id, int device) const {
   return (bank_of(id, bank).shared & bit) != 0 ? shared_devices_[cluster_->first_device(id) + device] : FreeDevice{};
 }
 
-bool Space::some_layout_fits(const Shape& shape) const {
+[[gnu::flatten]] bool Space::some_layout_fits(const Shape& shape) const {
   for (const Layout& layout : shape.layouts) {
     if (fits(layout)) return true;
   }
@@ -79,6 +75,7 @@ bool Space::some_layout_fits(const Shape& shape) const {
 }
 
 bool Space::fits(const Layout& layout) const {
+  if (!names_nodes_) return layout.piece_count() * cluster_->types().front().capacity() <= free_gpus_;
   if (layout.whole.count == 0) return has_room(layout.rest, layout.rest.count, layout.rest.count == 1);
   // Every node that could hold a whole piece could also hold the remainder, so one more such node is enough.
   return has_room(layout.whole, layout.whole.count, true) &&
@@ -95,6 +92,12 @@ bool Space::has_room(const Pieces& pieces, std::int64_t needed, bool one_per_nod
     }
     if (needed <= 0) return true;
   }
+  return used_nodes_have_room(pieces, needed, one_per_node);
+}
+
+[[gnu::noinline, gnu::flatten]] bool Space::used_nodes_have_room(const Pieces& pieces, std::int64_t needed,
+                                                                 bool one_per_node) const {
+  const Demand& demand = pieces.demand;
   for (const TypeId type : pieces.types) {
     const int uncounted_below = cluster_->types()[type].gpus + (idle_means_empty() ? 0 : 1);
     if (demand.devices >= uncounted_below && !demand.is_share()) continue;
@@ -114,7 +117,7 @@ bool Space::shared_device_holds(NodeId id, const Demand& demand) const {
   return found;
 }
 
-std::int64_t Space::room(NodeId id, const Demand& demand) const {
+[[gnu::noinline]] std::int64_t Space::room(NodeId id, const Demand& demand) const {
   const NodeType& type = cluster_->type_of(id);
   const FreeNode& free = node(id);
   std::int64_t on_devices = demand.room_on_idle(type, free.idle);
@@ -126,17 +129,15 @@ std::int64_t Space::room(NodeId id, const Demand& demand) const {
   return std::min(on_devices, demand.room_on_host(free.cpus, free.memory));
 }
 
-void Space::append_pieces(const Spot& spot, const Demand& demand, Allocation& allocation) const {
-  Piece& piece = allocation.emplace_back();
-  fill_in(piece, spot.node, demand);
+[[gnu::flatten]] void Space::append_pieces(const Spot& spot, const Demand& demand, Allocation& allocation) const {
+  Piece& piece = allocation.emplace_back(demand.piece_on(spot.node, cluster_->type_of(spot.node)));
+  if (piece.whole) return;
   if (demand.is_share()) {
     piece.bank = static_cast<std::int16_t>(spot.device / devices_per_bank);
     piece.devices = std::uint64_t{1} << (spot.device % devices_per_bank);
     if (demand.slots.width > 0) {
       piece.slices = spot.slices != 0 ? spot.slices : demand.slots.last_open(device(spot.node, spot.device).taken);
     }
-  } else if (demand.devices > 0 && demand.devices == nodes_[spot.node].devices) {
-    piece.whole = true;
   } else if (spot.devices != 0) {
     piece.devices = spot.devices;
   } else {
@@ -165,12 +166,12 @@ void Space::name_lowest_devices(Allocation& allocation) const {
   }
 }
 
-void Space::refuse(const Piece& piece, const char* what) {
+[[gnu::noinline]] void Space::refuse(const Piece& piece, const char* what) {
   throw RunError(fmt::format("an allocation on node {} takes {} that are not free", piece.node, what));
 }
 
 template <int Sign>
-void Space::change_named(const Piece& piece) {
+[[gnu::flatten]] void Space::change_named(const Piece& piece) {
   if (!piece.whole) {
     change_node<Sign>(piece.node, piece);
   } else {
@@ -181,19 +182,24 @@ void Space::change_named(const Piece& piece) {
 }
 
 template <int Sign>
-[[gnu::noinline]] void Space::change_whole_nodes(const Piece& piece) {
+void Space::change_whole_nodes(const Piece& piece) {
   if (in_bulk(piece)) {
     LevelIndex& index = levels_[nodes_[piece.node].type];
     const bool valid =
         Sign < 0 ? index.erase_idle(piece.node, piece.nodes) : index.insert_idle(piece.node, piece.nodes);
     if (!valid) refuse(piece, "nodes");
   } else {
-    for (NodeId id = piece.node; id < piece.node + piece.nodes; ++id) change_node<Sign>(id, piece);
+    change_each_node<Sign>(piece);
   }
 }
 
 template <int Sign>
-[[gnu::always_inline]] inline void Space::change_node(NodeId id, const Piece& piece) {
+[[gnu::noinline]] void Space::change_each_node(const Piece& piece) {
+  for (NodeId id = piece.node; id < piece.node + piece.nodes; ++id) change_node<Sign>(id, piece);
+}
+
+template <int Sign>
+void Space::change_node(NodeId id, const Piece& piece) {
   if (Sign < 0 && held_in_bulk(id)) refuse(piece, "devices");
   FreeNode& free = nodes_[id];
   free.cpus += Sign * piece.cpus;
@@ -209,7 +215,7 @@ template <int Sign>
 }
 
 template <int Sign>
-[[gnu::always_inline]] inline void Space::change_devices(NodeId id, const Piece& piece) {
+void Space::change_devices(NodeId id, const Piece& piece) {
   const auto flip = [&](int bank, std::uint64_t devices) {
     std::uint64_t& idle = bank_of(id, bank).idle;
     if (Sign < 0 && (idle & devices) != devices) refuse(piece, "devices");

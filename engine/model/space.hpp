@@ -57,6 +57,8 @@ class Space {
  public:
   /// All free. It will be asked about the given shapes only.
   Space(const Cluster& cluster, std::span<const Shape> shapes);
+  /// A space that names no nodes, and can only be taken from, given to, and asked what fits.
+  static Space mere_count(const Cluster& cluster) { return Space(cluster); }
 
   const Cluster& cluster() const { return *cluster_; }
   Milli free_gpus() const { return free_gpus_; }
@@ -121,7 +123,7 @@ class Space {
   }
 
   /// Where every job takes whole nodes of the one type, which nodes it takes changes no time. This then makes the
-  /// space, which must be empty, keep only their count: every node looks idle, and every piece may begin at node 0.
+  /// space, which must be empty, keep only `free_gpus`: every node looks idle, and every piece may begin at node 0.
   void stop_naming_nodes() { names_nodes_ = !is_pool_; }
   bool names_nodes() const { return names_nodes_; }
 
@@ -138,6 +140,8 @@ class Space {
     std::uint64_t shared = 0;
   };
 
+  explicit Space(const Cluster& cluster) : cluster_(&cluster), names_nodes_(false), free_gpus_(cluster.capacity()) {}
+
   /// A range of whole nodes only leaves the top level; its records stay as if the nodes were empty.
   bool in_bulk(const Piece& piece) const { return piece.whole && !jobs_without_gpus_; }
   bool held_in_bulk(NodeId id) const {
@@ -149,7 +153,8 @@ class Space {
 
   bool some_layout_fits(const Shape& shape) const;
   bool has_room(const Pieces& pieces, std::int64_t needed, bool one_per_node) const;
-  void fill_in(Piece& piece, NodeId node, const Demand& demand) const;
+  /// The same, of the nodes that may not be empty.
+  bool used_nodes_have_room(const Pieces& pieces, std::int64_t needed, bool one_per_node) const;
   /// Gives the last piece its devices, in further pieces if they lie in several banks.
   void name_lowest_devices(Allocation& allocation) const;
   bool shared_device_holds(NodeId id, const Demand& demand) const;
@@ -160,6 +165,8 @@ class Space {
   void change_named(const Piece& piece);
   template <int Sign>
   void change_whole_nodes(const Piece& piece);
+  template <int Sign>
+  void change_each_node(const Piece& piece);
   template <int Sign>
   void change_node(NodeId id, const Piece& piece);
   template <int Sign>
@@ -247,8 +254,8 @@ bool Space::find_node(TypeId type, Milli gpus, Visit visit) const {
 template <int Sign>
 void Space::change(const Piece& piece) {
   if (names_nodes_) return change_named<Sign>(piece);
-  if (!levels_.front().count_idle(Sign * piece.nodes)) refuse(piece, "nodes");
   free_gpus_ += Sign * piece.gpus();
+  if (Sign < 0 && free_gpus_ < 0) refuse(piece, "nodes");
 }
 
 inline bool Space::holds(NodeId id, const Demand& demand) const {
@@ -258,18 +265,9 @@ inline bool Space::holds(NodeId id, const Demand& demand) const {
   return free.largest_share >= demand.gpus() && shared_device_holds(id, demand);
 }
 
-inline void Space::fill_in(Piece& piece, NodeId node, const Demand& demand) const {
-  piece.node = node;
-  piece.cpus = demand.cpus;
-  piece.memory = demand.memory;
-  piece.gpu_memory = demand.memory_on(cluster_->type_of(node));
-  piece.device_count = static_cast<std::int16_t>(demand.devices);
-  piece.share = static_cast<std::int16_t>(demand.share);
-}
-
 inline Piece Space::whole_nodes(NodeId first, int count, const Demand& demand) const {
-  Piece piece{.nodes = count, .whole = true};
-  fill_in(piece, first, demand);
+  Piece piece = demand.piece_on(first, cluster_->type_of(first));
+  piece.nodes = count;
   return piece;
 }
 

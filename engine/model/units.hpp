@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -25,6 +26,10 @@ inline constexpr Milli one_gpu = 1000;
 inline constexpr Milli one_cpu = 1000;
 /// The amount of a resource that a node does not count.
 inline constexpr std::int64_t unlimited = std::int64_t{1} << 60;
+
+/// As std::min and std::max, which GCC turns into branches for times. Use these where the outcome is hard to predict.
+constexpr SimTime min_time(SimTime one, SimTime other) { return SimTime{std::min(one.count(), other.count())}; }
+constexpr SimTime max_time(SimTime one, SimTime other) { return SimTime{std::max(one.count(), other.count())}; }
 
 constexpr double to_seconds(SimTime time) { return static_cast<double>(time.count()) / 1e6; }
 inline SimTime from_seconds(double seconds) { return SimTime{std::llround(seconds * 1e6)}; }

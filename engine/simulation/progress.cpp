@@ -41,7 +41,7 @@ void Progress::roll_back() {
   saving_ = false;
 }
 
-SimTime Progress::slowed_finish() const {
+[[gnu::noinline]] SimTime Progress::slowed_finish() const {
   double wait = static_cast<double>((pause_ + time_for(work_ - done_)).count());
   if (checkpoints_.interval > SimTime{}) {
     const auto saves = (work_ - (saving_ ? done_ : saved_) - SimTime{1}) / checkpoints_.interval;

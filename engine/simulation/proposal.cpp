@@ -5,14 +5,19 @@
 namespace farm {
 namespace {
 
+bool lies_on(const Piece& piece, const Cluster& cluster) {
+  return piece.node >= 0 && piece.nodes >= 1 && piece.nodes <= cluster.node_count() - piece.node;
+}
+
+bool names_its_devices(const Piece& piece, const NodeType& type) {
+  return piece.nodes == 1 && std::popcount(piece.devices) == piece.device_count && piece.bank >= 0 &&
+         piece.bank * devices_per_bank + static_cast<int>(std::bit_width(piece.devices)) <= type.gpus;
+}
+
 bool is_well_formed(const Piece& piece, const Cluster& cluster) {
-  if (piece.node < 0 || piece.nodes < 1 || piece.nodes > cluster.node_count() - piece.node) return false;
-  const int gpus = cluster.type_of(piece.node).gpus;
-  if (piece.whole) return piece.device_count == gpus && piece.share == one_gpu;
-  int count = 0;
-  for (std::uint64_t rest = piece.devices; rest != 0; rest &= rest - 1) ++count;
-  return piece.nodes == 1 && count == piece.device_count && piece.bank >= 0 &&
-         piece.bank * devices_per_bank + static_cast<int>(std::bit_width(piece.devices)) <= gpus;
+  if (!lies_on(piece, cluster)) return false;
+  const NodeType& type = cluster.type_of(piece.node);
+  return piece.whole ? piece.device_count == type.gpus && piece.share == one_gpu : names_its_devices(piece, type);
 }
 
 bool takes_devices_as(const Piece& piece, const Demand& demand, const Cluster& cluster) {
@@ -62,9 +67,15 @@ bool follows(const Allocation& allocation, const Layout& layout, const Cluster& 
          total.memory + rounding > request.memory;
 }
 
-}  // namespace
+/// Whether the piece is the other, put somewhere on the cluster.
+bool is_placed(const Piece& piece, Piece sole, const Cluster& cluster) {
+  sole.node = piece.node;
+  sole.devices = piece.devices;
+  return piece == sole && lies_on(piece, cluster) && (piece.whole || names_its_devices(piece, cluster.types().front()));
+}
 
-bool satisfies(const Allocation& allocation, const Shape& shape, const Cluster& cluster, bool may_spread) {
+[[gnu::noinline]] bool follows_any_layout(const Allocation& allocation, const Shape& shape, const Cluster& cluster,
+                                          bool may_spread) {
   for (const Piece& piece : allocation) {
     if (!is_well_formed(piece, cluster)) return false;
   }
@@ -72,6 +83,13 @@ bool satisfies(const Allocation& allocation, const Shape& shape, const Cluster& 
     if (follows(allocation, layout, cluster)) return true;
   }
   return may_spread && spreads(allocation, shape, cluster);
+}
+
+}  // namespace
+
+bool satisfies(const Allocation& allocation, const Shape& shape, const Cluster& cluster, bool may_spread) {
+  return (allocation.size() == 1 && shape.sole_piece && is_placed(allocation.front(), *shape.sole_piece, cluster)) ||
+         follows_any_layout(allocation, shape, cluster, may_spread);
 }
 
 }  // namespace farm

@@ -1,6 +1,7 @@
 #include "engine/simulation/queue.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace farm {
 namespace {
@@ -14,17 +15,18 @@ std::uint32_t treap_priority(JobId job) {
 
 }  // namespace
 
-Queue::Queue(std::span<const Shape> shapes) {
+Queue::Queue(std::span<const Shape> shapes) : active_(shapes.size()), first_active_(shapes.size()) {
   lanes_.reserve(shapes.size());
   for (ShapeId id = 0; id < std::ssize(shapes); ++id) lanes_.push_back({.shape = id, .gpus = shapes[id].gpus()});
 }
 
-int Queue::find_front() const {
-  front_ = nil;
-  for (const int id : active_) {
-    if (front_ == nil || precedes(at(lanes_[id].head), at(front_))) front_ = lanes_[id].head;
+[[gnu::flatten]] int Queue::find_front() const {
+  int front = nil;
+  for (const int id : lanes()) {
+    const int head = lanes_[id].head;
+    front = front == nil || precedes(at(head), at(front)) ? head : front;
   }
-  return front_;
+  return front_ = front;
 }
 
 int Queue::find_first(int tree, SimTime limit, const Waiting& after) const {
@@ -73,40 +75,37 @@ std::vector<Waiting> Queue::in_order() const {
 }
 
 int Queue::push(JobId job, ShapeId shape, SimTime estimate, const QueuePlace& place) {
-  if (spare_entries_.empty()) {
-    spare_entries_.push_back(static_cast<int>(entries_.size()));
-    entries_.emplace_back();
-  }
-  const int handle = spare_entries_.back();
-  spare_entries_.pop_back();
+  const int handle = spare_entry_ != nil ? spare_entry_ : add_entry();
   Entry& entry = entries_[handle];
-  Waiting& waiting = entry.waiting;
-  waiting.key = place.key;
-  waiting.estimate = entry.least_estimate = estimate;
-  waiting.job = job;
-  waiting.lane = place.group == 0 && place.partition == 0 ? shape : lane_for(shape, place);
-  entry.left = entry.right = nil;
-  entry.priority = treap_priority(job);
+  spare_entry_ = entry.left;
+  const int lane_id = (place.group | place.partition) == 0 ? shape : lane_for(shape, place);
+  entry = {{place.key, estimate, job, lane_id}, estimate, nil, nil, treap_priority(job)};
 
-  Lane& lane = lanes_[waiting.lane];
+  Lane& lane = lanes_[lane_id];
   if (lane.root == nil) {
     lane.root = lane.head = handle;
     lane.shortest = estimate;
-    activate(waiting.lane);
+    activate(lane_id);
   } else {
-    if (precedes_in_lane(waiting, at(lane.head))) lane.head = handle;
-    lane.shortest = std::min(lane.shortest, estimate);
-    int* link = &lane.root;
-    while (*link != nil && entries_[*link].priority >= entry.priority) {
-      Entry& above = entries_[*link];
-      above.least_estimate = std::min(above.least_estimate, estimate);
-      link = precedes_in_lane(waiting, above.waiting) ? &above.left : &above.right;
-    }
-    split(*link, waiting, entry.left, entry.right);
-    *link = refresh(handle);
+    insert(handle, lane);
   }
-  if (++size_ == 1 || (front_ != nil && precedes_in_lane(waiting, at(front_)))) front_ = handle;
+  if (++size_ == 1 || (front_ != nil && precedes_in_lane(entry.waiting, at(front_)))) front_ = handle;
   return handle;
+}
+
+void Queue::insert(int handle, Lane& lane) {
+  Entry& entry = entries_[handle];
+  const Waiting& waiting = entry.waiting;
+  if (precedes_in_lane(waiting, at(lane.head))) lane.head = handle;
+  lane.shortest = min_time(lane.shortest, waiting.estimate);
+  int* link = &lane.root;
+  while (*link != nil && entries_[*link].priority >= entry.priority) {
+    Entry& above = entries_[*link];
+    above.least_estimate = min_time(above.least_estimate, waiting.estimate);
+    link = precedes_in_lane(waiting, above.waiting) ? &above.left : &above.right;
+  }
+  if (*link != nil) split(*link, waiting, entry.left, entry.right);
+  *link = refresh(handle);
 }
 
 void Queue::erase(int handle) {
@@ -115,10 +114,7 @@ void Queue::erase(int handle) {
   if (lane.root == handle && (entry.left | entry.right) == nil) {
     lane.root = lane.head = nil;
     lane.shortest = SimTime::max();
-    // Shifting by hand beats a call to memmove for the few lanes that are usual.
-    int carried = active_.back();
-    active_.pop_back();
-    for (auto place = active_.rbegin(); carried != entry.waiting.lane; ++place) std::swap(carried, *place);
+    deactivate(entry.waiting.lane);
   } else {
     lane.root = remove(lane.root, handle);
     lane.shortest = entries_[lane.root].least_estimate;
@@ -126,37 +122,53 @@ void Queue::erase(int handle) {
       for (lane.head = lane.root; entries_[lane.head].left != nil;) lane.head = entries_[lane.head].left;
     }
   }
-  if (front_ == handle) front_ = nil;
+  front_ = front_ == handle ? nil : front_;
   entry.waiting.job = no_job;
-  spare_entries_.push_back(handle);
+  entry.left = std::exchange(spare_entry_, handle);
   --size_;
 }
 
-int Queue::lane_for(ShapeId shape, const QueuePlace& place) {
+[[gnu::noinline]] int Queue::add_entry() {
+  entries_.emplace_back();
+  return static_cast<int>(entries_.size()) - 1;
+}
+
+[[gnu::noinline]] int Queue::lane_for(ShapeId shape, const QueuePlace& place) {
   const auto [entry, is_new] =
       other_lanes_.try_emplace({shape, place.group, place.partition}, static_cast<int>(lanes_.size()));
-  if (is_new) {
-    lanes_.push_back({.shape = shape, .group = place.group, .partition = place.partition, .gpus = lanes_[shape].gpus});
+  if (!is_new) return entry->second;
+  lanes_.push_back({.shape = shape, .group = place.group, .partition = place.partition, .gpus = lanes_[shape].gpus});
+  if (lanes_.size() > active_.size()) {
+    active_.insert(active_.begin(), lanes_.size(), 0);
+    first_active_ += lanes_.size();
   }
   return entry->second;
 }
 
 void Queue::activate(int lane) {
-  std::size_t place = active_.size();
-  active_.push_back(lane);
-  for (; place > 0 && lanes_[active_[place - 1]].shape > lanes_[lane].shape; --place)
-    active_[place] = active_[place - 1];
-  active_[place] = lane;
+  const ShapeId shape = lanes_[lane].shape;
+  int* place = active_.data() + --first_active_;
+  for (const int* const last = &active_.back(); place != last && lanes_[place[1]].shape <= shape; ++place) {
+    place[0] = place[1];
+  }
+  *place = lane;
+  least_gpus_ = std::min(least_gpus_, lanes_[lane].gpus);
 }
 
-int Queue::refresh(int tree) {
+void Queue::deactivate(int lane) {
+  int* place = active_.data() + first_active_++;
+  for (int carried = *place; carried != lane;) std::swap(carried, *++place);
+  least_gpus_ = first_active_ == active_.size() ? unlimited : lanes_[active_[first_active_]].gpus;
+}
+
+inline int Queue::refresh(int tree) {
   Entry& entry = entries_[tree];
-  entry.least_estimate = std::min(entry.waiting.estimate,
-                                  std::min(entries_[entry.left].least_estimate, entries_[entry.right].least_estimate));
+  entry.least_estimate = min_time(entry.waiting.estimate,
+                                  min_time(entries_[entry.left].least_estimate, entries_[entry.right].least_estimate));
   return tree;
 }
 
-void Queue::split(int tree, const Waiting& at, int& before, int& after) {
+[[gnu::noinline]] void Queue::split(int tree, const Waiting& at, int& before, int& after) {
   if (tree == nil) {
     before = after = nil;
   } else if (Entry& entry = entries_[tree]; precedes_in_lane(entry.waiting, at)) {
@@ -168,7 +180,7 @@ void Queue::split(int tree, const Waiting& at, int& before, int& after) {
   }
 }
 
-int Queue::merge(int before, int after) {
+[[gnu::noinline]] int Queue::merge(int before, int after) {
   if (before == nil || after == nil) return before == nil ? after : before;
   if (entries_[before].priority >= entries_[after].priority) {
     entries_[before].right = merge(entries_[before].right, after);
@@ -178,9 +190,9 @@ int Queue::merge(int before, int after) {
   return refresh(after);
 }
 
-int Queue::remove(int tree, int handle) {
+[[gnu::noinline]] int Queue::remove(int tree, int handle) {
   Entry& entry = entries_[tree];
-  if (tree == handle) return merge(entry.left, entry.right);
+  if (tree == handle) return entry.left == nil ? entry.right : merge(entry.left, entry.right);
   int& below = precedes_in_lane(entries_[handle].waiting, entry.waiting) ? entry.left : entry.right;
   below = remove(below, handle);
   return refresh(tree);

@@ -51,12 +51,12 @@ class Queue {
   bool empty() const { return size_ == 0; }
   int size() const { return size_; }
   /// The lanes that have jobs, by rising GPUs.
-  std::span<const int> lanes() const { return active_; }
+  std::span<const int> lanes() const { return {active_.data() + first_active_, active_.data() + active_.size()}; }
   const Lane& lane(int id) const { return lanes_[id]; }
   /// The first job of a lane that has any.
   const Waiting& head(int lane) const { return at(lanes_[lane].head); }
   /// The smallest request of any waiting job; `unlimited` if there is none.
-  Milli least_gpus() const { return empty() ? unlimited : lanes_[active_.front()].gpus; }
+  Milli least_gpus() const { return least_gpus_; }
 
   bool precedes(const Waiting& one, const Waiting& other) const {
     if (ranks_ != nullptr) {
@@ -104,11 +104,16 @@ class Queue {
   };
 
   static bool precedes_in_lane(const Waiting& one, const Waiting& other) {
-    return one.key != other.key ? one.key < other.key : one.job < other.job;
+    if (one.key == other.key) [[unlikely]]
+      return one.job < other.job;
+    return one.key < other.key;
   }
 
   int lane_for(ShapeId shape, const QueuePlace& place);
   void activate(int lane);
+  void deactivate(int lane);
+  void insert(int handle, Lane& lane);
+  int add_entry();
   int find_front() const;
   int refresh(int tree);
   void split(int tree, const Waiting& at, int& before, int& after);
@@ -118,10 +123,13 @@ class Queue {
   void find_shortest(int tree, const Waiting& after, SimTime& limit, int& best) const;
 
   std::vector<Entry> entries_{1};
-  std::vector<int> spare_entries_;
+  int spare_entry_ = nil;    ///< The first of a chain through `left`.
   std::vector<Lane> lanes_;  ///< First those of group 0 and partition 0, by shape.
   std::map<std::tuple<ShapeId, int, int>, int> other_lanes_;
+  /// The lanes that have jobs stand at the end, and shift toward the front, since small jobs come and go the most.
   std::vector<int> active_;
+  std::size_t first_active_ = 0;
+  Milli least_gpus_ = unlimited;
   const std::vector<double>* ranks_ = nullptr;
   double key_weight_ = 0;
   int size_ = 0;

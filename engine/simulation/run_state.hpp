@@ -69,6 +69,7 @@ struct RunState {
   std::vector<Leftover> leftovers;  ///< Empty until some job is stopped.
   std::vector<Running> slots;       ///< An unused one has no job.
   std::vector<Progress> progress;   ///< By slot.
+  JobId arrived = 0;                ///< How many jobs have come, rejected ones too.
   int running_count = 0;
   Milli allocated = 0;  ///< GPUs held by jobs.
   PreemptionTotals preemptions;

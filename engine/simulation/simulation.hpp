@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <queue>
 #include <tuple>
 #include <vector>
 
 #include "engine/effects/effect.hpp"
+#include "engine/metrics/usage_meter.hpp"
 #include "engine/model/indexed_heap.hpp"
 #include "engine/simulation/simulate.hpp"
 
@@ -45,14 +47,28 @@ class Simulation final : private Actions, private World {
   void withdraw(const Piece& piece) override;
   void restore(const Piece& piece) override;
 
+  /// Call `tell` on each. The usage meter goes by its own type, so that it costs no virtual call.
+  template <class Tell>
+  void tell_observers(Tell tell);
+  template <class Tell>
+  void tell_listeners(Tell tell);
+
+  void run_to_end(const std::atomic<bool>& cancel);
   void step(SimTime time);
-  SimTime next_arrival() const;
+  void fire_timers();
+  void add_timer(SimTime time, Effect* effect, std::int64_t tag);
+  SimTime find_next_arrival() const;
   void arrive(JobId job);
   void move_window(JobId arriving);
+  /// Shows an arriving job to the effects, and says whether their gates could ever let it through.
+  bool submit_to_effects(JobId job);
   void enqueue(JobId job);
   void decide();
-  /// Keeps a pause from counting against the job's time limit, and returns it.
-  SimTime excuse(JobId job, SimTime pause);
+  void drop_waiting_jobs();
+  Running& occupy_slot(JobId job);
+  void add_slot();
+  /// How long the effects keep a starting job waiting on its GPUs, which does not count against its time limit.
+  SimTime prepare(const Running& running);
   void schedule_end(const Running& running);
   void end(int slot);
   void suspend(JobId job, const StopCost& cost, StopReason reason);
@@ -62,6 +78,7 @@ class Simulation final : private Actions, private World {
 
   RunState& state_;
   View view_;
+  std::optional<UsageMeter> usage_;  ///< Of every timed run.
   std::vector<Observer*> observers_;
   std::unique_ptr<Policy> policy_;
   bool may_spread_ = false;
@@ -70,9 +87,11 @@ class Simulation final : private Actions, private World {
   std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers_;
   std::int64_t timers_set_ = 0;
   std::vector<int> spare_slots_;
-  JobId next_job_ = 0;
+  SimTime next_timer_ = never;
+  SimTime next_arrival_ = never;
   JobId unfinished_ = 0;
   JobId first_measured_ = 0;
+  JobId moves_window_ = 0;  ///< The next job whose arrival opens or closes the window.
   bool window_is_open_ = false;
   std::int64_t steps_without_progress_ = 0;
 };

@@ -30,6 +30,8 @@ class View {
   const JobNames& names() const;
   const TenantRules& tenants() const;
 
+  /// How many jobs have arrived, which are those with lower numbers.
+  JobId arrived() const { return state_->arrived; }
   /// A job that has arrived.
   const Job& job(JobId id) const { return state_->job(id); }
   /// The job's cell in one of its trace's `extra_columns`; empty if it came from no trace. Throws RunError if the trace
@@ -57,7 +59,7 @@ class View {
   /// How long a job that is not running is expected to hold GPUs once it starts; always positive.
   SimTime time_needed(JobId id) const {
     const Leftover leftover = state_->leftover(id);
-    return std::max(job(id).estimate - leftover.done, SimTime{1}) + leftover.pause;
+    return max_time(job(id).estimate - leftover.done, SimTime{1}) + leftover.pause;
   }
 
   /// Lets a policy try changes on the space itself. They must be undone before it acts.

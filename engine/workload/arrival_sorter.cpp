@@ -6,7 +6,7 @@
 namespace farm {
 
 // Every step is stable, and entries come in order of index, so ties need no comparing.
-void ArrivalSorter::sort() {
+[[gnu::noinline]] void ArrivalSorter::sort() {
   constexpr std::size_t few = 6;
   if (entries_.size() > few && !spread_over_buckets()) {
     std::stable_sort(entries_.begin(), entries_.end(),
@@ -24,7 +24,7 @@ void ArrivalSorter::sort() {
 bool ArrivalSorter::spread_over_buckets() {
   constexpr std::int32_t crowded = 64;
   SimTime earliest = latest_;
-  for (const Entry& entry : entries_) earliest = std::min(earliest, entry.arrival);
+  for (const Entry& entry : entries_) earliest = min_time(earliest, entry.arrival);
   const std::size_t buckets = 2 * entries_.size();
   const double scale = static_cast<double>(buckets - 1) / static_cast<double>((latest_ - earliest).count() + 1);
   const auto bucket_of = [&](const Entry& entry) {

@@ -19,7 +19,7 @@ class ArrivalSorter {
   /// Indexes rise from call to call, and break ties.
   void add(SimTime arrival, std::int32_t index) {
     entries_.push_back({arrival, index});
-    latest_ = std::max(latest_, arrival);
+    latest_ = max_time(latest_, arrival);
   }
 
   /// Given that nothing added later will arrive before `bound`, calls `take` on entries that can no longer be

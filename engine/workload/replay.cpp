@@ -140,7 +140,7 @@ std::int64_t Replay::expected_jobs() const {
   return most;
 }
 
-JobList Replay::draw(Seed seed) const {
+[[gnu::flatten]] JobList Replay::draw(Seed seed) const {
   if (has_windows_ && seed.replication >= periods_.size()) {
     throw RunError(fmt::format("replication {} has no window; the trace has {}", seed.replication, periods_.size()));
   }
@@ -163,7 +163,7 @@ JobList Replay::draw(Seed seed) const {
   for (std::int32_t index = period.first; index < period.end; ++index) {
     const SimTime earliest = arrival_of(index) - jitter_;
     sorter.release(earliest, take);
-    sorter.add(std::max(origin, earliest + SimTime{random.below(2 * jitter_.count() + 1)}), index);
+    sorter.add(max_time(origin, earliest + SimTime{random.below(2 * jitter_.count() + 1)}), index);
   }
   sorter.release(never, take);
   return builder.finish();

@@ -59,6 +59,6 @@ class TraceJobs {
 };
 
 /// How long a job holds its GPUs if nothing slows it.
-inline SimTime time_held(const Submission& job) { return std::min(job.duration, job.limit); }
+inline SimTime time_held(const Submission& job) { return min_time(job.duration, job.limit); }
 
 }  // namespace farm

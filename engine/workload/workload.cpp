@@ -83,9 +83,9 @@ struct Workload::Parts {
     double load_time = 0;
     for (Submission& job : list.jobs) {
       const Entry& entry = entries[job.shape];
-      const SimTime inside = std::min(job.arrival + time_held(job), to) - std::max(job.arrival, from);
+      const SimTime inside = min_time(job.arrival + time_held(job), to) - max_time(job.arrival, from);
       load += entry.load;
-      load_time += entry.load * static_cast<double>(std::max(inside, SimTime{0}).count());
+      load_time += entry.load * static_cast<double>(max_time(inside, SimTime{0}).count());
       job.shape = entry.sorted;
     }
     const double mean_load = to > from ? load_time / static_cast<double>((to - from).count()) : 0;

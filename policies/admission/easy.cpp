@@ -4,46 +4,55 @@
 
 namespace farm::policies {
 
-void Easy::admit(Dispatcher& dispatcher) {
+[[gnu::flatten]] void Easy::admit(Dispatcher& dispatcher) {
   if (const Waiting blocked = dispatcher.start_in_order()) backfill_around(dispatcher, blocked.job);
 }
 
 void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
   const View& view = dispatcher.view();
+  const Queue& queue = view.queue();
   const Shape& reserved = view.shape_of(blocked);
-  bool has_reserved = false;  // Only once some other job has room.
-  SimTime window = never;
-  Milli spare = 0;
   // A pass leaves nothing that could start, so after one arrival and no other change only that job's lane is worth a
   // look.
-  const bool is_settled =
-      settled_around_ == blocked && view.now() < settled_until_ && arrivals_ == 1 && dispatcher.gates().empty();
-  const int new_lane = is_settled ? view.waiting(newest_).lane : 0;
-  if (!is_settled) settled_until_ = never;
-  walk_.open(dispatcher, is_settled ? std::span(&new_lane, 1) : view.queue().lanes(), view.space().free_gpus(),
-             [&](const Lane& lane) {
-               if (lane.gpus > spare && lane.shortest > window) return Walk::closed;
-               const Shape& shape = view.shapes()[lane.shape];
-               if (&shape == &reserved || !view.space().fits(shape)) return Walk::closed;
-               if (!has_reserved) {
-                 settled_until_ = shadow_.reserve(reserved);
-                 has_reserved = true;
-                 window = settled_until_ - view.now();
-                 spare = shadow_.spare_gpus();
-               }
-               return lane.gpus <= spare ? never : window;
-             });
+  const JobId newest = settled_.arrived;
+  const bool is_settled = settled_.changes == shadow_.changes() && settled_.blocked == blocked &&
+                          view.now() < settled_.until && view.arrived() == newest + 1 && view.is_waiting(newest) &&
+                          dispatcher.gates().empty();
+  const int new_lane = is_settled ? view.waiting(newest).lane : 0;
+  if (!is_settled) settled_.until = never;
+
+  // The reservation is worked out only if some other job has room.
+  for (auto lanes = is_settled ? std::span(&new_lane, 1) : queue.lanes(); !lanes.empty(); lanes = lanes.subspan(1)) {
+    const Lane& lane = queue.lane(lanes.front());
+    if (lane.gpus > view.space().free_gpus()) break;
+    const Shape& shape = view.shapes()[lane.shape];
+    if (&shape == &reserved || !view.space().fits(shape)) continue;
+    walk_lanes(dispatcher, lanes, reserved);
+    break;
+  }
+  settled_ = {blocked, view.arrived(), shadow_.changes(), settled_.until};
+}
+
+[[gnu::noinline, gnu::flatten]] void Easy::walk_lanes(Dispatcher& dispatcher, std::span<const int> lanes,
+                                                      const Shape& reserved) {
+  const View& view = dispatcher.view();
+  const Space& space = view.space();
+  settled_.until = shadow_.reserve(reserved);
+  const SimTime window = settled_.until - view.now();
+  const Milli spare = shadow_.spare_gpus();
+  walk_.open(dispatcher, lanes, space.free_gpus(), [&](const Lane& lane) {
+    const SimTime limit = lane.gpus <= spare ? never : window;
+    return lane.shortest <= limit && space.fits(view.shapes()[lane.shape]) ? limit : Walk::closed;
+  });
   while (const Waiting next = walk_.next()) {
-    if (next.estimate <= window) {
-      dispatcher.try_start(next.job) ? walk_.pass() : walk_.close_lane();
-    } else if (view.queue().lane(next.lane).gpus <= shadow_.spare_gpus() && dispatcher.try_start(next.job, &shadow_)) {
-      walk_.pass();
+    const bool ends_in_time = next.estimate <= window;
+    if ((ends_in_time || view.queue().lane(next.lane).gpus <= shadow_.spare_gpus()) &&
+        dispatcher.try_start(next.job, ends_in_time ? nullptr : &shadow_)) {
+      walk_.pass_within(space.free_gpus());
     } else {
-      walk_.narrow(window);
+      walk_.narrow(ends_in_time ? Walk::closed : window);
     }
   }
-  settled_around_ = blocked;
-  arrivals_ = 0;
 }
 
 Part easy_admission() {

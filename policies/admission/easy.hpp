@@ -8,10 +8,10 @@ namespace farm::policies {
 
 /// EASY backfilling (Lifka, 1995): the first job that does not fit gets a reservation. Another may start if it will end
 /// by then, or in a place that still lets the first be placed then.
-class Easy : public Admission, private Listener {
+class Easy : public Admission {
  public:
   /// `backfill_by` is the order in which the other jobs are tried.
-  Easy(const View& view, Walk::By backfill_by) : shadow_(view), walk_(backfill_by) { view.listen(*this); }
+  Easy(const View& view, Walk::By backfill_by) : shadow_(view), walk_(backfill_by) {}
 
   void admit(Dispatcher& dispatcher) override;
   bool needs_node_names() const override { return false; }
@@ -24,23 +24,20 @@ class Easy : public Admission, private Listener {
   void backfill_around(Dispatcher& dispatcher, JobId blocked);
 
  private:
-  void on_arrival(JobId job) override {
-    newest_ = job;
-    ++arrivals_;
-  }
-  void on_start(const Running& /*running*/) override { unsettle(); }
-  void on_stop(const Running& /*running*/, StopReason /*reason*/) override { unsettle(); }
-  void on_withdraw(const Piece& /*piece*/) override { unsettle(); }
-  void on_restore(const Piece& /*piece*/) override { unsettle(); }
-  void unsettle() { settled_around_ = no_job; }
+  /// The run as the last pass left it.
+  struct Settled {
+    JobId blocked = no_job;
+    JobId arrived = 0;
+    std::int64_t changes = 0;
+    SimTime until{};  ///< When its reservation falls due.
+  };
+
+  /// Over those lanes, of which the first has room.
+  void walk_lanes(Dispatcher& dispatcher, std::span<const int> lanes, const Shape& reserved);
 
   Shadow shadow_;
   Walk walk_;
-  /// The blocked job of the last pass, while only arrivals have followed it, and until when its reservation stands.
-  JobId settled_around_ = no_job;
-  SimTime settled_until_{};
-  JobId newest_ = no_job;
-  int arrivals_ = 0;
+  Settled settled_;
 };
 
 }  // namespace farm::policies

@@ -2,10 +2,15 @@
 
 namespace farm::policies {
 
-Shadow::Shadow(const View& view) : view_(view), future_(view.cluster(), view.shapes()) { view.listen(*this); }
+Shadow::Shadow(const View& view) : view_(view), future_(Space::mere_count(view.cluster())) { view.listen(*this); }
 
-SimTime Shadow::reserve(const Shape& shape) {
-  if (reserved_ == nullptr && !view_.space().names_nodes()) future_.stop_naming_nodes();
+[[gnu::noinline]] void Shadow::make_future() {
+  if (view_.space().names_nodes()) future_ = Space(view_.cluster(), view_.shapes());
+  has_future_ = true;
+}
+
+[[gnu::noinline, gnu::flatten]] SimTime Shadow::reserve(const Shape& shape) {
+  if (!has_future_) make_future();
   catch_up();
   const SimTime now = view_.now();
   while (held_.earliest() <= now) release_next();
@@ -24,10 +29,10 @@ SimTime Shadow::reserve(const Shape& shape) {
     if (held_.empty()) return never;
     release_next();
   }
-  return std::max(now, last_release());
+  return max_time(now, last_release());
 }
 
-bool Shadow::admits(const Allocation& allocation) {
+[[gnu::flatten]] bool Shadow::admits(const Allocation& allocation) {
   catch_up();
   future_.take(allocation);
   const bool fits = future_.fits(*reserved_);
@@ -36,32 +41,47 @@ bool Shadow::admits(const Allocation& allocation) {
 }
 
 void Shadow::on_start(const Running& running) {
-  if (running.slot >= std::ssize(place_in_unseen_)) place_in_unseen_.resize(2 * running.slot + 1);
-  place_in_unseen_[running.slot] = static_cast<int>(unseen_.size());
-  unseen_.push_back(running.slot);
+  if (running.slot >= std::ssize(places_)) add_slots(running.slot);
+  ++changes_;
+  places_[running.slot] = unseen_count_;
+  unseen_[unseen_count_++] = running.slot;
 }
 
-void Shadow::on_stop(const Running& running, StopReason /*reason*/) {
+[[gnu::noinline]] void Shadow::add_slots(int slot) {
+  places_.resize(2 * slot + 1);
+  unseen_.resize(2 * slot + 1);
+}
+
+[[gnu::flatten]] void Shadow::on_stop(const Running& running, StopReason /*reason*/) {
+  ++changes_;
   may_be_earlier_ = true;
-  if (held_.contains(running.slot)) {
+  if (const int place = places_[running.slot]; place != seen) {
+    const int moved = unseen_[--unseen_count_];
+    unseen_[place] = moved;
+    places_[moved] = place;
+  } else if (held_.contains(running.slot)) {
     held_.erase(running.slot);
     future_.give(running.allocation);
-  } else if (released_.contains(running.slot)) {
-    released_.erase(running.slot);
   } else {
-    const int place = place_in_unseen_[unseen_.back()] = place_in_unseen_[running.slot];
-    unseen_[place] = unseen_.back();
-    unseen_.pop_back();
+    released_.erase(running.slot);
   }
 }
 
+void Shadow::on_withdraw(const Piece& piece) {
+  if (!has_future_) make_future();
+  ++changes_;
+  future_.take(piece);
+}
+
 void Shadow::on_restore(const Piece& piece) {
+  ++changes_;
   may_be_earlier_ = true;
   future_.give(piece);
 }
 
-void Shadow::track_unseen() {
-  for (const int slot : unseen_) {
+[[gnu::noinline, gnu::flatten]] void Shadow::track_unseen() {
+  for (const int slot : std::span(unseen_).first(unseen_count_)) {
+    places_[slot] = seen;
     const Running& running = view_.in_slot(slot);
     if (running.expected_end <= last_release()) {
       released_.push(slot, -running.expected_end);
@@ -70,7 +90,7 @@ void Shadow::track_unseen() {
       future_.take(running.allocation);
     }
   }
-  unseen_.clear();
+  unseen_count_ = 0;
 }
 
 void Shadow::release_next() {

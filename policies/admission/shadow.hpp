@@ -24,29 +24,39 @@ class Shadow final : public Allowed, private Listener {
     catch_up();
     return future_.free_gpus() - reserved_->gpus();
   }
+  /// Counts the starts, stops, withdrawals and restorations so far.
+  std::int64_t changes() const { return changes_; }
   /// Whether the reserved job could still be placed on time if this were held past then.
   bool admits(const Allocation& allocation) override;
 
  private:
+  static constexpr int seen = -1;
+
   void on_start(const Running& running) override;
   void on_stop(const Running& running, StopReason reason) override;
-  void on_withdraw(const Piece& piece) override { future_.take(piece); }
+  void on_withdraw(const Piece& piece) override;
   void on_restore(const Piece& piece) override;
 
   SimTime last_release() const { return -released_.earliest(); }
   void catch_up() {
-    if (!unseen_.empty()) track_unseen();
+    if (unseen_count_ > 0) track_unseen();
   }
+  void make_future();
   void track_unseen();
+  void add_slots(int slot);
   void release_next();
   void hold_last();
 
   View view_;
   Space future_;             ///< What is free once the released jobs have ended.
+  bool has_future_ = false;  ///< It is made when first needed, by when the run knows whether nodes have names.
   IndexedHeap released_;     ///< Slots by negated estimated end; none ends after any that is held.
   IndexedHeap held_;         ///< Slots by estimated end.
-  std::vector<int> unseen_;  ///< Slots of running jobs that are in neither.
-  std::vector<int> place_in_unseen_;
+  /// The first `unseen_count_` are the slots of running jobs that are in neither.
+  std::vector<int> unseen_;
+  int unseen_count_ = 0;
+  std::vector<int> places_;  ///< By slot: in `unseen_`, or else `seen`.
+  std::int64_t changes_ = 0;
   const Shape* reserved_ = nullptr;
   bool may_be_earlier_ = true;
 };

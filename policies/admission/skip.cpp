@@ -12,10 +12,11 @@ class Skip final : public Admission {
   }
 
   void walk_once(Dispatcher& dispatcher) {
-    const Milli within_reach = dispatcher.preempts() ? unlimited : dispatcher.view().space().free_gpus();
-    walk_.open(dispatcher, within_reach, [](const Lane&) { return never; });
-    while (const Waiting next = walk_.next())
-      dispatcher.try_start_or_preempt(next.job) ? walk_.pass() : walk_.close_lane();
+    const auto within_reach = [&] { return dispatcher.preempts() ? unlimited : dispatcher.view().space().free_gpus(); };
+    walk_.open(dispatcher, within_reach(), [](const Lane&) { return never; });
+    while (const Waiting next = walk_.next()) {
+      dispatcher.try_start_or_preempt(next.job) ? walk_.pass_within(within_reach()) : walk_.close_lane();
+    }
   }
 
   Walk walk_;

@@ -2,13 +2,9 @@
 
 namespace farm::policies {
 
-Waiting Walk::next_through_gates() {
+[[gnu::noinline]] Waiting Walk::next_through_gates() {
   while (!cursors_.empty()) {
-    current_ = 0;
-    for (std::size_t other = 1; other < cursors_.size(); ++other) {
-      if (precedes(cursors_[other].job, cursors_[current_].job)) current_ = other;
-    }
-    switch (dispatcher_->passage(cursors_[current_].job.job)) {
+    switch (dispatcher_->passage(turn_to_first().job)) {
       case Passage::open: return cursors_[current_].job;
       case Passage::closed_to_job: pass(); break;
       case Passage::closed_to_lane: close_lane(); break;

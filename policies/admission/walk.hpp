@@ -31,24 +31,31 @@ class Walk {
     queue_ = &dispatcher.view().queue();
     cursors_.clear();
     for (const int id : lanes) {
-      if (queue_->lane(id).gpus > most_gpus) break;
-      const SimTime shortest = queue_->least_estimate(id);
-      const SimTime limit = limit_of(queue_->lane(id));
-      if (shortest > limit) continue;
-      Cursor& cursor = cursors_.emplace_back();
-      cursor.job = find(id, limit, {});
-      cursor.limit = limit;
+      const Lane& lane = queue_->lane(id);
+      if (lane.gpus > most_gpus) break;
+      const SimTime shortest = lane.shortest;
+      const SimTime limit = limit_of(lane);
+      if (shortest <= limit) cursors_.push_back({find(id, limit, {}), limit, lane.gpus});
     }
   }
 
-  /// The next job, or none. Exactly one of the three calls below must follow.
-  Waiting next() { return cursors_.empty() ? Waiting{} : next_through_gates(); }
+  /// The next job, or none. Exactly one of the four calls below must follow.
+  Waiting next() {
+    if (cursors_.empty()) return {};
+    if (!dispatcher_->gates().empty()) return next_through_gates();
+    return turn_to_first();
+  }
   /// Goes on past that job, whether it was started or not.
   void pass() { narrow(cursors_[current_].limit); }
-  /// The same, and from now on passes over the jobs of its lane with estimates above `limit`.
+  /// The same, and closes the lanes of more than `most_gpus`.
+  void pass_within(Milli most_gpus) {
+    if (cursors_[current_].gpus <= most_gpus) pass();
+    while (!cursors_.empty() && cursors_.back().gpus > most_gpus) cursors_.pop_back();
+  }
+  /// Goes on past that job, and from now on passes over the jobs of its lane with estimates above `limit`.
   void narrow(SimTime limit);
   void close_lane() {
-    cursors_[current_] = cursors_.back();
+    for (std::size_t place = current_; place + 1 < cursors_.size(); ++place) cursors_[place] = cursors_[place + 1];
     cursors_.pop_back();
   }
 
@@ -56,8 +63,17 @@ class Walk {
   struct Cursor {
     Waiting job;
     SimTime limit;
+    Milli gpus;
   };
 
+  const Waiting& turn_to_first() {
+    std::size_t first = 0;
+    for (std::size_t other = 1; other < cursors_.size(); ++other) {
+      first = precedes(cursors_[other].job, cursors_[first].job) ? other : first;
+    }
+    current_ = first;
+    return cursors_[first].job;
+  }
   Waiting next_through_gates();
   const Waiting& find(int lane, SimTime limit, const Waiting& after) const {
     return by_ == By::order ? queue_->first_within(lane, limit, after) : queue_->shortest_within(lane, limit, after);
@@ -70,7 +86,7 @@ class Walk {
   By by_;
   const Dispatcher* dispatcher_ = nullptr;
   const Queue* queue_ = nullptr;
-  std::vector<Cursor> cursors_;
+  std::vector<Cursor> cursors_;  ///< By rising GPUs.
   std::size_t current_ = 0;
 };
 

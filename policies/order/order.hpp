@@ -22,6 +22,8 @@ class Order : public Component {
   virtual QueuePlace place_of(const View& view, JobId job) = 0;
   /// Asked by preemptions. An order with groups must put their ranks into it.
   virtual Standing standing_of(const View& view, JobId job) { return {.key = place_of(view, job).key}; }
+  /// True promises that the two calls below would do nothing, which spares them.
+  virtual bool stands_still() const { return false; }
   /// Before each decision with jobs waiting: the time to change ranks, or to requeue jobs whose keys have moved.
   virtual void update(const View& /*view*/, Actions& /*actions*/) {}
   /// When the order will next change though no job comes or goes, which brings a decision. An order that drifts all the

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "policies/placement/best_fit.hpp"
@@ -23,7 +24,7 @@ class Aligned final : public Placement, private Listener {
 
   bool needs_node_names() const override { return cluster_.types().front().gpus > 1; }
 
-  std::optional<Spot> choose(Search& search) override {
+  [[gnu::flatten]] std::optional<Spot> choose(Search& search) override {
     const TypeId type = search.types().front();
     const int gpus = cluster_.types()[type].gpus;
     std::optional<Spot> best;
@@ -42,7 +43,7 @@ class Aligned final : public Placement, private Listener {
     for (const Piece& piece : running.allocation) {
       if (piece.whole) continue;
       ends_[cluster_.first_device(piece.node) + piece.first_device()] = running.expected_end;
-      last_ends_[piece.node] = std::max(last_ends_[piece.node], running.expected_end);
+      last_ends_[piece.node] = max_time(last_ends_[piece.node], running.expected_end);
     }
   }
 
@@ -52,7 +53,7 @@ class Aligned final : public Placement, private Listener {
       const auto first = ends_.begin() + cluster_.first_device(piece.node);
       first[piece.first_device()] = -never;
       if (last_ends_[piece.node] != running.expected_end) continue;
-      last_ends_[piece.node] = *std::max_element(first, first + cluster_.type_of(piece.node).gpus);
+      last_ends_[piece.node] = std::accumulate(first, first + cluster_.type_of(piece.node).gpus, -never, max_time);
     }
   }
 

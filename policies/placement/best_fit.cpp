@@ -13,7 +13,7 @@ class BestFit final : public Placement {
 
 }  // namespace
 
-std::optional<Spot> best_fit(Search& search) {
+[[gnu::flatten]] std::optional<Spot> best_fit(Search& search) {
   NodeId best = no_node;
   int best_level = std::numeric_limits<int>::max();
   const int lowest = search.space().level_for(search.demand().gpus());

@@ -2,14 +2,14 @@
 
 namespace farm::policies {
 
-bool Placement::place(Search& search) {
+[[gnu::flatten]] bool Placement::place(Search& search) {
   const std::vector<Layout>& layouts = search.view().shape_of(search.job()).layouts;
   if (layouts.size() > 1) return follow_best(search, layouts);
   const Layout& only = layouts.front();
   return only.whole.count == 0 && only.rest.count == 1 ? choose_each(search, only.rest, 1) : follow(search, only);
 }
 
-bool Placement::follow_best(Search& search, const std::vector<Layout>& layouts) {
+[[gnu::noinline]] bool Placement::follow_best(Search& search, const std::vector<Layout>& layouts) {
   Allocation best;
   double lowest = 0;
   int fewest = 0;
@@ -37,7 +37,7 @@ bool Placement::choose_each(Search& search, const Pieces& pieces, int count) {
   return true;
 }
 
-bool Placement::follow(Search& search, const Layout& layout) {
+[[gnu::noinline]] bool Placement::follow(Search& search, const Layout& layout) {
   const auto build = [&] {
     search.turn_to(layout.whole);
     return (layout.whole.count == 0 || choose_whole_nodes(search, layout.whole.count)) &&

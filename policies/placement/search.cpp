@@ -2,11 +2,11 @@
 
 namespace farm::policies {
 
-void Search::take_chosen() {
+[[gnu::noinline]] void Search::take_chosen() {
   while (trial_.changes() < allocation_.size()) trial_.take(allocation_[trial_.changes()]);
 }
 
-bool Search::reservation_admits(const Spot& spot) {
+[[gnu::noinline]] bool Search::reservation_admits(const Spot& spot) {
   const std::size_t chosen = allocation_.size();
   add(spot);
   const bool admitted = allowed_->admits(allocation_);
@@ -14,7 +14,7 @@ bool Search::reservation_admits(const Spot& spot) {
   return admitted;
 }
 
-std::optional<Spot> Search::shared_spot_on(NodeId node, bool roomiest) {
+[[gnu::noinline]] std::optional<Spot> Search::shared_spot_on(NodeId node, bool roomiest) {
   std::optional<Spot> best;
   int best_free = 0;
   for_each_spot(node, [&](const Spot& spot, int free) {
@@ -27,7 +27,6 @@ std::optional<Spot> Search::shared_spot_on(NodeId node, bool roomiest) {
 }
 
 bool Search::add_idle_nodes(int count, NodeId origin) {
-  if (!space().names_nodes()) return add_admitted_part(0, count) == count;
   count -= add_idle_nodes_between(count, origin, view_.cluster().node_count());
   return count == 0 || (origin > 0 && add_idle_nodes_between(count, 0, origin) == count);
 }

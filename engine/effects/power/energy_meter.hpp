@@ -22,8 +22,7 @@ class EnergyMeter final : public Effect {
   static const EnergyMeter* of(const RunState& state);
 
   double watts() const { return idle_watts_ + ledger_.active_watts(); }
-  /// Adds columns to the records of a finished timed run's jobs.
-  void report_jobs(RunOutput& output) const;
+  void report_jobs(RunOutput& output) const override;
 
  private:
   /// All since the run began.

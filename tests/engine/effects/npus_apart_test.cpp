@@ -8,7 +8,7 @@ namespace {
 
 using ::testing::ElementsAre;
 
-const Request on_npus{.accelerator = Accelerator::npu};
+const Request npu_request{.accelerator = Accelerator::npu};
 
 std::vector<NodeGroup> both_sorts(int gpus, int npus) {
   return {nodes(1, gpus), nodes(1, npus, {.accelerator = Accelerator::npu})};
@@ -19,7 +19,7 @@ TEST(NpusApart, ProjectsHaveHoursOfEachSortAndPayForBoth) {
   groups[0].price = 40;
   groups[1].price = 8;
   ScenarioSettings settings = replay_of(groups, {{.gpus = 2, .runtime = 1h, .project = "a"},
-                                                 {.gpus = 8, .runtime = 1h, .request = on_npus, .project = "a"},
+                                                 {.gpus = 8, .runtime = 1h, .request = npu_request, .project = "a"},
                                                  {.gpus = 2, .runtime = 1h, .project = "b"}});
   settings.tenants.projects = {{.name = "a"}, {.name = "b"}};
   const RunOutput output = run_with(settings, "fifo").output;
@@ -32,14 +32,14 @@ TEST(NpusApart, ProjectsHaveHoursOfEachSortAndPayForBoth) {
 
 TEST(NpusApart, EachSortHasItsOwnLowerBounds) {
   std::vector<TestJob> jobs(4, {.runtime = 10s});
-  jobs.resize(6, {.gpus = 8, .runtime = 15s, .request = on_npus});
+  jobs.resize(6, {.gpus = 8, .runtime = 15s, .request = npu_request});
   const RunOutput output = run(both_sorts(1, 8), "skip", jobs).output;
   EXPECT_EQ(output.metric("makespan_bound"), 40);
   EXPECT_DOUBLE_EQ(output.metric("jct_mean_bound"), (10 + 20 + 30 + 40 + 15 + 30) / 6.0);
 }
 
 TEST(NpusApart, FaultsLoseGpuHoursAndGoodputOnlyOnGpus) {
-  ScenarioSettings settings = replay_of(both_sorts(2, 8), {{.gpus = 2}, {.gpus = 8, .request = on_npus}});
+  ScenarioSettings settings = replay_of(both_sorts(2, 8), {{.gpus = 2}, {.gpus = 8, .request = npu_request}});
   const FaultTrace trace{.faults = {{.start = 25s}, {.start = 90s, .first = 1}}};
   settings.hardware.failures = FailureSettings{.trace = std::make_shared<const FaultTrace>(trace), .restart = 0s};
   const Schedule schedule = run(settings, "fifo");
@@ -51,16 +51,16 @@ TEST(NpusApart, FaultsLoseGpuHoursAndGoodputOnlyOnGpus) {
 TEST(NpusApart, StoppingAnNpuJobCostsNoGpuHours) {
   const ScenarioSettings settings =
       replay_of(both_sorts(1, 8), {{},
-                                   {.gpus = 8, .request = on_npus},
+                                   {.gpus = 8, .request = npu_request},
                                    {.arrival = 1s, .priority = 1},
-                                   {.arrival = 1s, .gpus = 8, .request = on_npus, .priority = 1}});
+                                   {.arrival = 1s, .gpus = 8, .request = npu_request, .priority = 1}});
   const RunOutput output = run_with(settings, "priority+preempt").output;
   EXPECT_EQ(output.metric("preemptions"), 2);
   EXPECT_DOUBLE_EQ(output.metric("preemption_overhead"), 40 / 3600.0);
 }
 
 TEST(NpusApart, NpuTimeDoesNotLowerAFairShareOfGpus) {
-  const ScenarioSettings settings = replay_of(both_sorts(1, 8), {{.gpus = 8, .request = on_npus, .user = "a"},
+  const ScenarioSettings settings = replay_of(both_sorts(1, 8), {{.gpus = 8, .request = npu_request, .user = "a"},
                                                                  {.runtime = 600s, .user = "b"},
                                                                  {.arrival = 1s, .user = "b"},
                                                                  {.arrival = 2s, .user = "a"}});
@@ -72,7 +72,7 @@ TEST(NpusApart, NpuTimeDoesNotLowerAFairShareOfGpus) {
 TEST(NpusApart, DominantSharesAreOfEachSort) {
   // When a GPU comes free, a holds a quarter of the NPUs and b half of the GPUs.
   const ScenarioSettings settings =
-      replay_of(both_sorts(2, 16), {{.gpus = 4, .runtime = 900s, .request = on_npus, .user = "a"},
+      replay_of(both_sorts(2, 16), {{.gpus = 4, .runtime = 900s, .request = npu_request, .user = "a"},
                                     {.runtime = 900s, .user = "b"},
                                     {.user = "c"},
                                     {.arrival = 1s, .user = "b"},
