@@ -23,6 +23,9 @@ struct Reach {
 
 /// Fewer values have too few distinct resamples for a quantile at 2.5%.
 constexpr std::size_t fewest_to_resample = 5;
+/// In times Student's reach. A resample that happens on a few close values has next to no spread, and so a huge pivot;
+/// reaching further for those adds width, but hardly any coverage.
+constexpr double most_stretch = 3;
 
 Reach resampled_reach(std::span<const double> values, double mean, double standard_error) {
   constexpr int resamples = 999;
@@ -69,8 +72,8 @@ Estimate estimate_mean(std::span<const double> values, Method method) {
   Reach reach{critical, critical};
   if (method != Method::student && values.size() >= fewest_to_resample) {
     const Reach resampled = resampled_reach(values, mean, standard_error);
-    reach.above = std::max(critical, resampled.above);
-    reach.below = std::max(method == Method::stretched ? critical : 0, resampled.below);
+    reach.above = std::clamp(resampled.above, critical, most_stretch * critical);
+    reach.below = std::clamp(resampled.below, method == Method::stretched ? critical : 0, most_stretch * critical);
   }
   const double t = std::abs(mean) / standard_error * critical / (mean > 0 ? reach.below : reach.above);
   return {mean, mean - reach.below * standard_error, mean + reach.above * standard_error,

@@ -27,8 +27,9 @@ double variance_of(std::span<const double> values);
 /// The mean, by Student's t.
 Estimate student_t(std::span<const double> values);
 
-/// The mean of skewed values. Each side of Student's t is stretched to the quantile of 999 studentised resamples, and
-/// never shrunk, so p-values far below 1/999 keep their order. The same values always give the same answer.
+/// The mean of skewed values. Each side of Student's t is stretched to the quantile of 999 studentised resamples, at
+/// most threefold, and never shrunk, so p-values far below 1/999 keep their order. The same values always give the same
+/// answer.
 Estimate bootstrap_t(std::span<const double> values);
 
 /// The same for a metric's own mean, kept above zero, and for a share below one. Other metrics have their tail on top,

@@ -57,7 +57,10 @@ TEST(Calibration, IntervalsOfRatiosCoverTheTruth) {
 
 TEST(Calibration, TheBootstrapCoversSkewedDifferencesBetterThanStudent) {
   const double truth = (0.6 - 1) * 0.8 * std::exp(0.5) * 1.5;
-  for (const int n : {10, 30, 100}) {
+  // A small sample often holds nothing of the tail, so no method reaches 95%. From n = 10 on, the floors are the least
+  // that bootstrap-t covers on the simulated waits of a GPU pool.
+  for (const auto& floor : {std::pair(5, 0.82), {10, 0.86}, {30, 0.89}, {100, 0.92}}) {
+    const int n = floor.first;
     const auto coverage = [&](const std::string& name, Estimate (*estimate)(std::span<const double>)) {
       return rate_of("differences covered by " + name + " at n = " + std::to_string(n), 1500, [&](Random& random) {
         auto cells = waits_of(random, {0.6, 1}, n, 0.2);
@@ -66,8 +69,21 @@ TEST(Calibration, TheBootstrapCoversSkewedDifferencesBetterThanStudent) {
       });
     };
     const double bootstrap = coverage("the bootstrap", bootstrap_t);
-    EXPECT_GT(bootstrap, 0.88);
-    EXPECT_GT(bootstrap, coverage("Student", student_t));
+    EXPECT_GT(bootstrap, floor.second);
+    EXPECT_GT(bootstrap, coverage("Student", student_t) + 0.02);
+  }
+}
+
+TEST(Calibration, TheBootstrapCoversDifferencesWithoutATail) {
+  for (const int n : {5, 30}) {
+    const double coverage =
+        rate_of("normal differences covered at n = " + std::to_string(n), 2000, [&](Random& random) {
+          std::vector<double> differences(n);
+          for (double& difference : differences) difference = normal_draw(random);
+          return covers(bootstrap_t(differences), 0);
+        });
+    EXPECT_GT(coverage, 0.94);
+    EXPECT_LT(coverage, 0.985);
   }
 }
 
@@ -75,7 +91,7 @@ TEST(Calibration, IntervalsOfHeavyTailedMeansComeClose) {
   const double coverage = rate_of("means covered at n = 30", 1500, [](Random& random) {
     return covers(mean_with_interval(waits_of(random, {1}, 30)[0].waits, false), std::exp(0.5) * 1.5);
   });
-  EXPECT_GT(coverage, 0.88);
+  EXPECT_GT(coverage, 0.89);
 }
 
 TEST(Calibration, StoppingAtAPrecisionKeepsTheCoverage) {

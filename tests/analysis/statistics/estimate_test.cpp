@@ -45,6 +45,13 @@ TEST(BootstrapT, StaysFiniteWhenAlmostAllValuesAreZero) {
   EXPECT_EQ(mean_with_interval(values, false).low, 0);
 }
 
+TEST(BootstrapT, IsNotBlownUpByAFewCloseValues) {
+  // A third of the resamples miss the 9, and have almost no spread.
+  const std::vector values{1.0, 1.001, 1.002, 1.003, 9.0};
+  const Estimate plain = student_t(values);
+  EXPECT_NEAR(bootstrap_t(values).high - plain.value, 3 * (plain.high - plain.value), 1e-9);
+}
+
 TEST(Holm, StepsDownAndSkipsWhatWasNotTested) {
   const std::vector<double> adjusted = holm(std::vector{0.01, no_value, 0.04, 0.03, 0.005});
   EXPECT_THAT(adjusted, testing::Pointwise(testing::NanSensitiveDoubleEq(), {0.03, no_value, 0.06, 0.06, 0.02}));
