@@ -1,24 +1,20 @@
 """Times build/farm through its command line, reading and writing included. Real traces are found under $FARM_TRACES.
 
-usage: whole_process.py [SECTION...]    The sections are peer, policies, configs, scale and runner; the default is all.
+usage: whole_process.py [SECTION...]
+
+The sections are peer, policies, effects, overload, readers, commands, configs, scale, runner and sweep; the default
+is all. sweep-tenth is a quicker sweep.
 """
 
-import json
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import h5py
 import simpy_model
-
-ROOT = Path(__file__).resolve().parents[2]
-FARM = Path(os.environ.get("FARM_BINARY", ROOT / "build/farm")).resolve()
-TRACES = Path(os.environ.get("FARM_TRACES", "traces")).resolve()
+from time_inputs import commands, readers
+from time_policies import effects, overload, policies
+from timing import ROOT, TRACES, Cost, Failed, Spec, cluster, measure, sample
 
 ARCHIVE_LOGS = {
     "KTH-SP2": 100,
@@ -33,50 +29,6 @@ ARCHIVE_LOGS = {
 }
 # An ITP cluster, its nodes of 8 GPUs, the policy, and the target in times SimPy. 25 nodes leave thousands waiting.
 GPU_LOGS = [("04", 77, "easy", 20), ("07", 40, "easy", 20), ("04", 77, "gpu-aware", 20), ("04", 25, "easy", 10)]
-
-Spec = dict[str, Any]
-
-
-class Cost(NamedTuple):
-    cpu: float
-    wall: float
-    megabytes: float
-    jobs: float
-
-    @property
-    def rate(self) -> float:
-        return self.jobs / self.cpu
-
-    def __str__(self) -> str:
-        return f"{self.cpu:7.2f} CPU s {self.wall:7.2f} s {self.megabytes:6.0f} MB {self.rate / 1e6:6.2f}M jobs a CPU s"
-
-
-def measure(spec: Spec | Path, threads: int = 1) -> Cost:
-    with tempfile.TemporaryDirectory() as folder:
-        results = Path(folder, "results.h5")
-        path = spec if isinstance(spec, Path) else Path(folder, "spec.json")
-        if not isinstance(spec, Path):
-            path.write_text(json.dumps(spec, default=str))
-        began = time.perf_counter()
-        command = [str(part) for part in (FARM, "run", path, "-o", results, "--threads", threads)]
-        with Path(folder, "log").open("w+") as log:
-            _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log).pid, 0)
-            wall = time.perf_counter() - began
-            if status != 0:
-                log.seek(0)
-                raise RuntimeError(log.readline().strip())
-        with h5py.File(results) as file:
-            jobs = sum(count for count in file["runs/jobs"][:] if count > 0)
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, jobs)
-
-
-def cluster(count: int, gpus: int = 8) -> Spec:
-    return {"nodes": [{"count": count, "gpus": gpus}]}
-
-
-def sample(jobs: int = 20_000, nodes: int = 64, runs: int = 20, policy: str = "easy", load: float = 0.7) -> Spec:
-    workload = {"jobs": jobs, "load": load, "mix": {"training": 0.7, "inference": 0.3}}
-    return {"cluster": cluster(nodes), "workload": workload, "replications": runs, "policy": policy}
 
 
 def replay(trace: Path, nodes: Spec, policy: str) -> Cost:
@@ -103,30 +55,13 @@ def peer() -> None:
             print(f"{label:36}{cost} {cost.rate / unit:5.1f}x SimPy (target {target})")
 
 
-def policies() -> None:
-    """Each part in place of easy's own, at a usual load and overloaded, in times the cost of easy."""
-    listing = subprocess.run([FARM, "list", "policies"], capture_output=True, text=True, check=True).stdout
-    kinds = {name: kind for name, kind, *_ in map(str.split, listing.splitlines())}
-    sizes: list[Spec] = [{"runs": 10}, {"jobs": 5000, "runs": 4, "load": 1.5, "nodes": 16}]
-    plain = [measure(sample(**size)).cpu for size in sizes]
-    for name, kind in kinds.items():
-        policy = name if kind in ("admission", "whole") else f"easy+{name}"
-        try:
-            usual, overloaded = (
-                measure(sample(policy=policy, **size)).cpu / cpu for size, cpu in zip(sizes, plain, strict=True)
-            )
-            print(f"{policy:36}{usual:6.1f}x {overloaded:6.1f}x")
-        except RuntimeError:
-            print(f"{policy:36}needs more than a plain cluster; see configs")
-
-
 def configs() -> None:
-    """Every ready spec, on two threads."""
-    for path in sorted(ROOT.glob("configs/*.yaml")):
+    """Every ready spec with two replications, and so with all its probes, on two threads."""
+    for path in sorted(ROOT.glob("configs/**/*.yaml")):
         try:
-            print(f"{path.name:36}{measure(path, threads=2)}")
-        except RuntimeError as error:
-            print(f"{path.name:36}skipped: {error}")
+            print(f"{path.name:36}{measure(path, '--set', 'replications=2', threads=2, cpu_limit=60)}")
+        except Failed as failure:
+            print(f"{path.name:36}skipped: {failure}")
 
 
 def scale() -> None:
@@ -135,7 +70,7 @@ def scale() -> None:
         print(f"{f'{jobs:,} jobs on 100,000 GPUs':36}{measure(sample(jobs, 12_500, runs=1))}")
     for nodes in (125, 1250):
         print(f"{f'1,000,000 jobs on {nodes * 8:,} GPUs':36}{measure(sample(1_000_000, nodes, runs=1))}")
-    for runs in (1000, 10_000, 100_000):
+    for runs in (1000, 10_000):
         print(f"{f'{runs:,} runs of 2,000 jobs':36}{measure(sample(2000, runs=runs))}")
     for jobs in (10_000, 100_000, 1_000_000):
         spec = sample(runs=1) | {"workload": {"mode": "batch", "jobs": jobs, "mix": {"training": 1}}}
@@ -143,16 +78,45 @@ def scale() -> None:
 
 
 def runner() -> None:
-    """Start-up, threads and memory."""
-    print(f"{'one run of 100 jobs':36}{min(measure(sample(100, 4, runs=1)).wall for _ in range(5)) * 1e3:.0f} ms")
-    one, two = (measure(sample(runs=600), threads).wall for threads in (1, 2))
+    """Start-up and threads."""
+    tiny = {"cluster": cluster(4), "workload": {"jobs": 100, "load": 0.5, "mix": "training"}, "policy": "easy"}
+    costs = [measure(tiny, threads=2) for _ in range(11)]
+    wall, cpu = (statistics.median(times) * 1e3 for times in zip(*((c.wall, c.cpu) for c in costs), strict=True))
+    print(f"{'30 runs of 100 jobs':36}{wall:.0f} ms (target 50), {cpu:.0f} CPU ms")
+    one, two = (measure(sample(runs=300), threads=threads).wall for threads in (1, 2))
     print(f"{'two threads over one':36}{one / two:.2f}x")
-    print(f"{'10,000 runs of 20,000 jobs':36}{measure(sample(runs=10_000), threads=2)}")
+
+
+def sweep(runs: int = 100_000) -> None:
+    """Runs of 2,000 jobs, and as many with next to no jobs: all that is left is set-up, saving and the summary."""
+    whole = measure(sample(2000, runs=runs), threads=2)
+    empty = measure(sample(3, runs=runs, load=0.001), threads=2)
+    print(f"{f'{runs:,} runs of 2,000 jobs':36}{whole}")
+    print(f"{f'{runs:,} runs of 3 jobs':36}{empty}")
+    print(f"{'outside the simulations':36}at most {empty.cpu / whole.cpu:.1%} of the CPU time (target 20%)")
+
+
+def sweep_tenth() -> None:
+    """The section sweep, at a tenth of its size."""
+    sweep(10_000)
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (peer, policies, configs, scale, runner)}
+    usual: list[Callable[[], None]] = [
+        peer,
+        policies,
+        effects,
+        overload,
+        readers,
+        commands,
+        configs,
+        scale,
+        runner,
+        sweep,
+    ]
+    sections = {section.__name__: section for section in usual}
     wanted = sys.argv[1:] or list(sections)
+    sections["sweep-tenth"] = sweep_tenth
     if not set(wanted) <= set(sections):
         sys.exit(__doc__)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[attr-defined]
