@@ -23,4 +23,6 @@ add_executable(farm cli/main.cpp)
 target_link_libraries(farm PRIVATE farm_experiments)
 set_target_properties(farm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   ENABLE_EXPORTS ON  # Plug-ins call the engine in the program itself.
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  INSTALL_RPATH_USE_LINK_PATH ON
+  # Otherwise CMake pads the search path with an empty entry, and libraries are looked for in the working directory.
+  BUILD_WITH_INSTALL_RPATH ON)

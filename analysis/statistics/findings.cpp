@@ -113,6 +113,26 @@ std::optional<Finding> lopsided_means(const Cells& cells, const CellList& chosen
                  "Raise workload.jobs."};
 }
 
+/// In most runs some job waits for longer than three quarters of the time that the measured jobs take to pass.
+std::optional<Finding> outlasting_waits(const Cells& cells, const CellList& chosen, std::string_view metric) {
+  const Column* longest = cells.table().find("wait_max");
+  const Column* throughput = cells.table().find("throughput");
+  const Column* jobs = cells.table().find("jobs");
+  if (cells.mode() != "sample" || !grows_with_backlog(metric) || !longest || !throughput || !jobs) return std::nullopt;
+  const auto outlasts = [&](std::size_t row) {
+    return longest->numbers[row] * throughput->numbers[row] > 0.75 * jobs->numbers[row];
+  };
+  const CellList some = cells_where(chosen, [&](const CellRuns& cell) {
+    return !cell.saturated && 2 * std::ranges::count_if(cell.finished, outlasts) > std::ssize(cell.finished);
+  });
+  if (some.empty()) return std::nullopt;
+  return Finding{Finding::Kind::outlasting_waits,
+                 fmt::format("Some jobs wait for about as long as the run lasts in {}, so the end of the arrivals may "
+                             "be what lets them start, and {} may depend on the length of the run.",
+                             name_some(cells, some), metric),
+                 "Raise workload.jobs until it does not."};
+}
+
 std::optional<Finding> thin_percentile(const Cells& cells, const CellList& chosen, std::string_view metric) {
   constexpr int fewest_beyond = 10;
   const int needed = fewest_beyond * (metric.ends_with("_p99") ? 100 : metric.ends_with("_p95") ? 20 : 0);
@@ -146,7 +166,8 @@ std::vector<Finding> findings_about(const Cells& cells, const CellList& chosen, 
   for (const std::optional<Finding>& finding :
        {failed_runs(cells, chosen), rejected_jobs(cells, chosen), invented_estimates(cells, chosen),
         saturated_cells(cells, chosen, metric), unprobed_cells(cells, chosen), lopsided_means(cells, chosen, metric),
-        thin_percentile(cells, chosen, metric), imprecise_cells(cells, chosen), one_trace(cells, chosen)}) {
+        outlasting_waits(cells, chosen, metric), thin_percentile(cells, chosen, metric), imprecise_cells(cells, chosen),
+        one_trace(cells, chosen)}) {
     if (finding) findings.push_back(*finding);
   }
   if (const auto finding = against_recorded_waits(cells, chosen)) findings.push_back(*finding);

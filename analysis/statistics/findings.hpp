@@ -17,6 +17,7 @@ struct Finding {
     invented_estimates,
     saturated,
     too_short,
+    outlasting_waits,
     too_few_jobs,
     zero_values,
     imprecise,

@@ -53,7 +53,7 @@ struct Workload::Parts {
   };
 
   Mode mode = Mode::replay;
-  bool keeps_estimates = true;
+  bool invents_errors = true;
   std::unique_ptr<JobMaker> maker;
   std::vector<Entry> entries;
   std::vector<Shape> shapes;
@@ -90,7 +90,7 @@ struct Workload::Parts {
     }
     const double mean_load = to > from ? load_time / static_cast<double>((to - from).count()) : 0;
     list.offered_load = mode == Mode::fill ? load : mean_load;
-    if (!keeps_estimates) list.invented_estimates = 0;
+    if (!invents_errors) list.invented_estimates = 0;
     return list;
   }
 };
@@ -100,7 +100,7 @@ Workload::Workload(const WorkloadSettings& settings, const Cluster& cluster) {
   Catalog catalog{.cluster = cluster, .loaded = loaded_accelerator(settings, cluster)};
   auto parts = std::make_shared<Parts>();
   parts->mode = settings.mode;
-  parts->keeps_estimates = settings.estimates == Estimates::given;
+  parts->invents_errors = settings.estimates == Estimates::given && settings.estimate_error != 1;
   parts->maker = make_job_maker(settings, catalog);
   if (settings.windows) parts->window_count = dynamic_cast<const Replay&>(*parts->maker).window_count();
   if (settings.mode == Mode::sample) {

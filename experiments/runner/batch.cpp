@@ -15,6 +15,11 @@ namespace {
 
 using BatchClock = std::chrono::steady_clock;
 
+bool plans_for_every_job(const policies::ResolvedPolicy& policy) {
+  return std::ranges::count(policy.part_names, "conservative") > 0 &&
+         policy.description.find("depth") == std::string::npos;
+}
+
 class Batch {
  public:
   Batch(const PlannedRuns& planned, const std::vector<Task>& tasks, int threads, RunStore& store)
@@ -87,22 +92,23 @@ class Batch {
     store_.sync();
   }
 
-  /// Names a run that has been going for long.
-  std::string slow_run() const {
+  /// Names a run that has been going for long. Advice comes first and sooner, and then stays.
+  std::string slow_run() {
     constexpr double long_seconds = 4;
+    constexpr double long_seconds_with_advice = 1;
+    std::string remark;
     for (const Worker& worker : workers_) {
       const Task* task = worker.task;
       const double seconds = std::chrono::duration<double>(BatchClock::now() - worker.since.load()).count();
-      if (task == nullptr || seconds < long_seconds) continue;
-      const Cell& cell = planned_.plan().cells[task->run.cell];
-      const std::vector<std::string>& parts = cell.policy.part_names;
-      if (std::count(parts.begin(), parts.end(), "conservative") > 0 &&
-          cell.policy.description.find("depth") == std::string::npos) {
-        return "conservative is slow on long queues: set its depth option";
+      if (task == nullptr) continue;
+      if (plans_for_every_job(planned_.plan().cells[task->run.cell].policy)) {
+        advises_depth_ = advises_depth_ || seconds >= long_seconds_with_advice;
+        if (advises_depth_) return "conservative is slow: set its depth option";
       }
-      return fmt::format("{} in a run of {}", rough_duration(seconds), planned_.label(task->run.cell));
+      if (seconds < long_seconds) continue;
+      remark = fmt::format("{} in a run of {}", rough_duration(seconds), planned_.label(task->run.cell));
     }
-    return {};
+    return remark;
   }
 
   const PlannedRuns& planned_;
@@ -114,6 +120,7 @@ class Batch {
   std::vector<Worker> workers_;
   std::atomic<std::size_t> done_ = 0;
   std::atomic<std::size_t> failed_ = 0;
+  bool advises_depth_ = false;
   int ticks_since_interruption_ = 0;
   BatchClock::time_point synced_ = BatchClock::now();
 };

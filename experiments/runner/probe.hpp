@@ -11,8 +11,9 @@ namespace farm::experiments {
 inline constexpr Quantity capacity_quantity{"capacity", "share", Better::higher,
                                             "The highest load that the policy can carry, as a probe measured it"};
 
-/// The highest load that a policy can carry on a sampled scenario's cluster and mix, whatever load and number of jobs
-/// the scenario asks for. NaN if the cluster is too large to fill many times over. `keep` may leave out some jobs.
+/// The highest load that a policy can carry on a sampled scenario's cluster and mix, leaving no class of jobs behind.
+/// It does not depend on the scenario's load; longer runs get a longer probe. NaN if the cluster is too large to fill
+/// many times over. `keep` may leave out some jobs.
 double probe_capacity(const Scenario& scenario, const policies::ResolvedPolicy& policy, const RunOptions& options,
                       const std::function<JobList(JobList)>& keep = std::identity());
 

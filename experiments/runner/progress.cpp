@@ -63,12 +63,15 @@ void Progress::show(std::size_t done, const std::string& remark) {
   next_line_ = elapsed + std::min(elapsed, longest_log_gap);
 
   std::string line = fmt::format("{}% {} of {}", done * 100 / total_, fmt::group_digits(done), counted(total_, noun_));
+  std::string pace;
   if (done > 0) {
     const double rate = static_cast<double>(done) / elapsed;
-    line += fmt::format(", {:.{}f}/s, {} left", rate, rate < 10 ? 2 : 0,
-                        rough_duration(static_cast<double>(total_ - done) / rate));
+    pace = fmt::format(", {:.{}f}/s, {} left", rate, rate < 10 ? 2 : 0,
+                       rough_duration(static_cast<double>(total_ - done) / rate));
   }
-  if (!remark.empty()) line += "; " + remark;
+  const std::string ending = remark.empty() ? "" : "; " + remark;
+  const bool fits = !terminal_ || remark.empty() || line.size() + pace.size() + ending.size() < terminal_columns();
+  line += fits ? pace + ending : ending;
   if (terminal_) {
     constexpr std::size_t bar_width = 24;
     if (remark.empty()) line = fmt::format("[{:<{}}] {}", std::string(done * bar_width / total_, '='), bar_width, line);

@@ -21,7 +21,7 @@ class Progress {
   /// Takes the bar away.
   ~Progress();
 
-  /// `remark` follows the figures.
+  /// `remark` follows the figures, and on a narrow terminal takes the place of the pace.
   void show(std::size_t done, const std::string& remark);
   /// Prints a line above the bar.
   void say(const std::string& line);

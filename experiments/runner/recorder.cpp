@@ -44,12 +44,15 @@ void refuse_repeats(const std::vector<analysis::ColumnInfo>& columns) {
 analysis::RunLayout describe(const RunOutput& output) {
   analysis::RunLayout layout;
   for (const MetricValue& metric : output.metrics) layout.metrics.push_back(describe(metric));
+  std::vector<analysis::ColumnInfo> histograms;
   for (const Histogram& histogram : output.histograms) {
-    layout.histograms.push_back({describe(*histogram.quantity), std::string(histogram.edge_units), histogram.edges});
+    histograms.push_back(describe(*histogram.quantity));
+    layout.histograms.push_back({histograms.back(), std::string(histogram.edge_units), histogram.edges});
   }
   for (const Series& series : output.series) layout.series.push_back(describe(*series.quantity));
   for (const JobColumn& column : output.jobs) layout.job_columns.push_back(describe(*column.quantity));
-  for (const auto* columns : {&layout.metrics, &layout.series, &layout.job_columns}) refuse_repeats(*columns);
+  for (const auto* columns : {&layout.metrics, &histograms, &layout.series, &layout.job_columns})
+    refuse_repeats(*columns);
   return layout;
 }
 

@@ -12,8 +12,7 @@ namespace {
 
 /// A cell's settings without those that a probe ignores, so that cells which differ only in them share one.
 std::string probe_settings(const Cell& cell) {
-  constexpr std::array ignored{"workload.load ", "workload.load_on ", "workload.rate ", "workload.jobs ",
-                               "workload.warmup "};
+  constexpr std::array ignored{"workload.load ", "workload.load_on ", "workload.rate ", "workload.warmup "};
   std::string settings = "probe = capacity\n";
   for (const std::string& line : split(cell.settings, '\n')) {
     if (std::none_of(ignored.begin(), ignored.end(), [&](const char* key) { return line.starts_with(key); })) {

@@ -138,6 +138,56 @@ def test_a_policy_that_lets_jobs_overtake_is_not_called_saturated_at_a_load_that
     assert not runs.saturated.any()
 
 
+def test_a_policy_that_starves_a_few_large_jobs_is_saturated_however_much_else_it_carries(farm):
+    # Spreading leaves no node empty, and nothing is reserved, so jobs of 8 GPUs start only once the arrivals end.
+    workload = {"load": 0.7, "mix": {"inference": 1}}
+    spec = study(replications=2, cluster={"nodes": [{"count": 32, "gpus": 8}]}, workload=workload)
+    runs = farm.table(farm.run({**spec, "sweep": {"workload.jobs": [60_000], "policy": ["skip+spread", "skip"]}}))
+    runs["longest"] = runs.wait_max * runs.throughput / runs.jobs
+    means = runs.groupby("policy")[["saturated", "longest"]].mean()
+    assert means.longest["skip+spread"] > 0.9 > 0.5 > means.longest["skip"]
+    assert means.saturated.to_dict() == {"skip+spread": 1, "skip": 0}
+
+
+@pytest.mark.parametrize("policy", ["skip", "easy", "sjf+skip"])
+def test_the_capacity_is_that_of_the_fullest_pool(farm, policy):
+    # A quarter of the GPUs must do half of the work, so they are full at a load of 0.5.
+    nodes = [{"count": 1, "gpus": 8, "model": "V100"}, {"count": 3, "gpus": 8, "model": "A100"}]
+    sources = {model: {**TOY, "gpus": 1, "models": [model]} for model in ("V100", "A100")}
+    workload = {"jobs": 2000, "load": 0.6, "mix": {"V100": 1, "A100": 1}}
+    spec = study(replications=1, cluster={"nodes": nodes}, sources=sources, workload=workload)
+    runs = farm.table(farm.run({**spec, "sweep": {"policy": [policy]}}))
+    assert runs.capacity[0] == pytest.approx(0.5, abs=0.03)
+
+
+def test_waits_that_last_as_long_as_the_run_are_pointed_out(farm):
+    # The node that is reserved for a job of 8 GPUs takes weeks to empty, which 20,000 jobs do not last.
+    workload = {"jobs": 20_000, "load": 0.7, "mix": {"inference": 1}}
+    spec = study(replications=3, cluster={"nodes": [{"count": 32, "gpus": 8}]}, workload=workload)
+    farm.write("spec.yaml", {**spec, "sweep": {"policy": ["easy", "easy+spread"]}})
+    summary = " ".join(farm("run", "spec.yaml").stdout.split())
+    assert "as long as the run lasts in easy+spread," in summary
+
+
+def test_a_mix_for_npus_alone_has_a_capacity_beside_idle_gpus(farm):
+    nodes = [{"count": 2, "gpus": 8}, {"count": 2, "gpus": 8, "accelerator": "npu"}]
+    sources = {"toy": {**TOY, "gpus": 5, "accelerator": "npu"}}
+    runs = farm.table(farm.run(study(replications=1, cluster={"nodes": nodes}, sources=sources)))
+    assert runs.capacity.to_numpy() == pytest.approx(5 / 8)
+
+
+def test_a_capacity_does_not_depend_on_the_rest_of_the_sweep(farm):
+    whole = farm.table(farm.run(study(replications=1), "--threads", 2)).query("policy == 'sjf+skip'")
+    alone = study(replications=2, sweep={"workload.load": [0.9], "policy": ["sjf+skip"]})
+    assert set(whole.capacity) == set(farm.table(farm.run(alone, "--threads", 1, output="alone.h5")).capacity)
+
+
+def test_exact_estimates_are_not_called_invented(farm):
+    farm.write("spec.yaml", study(replications=2))
+    assert "Invented" in farm("run", "spec.yaml").stdout
+    assert "Invented" not in farm("run", "spec.yaml", "--overwrite", "--set", "workload.estimate_error=1").stdout
+
+
 def test_a_replay_is_never_saturated(farm):
     farm.write("jobs.csv", "arrival,duration,gpus\n" + "".join(f"{second},1000,8\n" for second in range(50)))
     runs = farm.table(farm.run(study(workload={"trace": "jobs.csv"}, sweep={"policy": ["fifo", "easy"]})))

@@ -118,12 +118,16 @@ def test_a_whole_policy_reports_its_own_metric(farm, assorted):
 
 def test_a_fault_fails_only_its_own_run(farm, assorted):
     results = replay(
-        farm, assorted, ["easy", "throws", "greedy", "by-rank", "repeats"], "0,10,1,0\n1,10,1,0\n", status=1
+        farm,
+        assorted,
+        ["easy", "throws", "greedy", "by-rank", "repeats", "repeats-histogram"],
+        "0,10,1,0\n1,10,1,0\n",
+        status=1,
     )
     runs = farm.table(results)
-    assert runs.status.tolist() == ["ok"] + ["failed"] * 4
+    assert runs.status.tolist() == ["ok"] + ["failed"] * 5
     for error, cause in zip(
-        runs.error[1:], ["out of ideas", "not free", "extra_columns: [rank]", "twice"], strict=True
+        runs.error[1:], ["out of ideas", "not free", "extra_columns: [rank]", "twice", "twice"], strict=True
     ):
         assert cause in error
 

@@ -26,6 +26,11 @@ class Repeats final : public Order {
   void report(RunOutput& output) const override { output.metrics.push_back(output.metrics.front()); }
 };
 
+class RepeatsHistogram final : public Order {
+  QueuePlace place_of(const View& /*view*/, JobId /*job*/) override { return {}; }
+  void report(RunOutput& output) const override { output.histograms.push_back(output.histograms.front()); }
+};
+
 }  // namespace
 
 FARM_PLUGIN(registry) {
@@ -35,5 +40,6 @@ FARM_PLUGIN(registry) {
   registry.add(
       {"throws", "Fails", order_by([](const View&, JobId) -> int { throw std::logic_error("out of ideas"); })});
   registry.add({"repeats", "Reports a metric that there already is", maker<Order, Repeats>()});
+  registry.add({"repeats-histogram", "The same with a histogram", maker<Order, RepeatsHistogram>()});
   registry.add({"greedy", "Ignores what is held", maker<Policy, Greedy>()});
 }

@@ -32,7 +32,8 @@ TEST(Replay, KeepsTimesAndSkipsJobsWithoutTimeOrGpu) {
   const JobList list = workload.draw({});
   EXPECT_THAT(column(list, &Job::arrival), ElementsAre(100s, 130s, 150s, 200s));
   EXPECT_THAT(column(list, &Job::estimate), ElementsAre(70s, 10s, 200s, 5s));
-  EXPECT_EQ(list.invented_estimates, 0.75);
+  EXPECT_EQ(list.invented_estimates, 0) << "exact estimates are not invented";
+  EXPECT_EQ(Workload({.trace = mixed_trace()}, nodes_of_eight(1)).draw({}).invented_estimates, 0.75);
   EXPECT_EQ(workload.id_of(list.jobs[1], 1), "job-3");
   EXPECT_THAT(workload.notes(), ElementsAre(HasSubstr("1 of 6 jobs, which never ran"), HasSubstr("no GPU")));
 }
