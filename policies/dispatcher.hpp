@@ -41,12 +41,17 @@ class Dispatcher {
   /// The first waiting job that passes the gates, if any.
   Waiting first() const;
 
+  /// Whether a job of that lane has room now. In a flat pool this spares a look at its shape.
+  bool has_room(const Lane& lane) const {
+    const Space& space = view_.space();
+    return lane.gpus <= space.free_gpus() && (!space.names_nodes() || space.fits(view_.shapes()[lane.shape]));
+  }
   /// Where the placement would put a job now, or null if there is no admitted place. Valid until the next call.
   const Allocation* place(JobId job, Allowed* allowed = nullptr) {
     const Shape& shape = view_.shape_of(job);
     if (view_.space().names_nodes()) return place_by_name(job, shape, allowed);
-    if (!view_.space().fits(shape)) return nullptr;
-    unnamed_.front() = *shape.sole_piece;  // NOLINT(bugprone-unchecked-optional-access): every shape of a pool has one.
+    if (!shape.sole_piece || shape.gpus() > view_.space().free_gpus()) return nullptr;
+    unnamed_.front() = *shape.sole_piece;
     return allowed == nullptr || allowed->admits(unnamed_) ? &unnamed_ : nullptr;
   }
   /// Starts a waiting job there, and says whether it did. The gates are the caller's to ask.

@@ -11,7 +11,7 @@ namespace farm::policies {
 void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
   const View& view = dispatcher.view();
   const Queue& queue = view.queue();
-  const Shape& reserved = view.shape_of(blocked);
+  const ShapeId reserved = view.job(blocked).shape;
   // A pass leaves nothing that could start, so after one arrival and no other change only that job's lane is worth a
   // look.
   const JobId newest = settled_.arrived;
@@ -25,9 +25,8 @@ void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
   for (auto lanes = is_settled ? std::span(&new_lane, 1) : queue.lanes(); !lanes.empty(); lanes = lanes.subspan(1)) {
     const Lane& lane = queue.lane(lanes.front());
     if (lane.gpus > view.space().free_gpus()) break;
-    const Shape& shape = view.shapes()[lane.shape];
-    if (&shape == &reserved || !view.space().fits(shape)) continue;
-    walk_lanes(dispatcher, lanes, reserved);
+    if (lane.shape == reserved || !dispatcher.has_room(lane)) continue;
+    walk_lanes(dispatcher, lanes, view.shapes()[reserved]);
     break;
   }
   settled_ = {blocked, view.arrived(), shadow_.changes(), settled_.until};
@@ -41,8 +40,8 @@ void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
   const SimTime window = settled_.until - view.now();
   const Milli spare = shadow_.spare_gpus();
   walk_.open(dispatcher, lanes, space.free_gpus(), [&](const Lane& lane) {
-    const SimTime limit = lane.gpus <= spare ? never : window;
-    return lane.shortest <= limit && space.fits(view.shapes()[lane.shape]) ? limit : Walk::closed;
+    if (lane.shortest > window && lane.gpus > spare) return Walk::closed;
+    return !dispatcher.has_room(lane) ? Walk::closed : lane.gpus <= spare ? never : window;
   });
   while (const Waiting next = walk_.next()) {
     const bool ends_in_time = next.estimate <= window;

@@ -30,12 +30,12 @@ class Walk {
     dispatcher_ = &dispatcher;
     queue_ = &dispatcher.view().queue();
     cursors_.clear();
+    const Lane* const all = &queue_->lane(0);
     for (const int id : lanes) {
-      const Lane& lane = queue_->lane(id);
+      const Lane& lane = all[id];
       if (lane.gpus > most_gpus) break;
-      const SimTime shortest = lane.shortest;
       const SimTime limit = limit_of(lane);
-      if (shortest <= limit) cursors_.push_back({find(id, limit, {}), limit, lane.gpus});
+      if (limit != closed && lane.shortest <= limit) cursors_.push_back({find(id, limit, {}), limit, lane.gpus});
     }
   }
 
