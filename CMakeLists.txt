@@ -9,8 +9,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")  # As fast to run, and quicker to build.
-string(COMPARE NOTEQUAL ${CMAKE_BUILD_TYPE} Dev report_by_default)
-option(FARM_REPORT "Bundle the page of farm report, if Node.js is there" ${report_by_default})
+option(FARM_REPORT "Bundle the page of farm report, if Node.js is there" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
