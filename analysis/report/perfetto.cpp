@@ -1,5 +1,7 @@
 #include "analysis/report/perfetto.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <queue>
@@ -41,21 +43,24 @@ class TraceWriter {
     name_process(queue_process, "Queue");
     write_stays();
     write_waits();
-    for (const auto& [name, changes] : counters_) {
+    for (const auto& [counter, changes] : counters_) {
       std::int64_t level = 0;
       for (const auto& [time, change] : changes) {
         level += change;
         emit({{"ph", "C"},
               {"pid", queue_process},
-              {"name", name},
+              {"name", counter.first},
               {"ts", time - schedule_.start},
-              {"args", {{"count", static_cast<double>(level) / whole_device}}}});
+              {"args", {{counter.second, static_cast<double>(level) / whole_device}}}});
       }
     }
     write_(text_ + "\n]}\n");
   }
 
  private:
+  /// Perfetto titles a counter's track with both words: the event's name, and its argument's.
+  using Counter = std::pair<std::string, std::string>;
+
   static constexpr int queue_process = 1;
   static constexpr int first_node_process = 2;
   /// Past this many slices, a range of whole nodes gets one, on its first node.
@@ -73,7 +78,15 @@ class TraceWriter {
   void slice(int process, Microseconds from, Microseconds to, const std::string& name, const Json& details) {
     // Perfetto knows a thread by its number alone, so no two processes may share one.
     const int track = tracks_[process].take(from, to);
-    const int thread = threads_.try_emplace({process, track}, first_thread_ + threads_.size()).first->second;
+    const auto [entry, is_new] = threads_.try_emplace({process, track}, first_thread_ + threads_.size());
+    const int thread = entry->second;
+    if (is_new) {
+      emit({{"ph", "M"},
+            {"pid", process},
+            {"tid", thread},
+            {"name", "thread_name"},
+            {"args", {{"name", process == queue_process ? "waits" : "jobs"}}}});
+    }
     emit({{"ph", "X"},
           {"pid", process},
           {"tid", thread},
@@ -83,7 +96,7 @@ class TraceWriter {
           {"args", details}});
   }
 
-  void count(const char* counter, Microseconds from, Microseconds to, std::int64_t thousandths) {
+  void count(const Counter& counter, Microseconds from, Microseconds to, std::int64_t thousandths) {
     counters_[counter][from] += thousandths;
     counters_[counter][to] -= thousandths;
   }
@@ -91,6 +104,7 @@ class TraceWriter {
   void write_stays() {
     std::int64_t slices = 0;
     for (const Schedule::Hold& hold : schedule_.holds) slices += hold.nodes;
+    const std::string down = schedule_.has_owners ? "kept by owner" : "down";
     for (const Schedule::Hold& hold : schedule_.holds) {
       const Schedule::Stay& stay = schedule_.stays[hold.stay];
       const bool is_down = stay.job == nobody;
@@ -100,10 +114,10 @@ class TraceWriter {
       for (int node = hold.node; node < hold.node + (slices > most_slices ? 1 : hold.nodes); ++node) {
         if (!tracks_.contains(first_node_process + node))
           name_process(first_node_process + node, fmt::format("Node {}", node));
-        slice(first_node_process + node, stay.from, stay.to, is_down ? "down" : "job " + schedule_.jobs[stay.job].id,
+        slice(first_node_process + node, stay.from, stay.to, is_down ? down : "job " + schedule_.jobs[stay.job].id,
               details);
       }
-      count(is_down ? "Devices down" : "Devices held", stay.from, stay.to,
+      count({schedule_.group_of(hold.node).is_npu ? "NPUs" : "GPUs", is_down ? down : "held"}, stay.from, stay.to,
             std::int64_t{hold.nodes} * hold.devices * hold.share);
     }
   }
@@ -119,7 +133,7 @@ class TraceWriter {
         if (wait->by_cause[cause] > 0) seconds[schedule_.causes[cause].name] = seconds_of(wait->by_cause[cause]);
       }
       slice(queue_process, wait->from, wait->to, "job " + schedule_.jobs[wait->job].id, {{"seconds", seconds}});
-      count("Waiting jobs", wait->from, wait->to, whole_device);
+      count({"Jobs", "waiting"}, wait->from, wait->to, whole_device);
     }
   }
 
@@ -130,7 +144,7 @@ class TraceWriter {
   const char* separator_ = "";
   std::map<int, Tracks> tracks_;
   std::map<std::pair<int, int>, int> threads_;
-  std::map<std::string, std::map<Microseconds, std::int64_t>> counters_;  ///< Changes, in thousandths.
+  std::map<Counter, std::map<Microseconds, std::int64_t>> counters_;  ///< Changes, in thousandths.
 };
 
 }  // namespace

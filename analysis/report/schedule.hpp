@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -29,7 +30,7 @@ struct Schedule {
   };
 
   struct Job {
-    std::string id;
+    std::string id;  ///< Unique: the second job that a trace calls "a" is "a#2".
     std::string project;
     std::string pool;
     std::string type;
@@ -40,7 +41,7 @@ struct Schedule {
     Microseconds arrival = 0;
   };
 
-  /// A job's time on its devices, or with `nobody` a time for which devices are down.
+  /// A job's time on its devices, or with `nobody` a time for which devices are down or their owner keeps them.
   struct Stay {
     int job = nobody;
     Microseconds from = 0;
@@ -85,6 +86,7 @@ struct Schedule {
   std::size_t run = 0;
   std::string title;  ///< The policy and the swept values.
   int replication = 0;
+  bool has_owners = false;  ///< The nodes are desktops, which owners take back and no fault does.
   Microseconds start = 0;
   Microseconds end = 0;
   Microseconds window_start = 0;  ///< The window of the run's time averages.
@@ -99,6 +101,8 @@ struct Schedule {
   std::vector<std::vector<Change>> lanes;
   std::vector<Wait> waits;             ///< By end.
   std::vector<double> seconds_blamed;  ///< By job: how long measured jobs waited with it as `other`.
+
+  const Nodes& group_of(int node) const { return *(std::ranges::upper_bound(nodes, node, {}, &Nodes::first) - 1); }
 };
 
 }  // namespace farm::analysis

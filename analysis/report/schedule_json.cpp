@@ -101,6 +101,7 @@ std::string schedule_json(const Schedule& schedule) {
   };
   return text_of(
       {{"replication", schedule.replication},
+       {"hasOwners", schedule.has_owners},
        {"end", schedule.end - schedule.start},
        {"window", Json::array({schedule.window_start - schedule.start, schedule.window_end - schedule.start})},
        {"nodes", array_of(schedule.nodes, nodes)},

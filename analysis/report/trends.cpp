@@ -77,8 +77,7 @@ Trends trends_of(const Schedule& schedule, bool npus) {
   }
   for (const Schedule::Hold& hold : schedule.holds) {
     const Schedule::Stay& stay = schedule.stays[hold.stay];
-    const Schedule::Nodes& nodes =
-        *(std::ranges::upper_bound(schedule.nodes, hold.node, {}, &Schedule::Nodes::first) - 1);
+    const Schedule::Nodes& nodes = schedule.group_of(hold.node);
     if (stay.job == nobody || nodes.is_npu != npus || hold.devices == 0) continue;
     const double devices = static_cast<double>(hold.nodes) * hold.devices * hold.share / whole_device;
     for (Trend* trend : {&total, &projects[schedule.jobs[stay.job].project], &models[nodes.model]}) {

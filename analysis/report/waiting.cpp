@@ -26,10 +26,14 @@ WaitAccount account_for_waits(const Schedule& schedule) {
   const auto empty = [&](std::string name) {
     return WaitTotals{.name = std::move(name), .by_cause = std::vector<double>(schedule.causes.size())};
   };
-  WaitAccount account{.all = empty("all jobs"),
-                      .by_size = {empty("under 1 GPU"), empty("1 GPU"), empty("2 to 8 GPUs"), empty("over 8 GPUs")}};
+  WaitAccount account{.all = empty("all jobs")};
+  for (const std::string kind : {"GPU", "NPU"}) {
+    for (const std::string& size : {"under 1 " + kind, "1 " + kind, "2 to 8 " + kind + "s", "over 8 " + kind + "s"}) {
+      account.by_size.push_back(empty(size));
+    }
+  }
   const auto size_of = [&](const Schedule::Job& job) -> WaitTotals& {
-    return account.by_size[int{job.devices >= 1} + int{job.devices > 1} + int{job.devices > 8}];
+    return account.by_size[4 * int{job.is_npu} + int{job.devices >= 1} + int{job.devices > 1} + int{job.devices > 8}];
   };
   for (const Schedule::Job& job : schedule.jobs) {
     account.all.jobs += int{job.measured};

@@ -23,7 +23,7 @@ struct WaitAccount {
   };
 
   WaitTotals all;
-  std::vector<WaitTotals> by_size;  ///< Those sizes that have jobs.
+  std::vector<WaitTotals> by_size;  ///< Those sizes that have jobs, GPUs before NPUs.
   std::vector<Entry> longest;       ///< The longest waits.
   std::vector<Entry> blockers;      ///< The jobs that others waited for most.
 };

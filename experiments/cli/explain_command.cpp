@@ -22,8 +22,8 @@ int job_with_id(const analysis::Schedule& schedule, const std::string& id) {
                                              : fmt::format("its first job is {} and its last is {}",
                                                            quoted_text(jobs.front().id), quoted_text(jobs.back().id))});
   }
-  if (const auto count = std::ranges::count(jobs, id, &analysis::Schedule::Job::id); count > 1) {
-    fmt::print(stderr, "note: {} jobs have this id; this is the first to arrive\n", count);
+  if (std::ranges::count(jobs, id + "#2", &analysis::Schedule::Job::id) > 0) {
+    fmt::print(stderr, "note: this is the first job with this id; the next is {}\n", quoted_text(id + "#2"));
   }
   return static_cast<int>(found - jobs.begin());
 }

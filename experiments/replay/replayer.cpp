@@ -46,7 +46,8 @@ void Replayer::check_replayable(std::size_t row) const {
     throw InputError("the run did not finish: " + column("error").texts.at(row));
   }
   if (const analysis::Column* mode = cells_.table().find("mode"); mode != nullptr && mode->texts.at(row) == "fill") {
-    throw InputError("a fill has no clock, so its runs have no timeline and no waits");
+    throw InputError("a fill has no clock, so its runs have no timeline and no waits",
+                     {.advice = "farm report draws how the cluster filled"});
   }
   if (provenance_.rules_version != rules_version) {
     throw InputError(fmt::format("the file was made under rules_version {}, and this farm follows {}",

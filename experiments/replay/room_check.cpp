@@ -6,8 +6,8 @@
 
 namespace farm::experiments {
 
-RoomCheck::RoomCheck(const Space& space, std::span<const Shape> shapes)
-    : space_(space), shapes_(shapes), healthy_(space.cluster(), shapes) {
+RoomCheck::RoomCheck(const Space& space, std::span<const Shape> shapes, std::string_view withdrawal)
+    : space_(space), shapes_(shapes), withdrawal_(withdrawal), healthy_(space.cluster(), shapes) {
   const Cluster& cluster = space.cluster();
   for (TypeId type = 0; type < std::ssize(cluster.types()); ++type) {
     idle_by_type_.push_back(cluster.count_of(type) * cluster.types()[type].capacity());
@@ -27,9 +27,11 @@ void RoomCheck::effect_changed(const Piece& piece, int sign) {
 std::optional<std::string_view> RoomCheck::obstacle(ShapeId id) {
   const Shape& shape = shapes_[id];
   if (space_.fits(shape)) return std::nullopt;
-  if (pieces_down_ > 0 && healthy_.fits(shape)) return wait_cause::failed.name;
+  if (pieces_down_ > 0 && healthy_.fits(shape)) return withdrawal_;
   const Relaxed& less = relaxed(id);
-  if (idle_for(less.devices_only) < shape.gpus()) return wait_cause::too_few.name;
+  if (idle_for(less.devices_only) < shape.gpus()) {
+    return (shape.request.accelerator == Accelerator::npu ? wait_cause::too_few_npus : wait_cause::too_few_gpus).name;
+  }
   if (space_.fits(less.without_memory)) return wait_cause::memory.name;
   return space_.fits(less.devices_only) ? wait_cause::cpus.name : wait_cause::fragmented.name;
 }

@@ -12,8 +12,8 @@ namespace farm::experiments {
 /// Says what keeps a request from having room. It follows the run's changes to the space.
 class RoomCheck {
  public:
-  /// Both outlive this.
-  RoomCheck(const Space& space, std::span<const Shape> shapes);
+  /// The space and the shapes outlive this. `withdrawal` is the cause to name for what effects have taken.
+  RoomCheck(const Space& space, std::span<const Shape> shapes, std::string_view withdrawal);
 
   /// A job took (`sign` -1) or gave (1) a piece.
   void job_changed(const Piece& piece, int sign);
@@ -36,7 +36,8 @@ class RoomCheck {
 
   const Space& space_;
   std::span<const Shape> shapes_;
-  Space healthy_;  ///< As it would be if no device were down.
+  std::string_view withdrawal_;
+  Space healthy_;  ///< As it would be if effects took nothing.
   int pieces_down_ = 0;
   std::vector<Milli> idle_by_type_;
   std::map<ShapeId, Relaxed> relaxed_;

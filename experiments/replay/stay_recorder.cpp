@@ -1,14 +1,33 @@
 #include "experiments/replay/stay_recorder.hpp"
 
 #include <bit>
+#include <string>
+#include <unordered_map>
 
 #include "engine/simulation/run_state.hpp"
 #include "engine/simulation/scenario.hpp"
 
 namespace farm::experiments {
+namespace {
+
+/// A log may give one id to several jobs, as Slurm does to a job that it requeues.
+void number_repeated_ids(std::vector<analysis::Schedule::Job>& jobs) {
+  std::unordered_map<std::string, int> uses;
+  for (const analysis::Schedule::Job& job : jobs) uses.emplace(job.id, 0);
+  if (uses.size() == jobs.size()) return;
+  for (analysis::Schedule::Job& job : jobs) {
+    int& count = uses[job.id];
+    if (++count == 1) continue;
+    while (uses.contains(job.id + "#" + std::to_string(count))) ++count;
+    job.id += "#" + std::to_string(count);
+  }
+}
+
+}  // namespace
 
 void StayRecorder::on_begin(const RunState& state) {
   state_ = &state;
+  schedule_.has_owners = state.scenario.settings().grid != nullptr;
   stay_of_job_.resize(state.job_count());
   schedule_.start = schedule_.window_start = schedule_.window_end = state.now.count();
   for (const auto& [first, count, id] : state.cluster.stretches()) {
@@ -79,6 +98,7 @@ void StayRecorder::report(const RunState& state, RunOutput& /*output*/) {
                               .measured = job.measured && phase != Phase::rejected,
                               .arrival = job.arrival.count()});
   }
+  number_repeated_ids(schedule_.jobs);
 }
 
 }  // namespace farm::experiments

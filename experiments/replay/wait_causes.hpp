@@ -12,7 +12,9 @@ struct Declared {
 
 inline constexpr Declared policy{"policy", "It had room, and the policy chose not to start it"};
 inline constexpr Declared failed{"failed devices", "It would have had room if no device had been down"};
-inline constexpr Declared too_few{"too few GPUs", "Fewer devices of its kind were idle than it needs"};
+inline constexpr Declared owners{"owners", "It would have had room if no owner had kept a desktop"};
+inline constexpr Declared too_few_gpus{"too few GPUs", "Fewer GPUs of its kind were idle than it needs"};
+inline constexpr Declared too_few_npus{"too few NPUs", "Fewer NPUs of its kind were idle than it needs"};
 inline constexpr Declared memory{"memory", "Devices had room, but not the GPU or host memory"};
 inline constexpr Declared cpus{"CPUs", "Devices had room, but their nodes lacked the CPUs"};
 inline constexpr Declared fragmented{"fragmented", "Enough devices were idle, but scattered"};
@@ -22,7 +24,9 @@ inline constexpr Declared fragmented{"fragmented", "Enough devices were idle, bu
 inline constexpr std::array all{
     policy,
     failed,
-    too_few,
+    owners,
+    too_few_gpus,
+    too_few_npus,
     memory,
     cpus,
     fragmented,
@@ -30,6 +34,8 @@ inline constexpr std::array all{
     Declared{"reservation", "It had room, but would have delayed another job"},
     Declared{"behind", "It had room, but another job was ahead of it"},
     Declared{"qos", "It had room, but its user was at a limit of its QOS"},
+    Declared{"power", "It had room, but would have passed the power budget"},
+    Declared{"headroom", "It had room, but that was kept for lighter jobs"},
     Declared{"outranked", "It had room, but other jobs ranked higher"},
     Declared{"round", "It had room, but the next round had not come"},
 };

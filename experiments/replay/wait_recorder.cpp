@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/simulation/scenario.hpp"
 #include "experiments/replay/wait_causes.hpp"
 
 namespace farm::experiments {
@@ -17,7 +18,8 @@ WaitRecorder::WaitRecorder(Schedule& schedule) : schedule_(schedule) {
 
 void WaitRecorder::on_begin(const RunState& state) {
   state_ = &state;
-  room_.emplace(state.space, state.shapes);
+  room_.emplace(state.space, state.shapes,
+                (state.scenario.settings().grid ? wait_cause::owners : wait_cause::failed).name);
   open_.resize(state.job_count());
   schedule_.seconds_blamed.resize(state.job_count());
 }

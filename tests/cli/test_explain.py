@@ -2,10 +2,12 @@
 
 import io
 import json
+import re
 
 import h5py
 import pandas
 import pytest
+from conftest import ROOT
 from sweeps import small_sweep
 
 TWO_NODES = [{"count": 2, "gpus": 4}]
@@ -25,6 +27,10 @@ def rows_of(farm, *options):
 def waits(farm, job, *options):
     rows = rows_of(farm, "--job", job, *options)
     return [(row["start"], row["end"], row["cause"], row["other_job"]) for row in rows if row["state"] == "waiting"]
+
+
+def trace_events(farm):
+    return json.loads((farm.folder / "trace.json").read_text())["traceEvents"]
 
 
 def test_scattered_gpus_hold_up_a_job_and_those_behind_it(farm):
@@ -63,6 +69,38 @@ def test_failed_devices_are_the_cause_only_while_they_would_have_made_room(farm)
     assert waits(farm, "b") == [(10, 100, "too few GPUs", ""), (100, 200, "failed devices", "")]
 
 
+def test_npus_are_named_and_counted_apart(farm):
+    nodes = [{"gpus": 2, "accelerator": "npu"}, {"gpus": 8}]
+    replay(farm, ["a,0,100,1,npu", "b,5,10,2,npu", "c,0,10,2,gpu"], nodes, columns=",accelerator")
+    assert waits(farm, "b") == [(5, 100, "too few NPUs", "")]
+    sizes = re.findall(r"^(\d.*?PUs?) +1 ", farm("explain", "out.h5").stdout, re.MULTILINE)
+    assert sizes == ["2 to 8 GPUs", "1 NPU", "2 to 8 NPUs"]
+
+
+def test_a_desktop_that_its_owner_keeps_has_not_failed(farm):
+    options = ["replications=1", "workload.search.queries=40", "grid.sharing=fine-grained"]
+    results = farm.run(ROOT / "configs/cycle-sharing.yaml", *(f"--set={option}" for option in options))
+    causes = {row["cause"]: row["seconds_per_job"] for row in rows_of(farm, "--perfetto", "trace.json")}
+    assert "owners" in causes and "failed devices" not in causes
+    assert sum(causes.values()) == pytest.approx(farm.table(results).wait_mean[0])
+    names = {event["name"] for event in trace_events(farm)}
+    assert "kept by owner" in names and "down" not in names
+
+
+def test_a_power_budget_holds_a_job_that_has_room(farm):
+    # Two A100s idle at about 50 W each and work at 400 W, so one job fits under the budget and two do not.
+    power = {"budget": 650, "draw": "full", "variation": {"gpu": 0, "cpu": 0}}
+    replay(farm, ["a,0,100,1", "b,10,10,1"], [{"gpus": 2, "model": "A100"}], power=power)
+    assert waits(farm, "b") == [(10, 100, "power", "")]
+    assert "power budget" in farm("explain", "out.h5").stdout
+
+
+def test_jobs_that_share_an_id_each_have_a_story(farm):
+    replay(farm, ["a,0,100,8", "a,10,10,8", "a#3,20,10,8", "a,30,10,8"], TWO_NODES)
+    assert [waits(farm, job)[-1][1] for job in ["a#2", "a#3", "a#4"]] == [100, 110, 120]
+    assert '"a#2"' in farm("explain", "out.h5", "--job", "a").stderr
+
+
 def test_a_quota_holds_a_job_that_has_room(farm):
     projects = {"p": {"quota": 2, "borrowing_limit": 0}}
     replay(farm, ["a,0,100,2,p", "b,10,10,1,p"], TWO_NODES, columns=",project", projects=projects)
@@ -88,8 +126,8 @@ def test_the_spans_sum_to_the_recorded_waits(farm, policy):
 def test_the_perfetto_trace_holds_every_stay_wait_and_count(farm):
     replay(farm, ["a,0,100,3", "b,0,200,3", "c,10,50,2"], TWO_NODES)
     farm("explain", "out.h5", "--perfetto", "trace.json")
-    events = json.loads((farm.folder / "trace.json").read_text())["traceEvents"]
-    names = {event["pid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    events = trace_events(farm)
+    names = {event["pid"]: event["args"]["name"] for event in events if event["name"] == "process_name"}
     slices = [(names[one["pid"]], one["name"], one["ts"] / 1e6, one["dur"] / 1e6) for one in events if one["ph"] == "X"]
     assert sorted(slices) == [
         ("Node 0", "job a", 0, 100),
@@ -97,8 +135,18 @@ def test_the_perfetto_trace_holds_every_stay_wait_and_count(farm):
         ("Node 1", "job b", 0, 200),
         ("Queue", "job c", 10, 90),
     ]
-    assert [event["args"]["count"] for event in events if event["name"] == "Devices held"] == [6, 5, 3, 0]
+    assert [event["args"]["held"] for event in events if event["name"] == "GPUs"] == [6, 5, 3, 0]
     assert "another sort" in farm("explain", "out.h5", "--perfetto", "out.h5", status=2).stderr
+
+
+def test_perfetto_slices_of_one_thread_never_overlap(farm):
+    spec = small_sweep(replications=1) | {"sweep": {"workload.load": [0.9]}, "policy": "srtf"}
+    spec["sources"]["toy"]["gpus"] = {"0.5": 2, "1": 3, "16": 1}
+    farm("explain", farm.run(spec | {"failures": {"device_rate": 300, "repair": "2h"}}), "--perfetto", "trace.json")
+    slices = pandas.DataFrame(event for event in trace_events(farm) if event["ph"] == "X").sort_values(["ts", "dur"])
+    assert len(slices) > 200 and not set(slices.tid) & set(slices.pid)
+    for _, thread in slices.groupby("tid"):
+        assert thread.pid.nunique() == 1 and not (thread.ts < (thread.ts + thread.dur).shift()).any()
 
 
 def test_a_replay_must_be_the_stored_run(farm):
