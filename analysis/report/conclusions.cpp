@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
+#include <sstream>
 #include <tuple>
 
 #include "analysis/report/study_results.hpp"
@@ -51,9 +53,9 @@ std::vector<Standing> standings_in(const Comparison& comparison) {
   return standings;
 }
 
-std::string in_prose(const std::vector<std::string>& items) {
+std::string in_prose(const std::vector<std::string>& items, std::string_view joint = "and") {
   if (items.size() < 2) return fmt::format("{}", fmt::join(items, ""));
-  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+  return fmt::format("{} {} {}", fmt::join(items.begin(), items.end() - 1, ", "), joint, items.back());
 }
 
 class Narrator {
@@ -70,19 +72,23 @@ class Narrator {
   }
 
  private:
-  std::string metric() const {
-    const std::map<std::string, std::string> words{{"wait_mean", "mean wait"},
-                                                   {"gpu_utilization", "GPU utilisation"},
-                                                   {"stranded_mean", "stranded capacity"},
-                                                   {"jct_mean", "mean completion time"}};
-    const auto found = words.find(comparison_.metric.name);
-    return found == words.end() ? comparison_.metric.name : found->second;
+  std::string metric() const { return in_words(comparison_.metric); }
+
+  /// Numbers say little without their key: "interval 4h".
+  std::string named(const std::string& labels) const {
+    const auto is_number = [](const Side& side) { return side.label.find_first_of("0123456789") == 0; };
+    const bool has_numbers = std::ranges::any_of(comparison_.scenarios.front().sides, is_number);
+    return has_numbers ? comparison_.along.name + " " + labels : labels;
   }
 
+  /// By the keys that tell it from other scenarios.
   std::string at(const ComparedScenario& scenario) const {
     std::vector<std::string> values;
     for (std::size_t key = 0; key < scenario.values.size(); ++key) {
-      values.push_back(comparison_.keys[key].name + " " + scenario.values[key]);
+      const auto differs = [&](const ComparedScenario& other) { return other.values[key] != scenario.values[key]; };
+      if (std::ranges::any_of(comparison_.scenarios, differs)) {
+        values.push_back(comparison_.keys[key].name + " " + scenario.values[key]);
+      }
     }
     return values.empty() ? "" : fmt::format(" at {}", fmt::join(values, ", "));
   }
@@ -132,19 +138,31 @@ class Narrator {
                                                      : "None has a value for it; the notes below say why."};
     }
     if (top.wins.empty() && top.ties.empty()) {
-      return {"Too few replications for a verdict",
-              fmt::format("In these runs {} has the {}{}, which may be chance.", top.label, best, where(top.leads))};
+      return {"Too few replications for a verdict", fmt::format("In these runs {} has the {}{}, which may be chance.",
+                                                                named(top.label), best, where(top.leads))};
     }
-    if (top.wins.empty()) {
-      return {fmt::format("No {} clearly has the {}", comparison_.along.name, best),
-              fmt::format("{} could be the best{}, but so could another.", top.label, where(top.ties))};
-    }
+    if (top.wins.empty()) return shared_lead(standings, top, best);
     const std::string rest = other_winners(standings, top);
     if (2 * top.wins.size() < comparison_.scenarios.size()) {
       return {fmt::format("No {} clearly has the {} in most scenarios", comparison_.along.name, best),
-              fmt::format("{} is best{}. {}", top.label, where(top.wins), rest)};
+              fmt::format("{} is best{}. {}", named(top.label), where(top.wins), rest)};
     }
-    return {fmt::format("{} has the {}{}", top.label, best, where(top.wins)), rest};
+    return {fmt::format("{} has the {}{}", named(top.label), best, where(top.wins)), rest};
+  }
+
+  /// Where no scenario has a clear winner, the runs may still have ruled out all but a few.
+  Conclusions shared_lead(const std::vector<Standing>& standings, const Standing& top, const std::string& best) const {
+    constexpr std::size_t most_named = 3;
+    std::vector<std::string> contenders;
+    for (const Standing& standing : standings) {
+      if (!standing.ties.empty()) contenders.push_back(standing.label);
+    }
+    if (contenders.size() > most_named || contenders.size() == standings.size()) {
+      return {fmt::format("No {} clearly has the {}", comparison_.along.name, best),
+              fmt::format("{} could be the best{}, but so could another.", named(top.label), where(top.ties))};
+    }
+    return {fmt::format("{} has the {}{}", named(in_prose(contenders, "or")), best, where(top.ties)),
+            "These runs cannot tell which."};
   }
 
   /// What qualifies the wins of `top`.
@@ -152,11 +170,12 @@ class Narrator {
     std::vector<std::string> rest;
     if (!top.ties.empty()) rest.push_back(fmt::format("It is tied for best{}.", where(top.ties)));
     if (const auto close = top.verdicts.find(Verdict::equivalent); close != top.verdicts.end()) {
-      rest.push_back(fmt::format("It is within the margin of {}{}.", comparison_.baseline, where(close->second)));
+      rest.push_back(
+          fmt::format("It is within the margin of {}{}.", named(comparison_.baseline), where(close->second)));
     }
     for (const Standing& other : standings) {
       if (&other != &top && !other.wins.empty() && rest.size() < 5) {
-        rest.push_back(fmt::format("{} is best{}.", other.label, where(other.wins)));
+        rest.push_back(fmt::format("{} is best{}.", named(other.label), where(other.wins)));
       }
     }
     return fmt::format("{}", fmt::join(rest, " "));
@@ -187,28 +206,28 @@ class Narrator {
         fmt::format("95% interval {} to {}", amount(contrast, is_lower ? change.high : change.low),
                     amount(contrast, is_lower ? change.low : change.high));
     const std::string subject =
-        (some_saturate ? fmt::format("where {} keeps up, ", comparison_.baseline) : "") + metric();
+        (some_saturate ? fmt::format("where {} keeps up, ", named(comparison_.baseline)) : "") + metric();
     const std::string_view direction = is_lower ? "lower" : "higher";
     if (some.size() == 1) {
       return fmt::format(": {} is {} {}{} ({}).", subject, largest, direction, is_whole ? "" : at(*most.scenario),
                          interval);
     }
-    return fmt::format(": {} is {} to {} {}, most{} ({}).", subject,
-                       amount(contrast, least.side->contrast.change.value), largest, direction, at(*most.scenario),
-                       interval);
+    const std::string smallest = amount(contrast, least.side->contrast.change.value);
+    return fmt::format(": {} is {}{} {}, most{} ({}).", subject, smallest == largest ? "" : smallest + " to ", largest,
+                       direction, at(*most.scenario), interval);
   }
 
   std::string record(const Standing& standing) const {
     std::vector<std::string> sentences;
     for (const auto& [verdict, some] : standing.verdicts) {
       if (verdict == Verdict::baseline || verdict == Verdict::none) continue;
-      const std::string& baseline = comparison_.baseline;
+      const std::string baseline = named(comparison_.baseline);
       if (verdict == Verdict::saturated) {
         sentences.push_back(fmt::format("Saturated{}.", where(some)));
       } else if (verdict == Verdict::equivalent) {
         sentences.push_back(fmt::format("Within {:.3g}% of {}{}.", 100 * comparison_.margin, baseline, where(some)));
       } else if (verdict == Verdict::undecided) {
-        sentences.push_back(fmt::format("Cannot be told from {}{}.", baseline, where(some)));
+        sentences.push_back(fmt::format("No clear difference from {}{}.", baseline, where(some)));
       } else {
         std::string word(name_of(verdict));
         word.front() = static_cast<char>(word.front() - 'a' + 'A');
@@ -222,6 +241,33 @@ class Narrator {
 };
 
 }  // namespace
+
+std::string in_words(const ColumnInfo& metric) {
+  static const std::map<std::string, std::string> irregular{
+      {"jct_mean", "mean completion time"},          {"queue_mean", "mean queue length"},
+      {"stranded_mean", "stranded capacity"},        {"wait_p50", "median wait"},
+      {"lost_gpu_hours", "GPU time lost to faults"}, {"devices_down", "share of devices down"},
+      {"energy_active", "energy above idle"},        {"energy_idle", "idle energy"}};
+  if (const auto found = irregular.find(metric.name); found != irregular.end()) return found->second;
+  if (metric.name.starts_with("project_")) return metric.name;  // It ends in a name of the user's.
+  static const std::map<std::string, std::string> spellings{{"gpu", "GPU"}, {"gpus", "GPUs"},
+                                                            {"npu", "NPU"}, {"cpus", "CPUs"},
+                                                            {"mig", "MIG"}, {"utilization", "utilisation"}};
+  static const std::map<std::string, std::string> statistics{
+      {"mean", "mean"}, {"peak", "peak"}, {"max", "longest"}, {"p95", "95th-percentile"}, {"p99", "99th-percentile"}};
+  static const std::set<std::string> counts{"jobs", "stops", "faults", "moves", "changes"};
+  std::deque<std::string> words;
+  std::istringstream name(metric.name);
+  for (std::string word; std::getline(name, word, '_');) {
+    if (!statistics.contains(word)) {
+      words.push_back(spellings.contains(word) ? spellings.at(word) : word);
+    } else {
+      if (!name.eof()) words.emplace_back("for");
+      words.push_front(statistics.at(word));
+    }
+  }
+  return fmt::format("{}{}", counts.contains(metric.units) ? "number of " : "", fmt::join(words, " "));
+}
 
 Conclusions conclusions_from(const Comparison& comparison) { return Narrator(comparison).conclusions(); }
 

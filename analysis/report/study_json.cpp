@@ -43,6 +43,7 @@ Json comparison_json(const Comparison& comparison) {
     return std::isnan(one.value) ? Json() : Json::array({rounded(one.value), rounded(one.low), rounded(one.high)});
   };
   Json json = info_json(comparison.metric);
+  json["words"] = in_words(comparison.metric);
   json["mean"] = array_of(sides, [&](const Side* side) { return estimate(side->mean); });
   json["change"] = array_of(sides, [&](const Side* side) { return estimate(side->contrast.change); });
   json["isRatio"] = array_of(sides, [](const Side* side) { return side->contrast.scale == Scale::ratio; });

@@ -51,6 +51,21 @@ double load_of(const Cells& cells, const CellRuns& cell) {
 
 }  // namespace
 
+std::string key_worth_comparing(const Cells& cells) {
+  const Lineup usual = line_up(cells, {});
+  if (usual.groups.size() < cells.all().size()) return "";
+  std::string chosen;
+  for (const Column* key : usual.keys) {
+    const ColumnInfo& info = key->info;
+    const bool changes_jobs = info.key.starts_with("workload.") || info.key.starts_with("sources.");
+    if (key->numbers.empty() && !changes_jobs &&
+        line_up(cells, {.along = info.name}).groups.size() < cells.all().size()) {
+      chosen = info.name;
+    }
+  }
+  return chosen;
+}
+
 StudyResults compare_all(const Cells& cells, const Question& question, const ForEach& for_each) {
   constexpr std::size_t most_sides = 400'000;
   StudyResults results{.lineup = line_up(cells, question)};

@@ -20,6 +20,10 @@ struct StudyResults {
   std::vector<Finding> findings;
 };
 
+/// What to compare if the reader has not said. In a study of one policy, that is the last swept key whose values are
+/// named choices on the same jobs, such as a kind of sharing. Otherwise it is empty, for `farm compare`'s default.
+std::string key_worth_comparing(const Cells& cells);
+
 /// Throws BadInput or UnknownName.
 StudyResults compare_all(const Cells& cells, const Question& question, const ForEach& for_each);
 

@@ -6,6 +6,7 @@
 
 #include "analysis/report/html.hpp"
 #include "analysis/report/page_data.hpp"
+#include "analysis/statistics/readable.hpp"
 #include "experiments/cli/replay_arguments.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
 #include "experiments/replay/replayer.hpp"
@@ -20,11 +21,12 @@ namespace {
 constexpr std::size_t most_replays = 16;
 /// Larger runs make a page too large to mail, so they are replayed only if they are named.
 constexpr double most_jobs_by_default = 150'000;
+constexpr std::size_t most_holds_by_default = 300'000;
 
 analysis::StudyResults results_for_page(const Arguments& arguments, const analysis::ResultsFile& file,
                                         const analysis::Cells& cells) {
   analysis::Question question{.metrics = arguments.texts("metric"),
-                              .along = arguments.text("along").value_or(""),
+                              .along = arguments.has("along") ? *arguments.text("along") : key_worth_comparing(cells),
                               .run_command = extending_command(file.provenance().command, file.path())};
   if (const auto baseline = arguments.text("baseline")) question.baseline = analysis::TypedValue{*baseline};
   const auto in_parallel = [](std::size_t count, const std::function<void(std::size_t)>& task) {
@@ -48,6 +50,11 @@ std::vector<std::size_t> named_rows(const Arguments& arguments, const Replayer& 
   return rows;
 }
 
+InputError too_large(double run, std::int64_t count, std::string_view noun) {
+  return InputError(fmt::format("a timeline of {} would make the page large", analysis::counted(count, noun)),
+                    {.advice = fmt::format("ask for it with --run {}", run)});
+}
+
 /// A run that cannot be replayed gets a note in its place.
 std::vector<std::string> replay_for_page(Replayer& replayer, const analysis::RunTable& table,
                                          const std::vector<std::size_t>& rows, bool are_named,
@@ -58,10 +65,13 @@ std::vector<std::string> replay_for_page(Replayer& replayer, const analysis::Run
     const double run = table.find("run")->numbers[row];
     try {
       if (!are_named && jobs != nullptr && jobs->numbers[row] > most_jobs_by_default) {
-        throw InputError(fmt::format("its {} jobs would make the page large", jobs->numbers[row]),
-                         {.advice = fmt::format("ask for it with --run {}", run)});
+        throw too_large(run, static_cast<std::int64_t>(jobs->numbers[row]), "job");
       }
-      schedules.push_back(schedule_json(replayer.replay(row)));
+      const analysis::Schedule schedule = replayer.replay(row);
+      if (!are_named && schedule.holds.size() > most_holds_by_default) {
+        throw too_large(run, std::ssize(schedule.holds), "bar");
+      }
+      schedules.push_back(schedule_json(schedule));
       index.rows.push_back(row);
     } catch (const InputError& error) {
       const std::string& advice = error.detail().advice;
@@ -101,18 +111,19 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
 }  // namespace
 
 Command report_command() {
-  return {.name = "report",
-          .summary = "Write a results file as one page of findings, charts and a dashboard",
-          .operands = {{"FILE"}},
-          .options = {{"output,o", "PAGE.html", "the page (default: beside the results file)"},
-                      {"run", "N",
-                       "a run to look inside (default: the baseline and its best rival at the highest load)", true},
-                      {"metric", "M", "what the findings speak of first (default: as in farm compare)"},
-                      {"along", "KEY", "what to compare: policy (the default), variant, or any swept key"},
-                      {"baseline", "VALUE", "the value to compare against (default: the first listed)"},
-                      replay_folder_option},
-          .run = write_report,
-          .details = "The page opens offline and needs no server. Its path goes to standard output."};
+  return {
+      .name = "report",
+      .summary = "Write a results file as one page of findings, charts and a dashboard",
+      .operands = {{"FILE"}},
+      .options = {{"output,o", "PAGE.html", "the page (default: beside the results file)"},
+                  {"run", "N", "a run to look inside (default: the baseline and its best rival at the highest load)",
+                   true},
+                  {"metric", "M", "what the findings speak of first (default: as in farm compare)"},
+                  {"along", "KEY", "what to compare: policy (the default, if it is swept), variant, or any swept key"},
+                  {"baseline", "VALUE", "the value to compare against (default: the first listed)"},
+                  replay_folder_option},
+      .run = write_report,
+      .details = "The page opens offline and needs no server. Its path goes to standard output."};
 }
 
 }  // namespace farm::experiments

@@ -17,7 +17,7 @@ from sweeps import small_sweep
 
 # ruff: noqa: F811
 
-SIZES = {"s": 1, "min": 60, "h": 3600, "d": 86400, "%": 0.01, "×": 1}
+SIZES = {"s": 1, "min": 60, "h": 3600, "d": 86400, "%": 0.01, "×": 1, "kWh": 3.6e6, "MWh": 3.6e9}
 NASTY = "</script><img src=x onerror=alert(1)>&amp;{b|x}$&'é/%"
 
 # Uses each control of a view once, as the view then stands, and gives how many there were.
@@ -40,6 +40,9 @@ const frame = () => new Promise(resolve => requestAnimationFrame(() => setTimeou
   done(count);
 })();
 """
+
+SCROLLS_SIDEWAYS = """return [...document.querySelectorAll("html, nav, .scroll")]
+  .filter(one => one.scrollWidth > one.clientWidth).map(one => one.textContent.slice(0, 40))"""
 
 
 def amounts(text):
@@ -112,13 +115,13 @@ def test_every_control_of_every_view_works(farm, page):
     )
     for view in every:
         page.go(view)
-        assert page.script("return document.documentElement.scrollWidth") <= 375, view
+        assert page.script(SCROLLS_SIDEWAYS) == [], view
     page.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 def test_charts_and_maps_save_as_svg_and_png(farm, page):
     page.open(farm.run(small_sweep()))
-    for view, card, text in [("findings", "figure", "easy"), ("run", "figure:has(.map)", "3")]:
+    for view, card, text in [("findings", "figure", "easy"), ("run", "figure:has(.map)", "no wait")]:
         page.go(view)
         picture = ElementTree.fromstring(page.download(f'{card} [data-control="SVG"]', "svg"))
         assert picture.tag.endswith("svg") and any(one.tag.endswith("path") for one in picture.iter())
@@ -138,7 +141,7 @@ def test_a_click_on_the_map_tells_what_explain_tells(farm, page):
     page.set("Job", "d")
     for run, policy in enumerate(["fifo", "easy"]):
         rows = json.loads(farm("explain", results, "--run", run, "--job", "d", "--format", "json").stdout)["rows"]
-        told = [row for row in page.rows(f"Job d under {policy}") if len(row) == 3]
+        told = [row for row in page.rows(f"Job d under {policy}") if row[0][0].isdigit()]
         assert [amounts(row[1])[0] for row in told] == pytest.approx([row["end"] - row["start"] for row in rows], 0.01)
         assert all(
             row["cause"] in line[2] and row["other_job"] in line[2] for row, line in zip(rows, told, strict=True)
@@ -193,7 +196,7 @@ def test_the_dashboard_counts_a_hundred_devices(farm, page):
 
     page.click('[data-control="GPU"]')
     page.click('[aria-label="GPU utilisation"] a')
-    assert page.rows("Outlook")[0] == ["All GPUs", "45.0 [45.0, 45.0]", "100"]
+    assert page.rows("Outlook by model")[0] == ["All GPUs", "45.0 [45.0, 45.0]", "100"]
     page.go("dashboard")
     page.click('[aria-label="Total GPUs"] a')
     assert page.rows("All pools") == [["a", "p", "Ma ×60", "45/60", "Assigned"]]
@@ -250,7 +253,7 @@ def test_the_forecast_is_the_least_squares_line_with_its_prediction_interval(far
     ahead = numpy.array([14, 1])
     scatter = numpy.sum((held - numpy.polyval(line, range(12))) ** 2) / 10
     value, reach = ahead @ line, 2.228 * numpy.sqrt(scatter + ahead @ covariance @ ahead)
-    assert page.rows("Outlook")[0][1] == f"{value:.1f} [{value - reach:.1f}, {value + reach:.1f}]"
+    assert page.rows("Outlook by model")[0][1] == f"{value:.1f} [{value - reach:.1f}, {value + reach:.1f}]"
 
 
 def test_names_stay_text(farm, page):
@@ -258,7 +261,7 @@ def test_names_stay_text(farm, page):
         "jobs.csv", f"id,project,pool,arrival,duration,gpus\n{NASTY},{NASTY},p,0,99,8\nb,q,p,1,9,8\nc,q,p,20,9,1\n"
     )
     nodes = [{"gpus": 8, "model": NASTY, "cluster": NASTY, "pools": [NASTY, "p"]}]
-    sweep = {"workload.trace": {NASTY: "jobs.csv"}, "policy": ["fifo", "skip"]}
+    sweep = {"workload.trace": {NASTY: "jobs.csv", "plain": "jobs.csv"}, "policy": {NASTY: "fifo", "skip": "skip"}}
     page.open(farm.run({"cluster": {"nodes": nodes}, "sweep": sweep, "replications": 3}))
     texts = read_every_view(page)
     assert all(NASTY in texts[view] for view in ["findings", "compare", "run", "dashboard", "dashboard/capacity"])
@@ -266,7 +269,7 @@ def test_names_stay_text(farm, page):
     page.point('[aria-label="By project"] .plot', 80, 0).perform()
     assert page.texts(".tip") == [f"{NASTY}: 8"]
     picture = ElementTree.fromstring(page.download('[aria-label="By project"] [data-control="SVG"]', "svg"))
-    assert NASTY in picture.itertext()
+    assert f"{NASTY}: 8" in picture.itertext()
     page.click('td a[href*="script"]')
     assert f"Pool {NASTY}" in page.texts("h3")
     assert page.texts("img") == []
@@ -286,11 +289,15 @@ def mark_failed(results, rows):
 @pytest.mark.parametrize(
     ("changes", "failed", "headline"),
     [
-        ({"replications": 1, "sweep": {"workload.load": [0.5]}}, [], "The mean wait is "),
         ({"replications": 1}, [], "Too few replications for a verdict"),
         ({"sweep": {"workload.load": [0.5, 0.6], "policy": ["easy"]}}, [], "The mean wait is "),
         ({"sweep": {"workload.load": [1.5], "policy": ["fifo", "easy"]}}, [], "No policy wins on mean wait"),
         ({"workload": {"mode": "fill", "mix": "toy"}}, [], "GPU utilisation"),
+        (
+            {"replications": 8, "sweep": {"workload.load": [0.6], "policy": ["fifo", "easy", "fifo+easy+first-fit"]}},
+            [],
+            "easy or fifo+easy+first-fit has the lowest mean wait",
+        ),
         (
             {"workload": {"mode": "batch", "mix": "toy", "jobs": 50}, "sweep": {"policy": ["fifo", "skip"]}},
             [],
@@ -299,7 +306,7 @@ def mark_failed(results, rows):
         ({}, [1, 6, 7, 8], "mean wait"),
         ({}, range(12), "No run finished"),
     ],
-    ids=["one run", "one replication", "one policy", "saturated", "fill", "batch", "some failed", "all failed"],
+    ids=["one replication", "one policy", "saturated", "fill", "tie", "batch", "some failed", "all failed"],
 )
 def test_odd_studies_give_a_sensible_page(farm, page, changes, failed, headline):
     results = farm.run(small_sweep() | changes)
@@ -308,6 +315,26 @@ def test_odd_studies_give_a_sensible_page(farm, page, changes, failed, headline)
     page.open(results)
     assert headline in page.texts("h2")[0]
     assert ("that failed" in read_every_view(page)["findings"]) == bool(failed)
+
+
+def test_a_grid_compares_its_kinds_of_sharing_and_has_no_failed_devices(farm, page):
+    options = ["--set=replications=4", "--set=workload.search.queries=40"]
+    page.open(farm.run(ROOT / "configs/cycle-sharing.yaml", *options))
+    assert page.texts("h2") == ["fine-grained has the lowest makespan"]
+    texts = read_every_view(page)
+    assert "fine-grained has the highest guest throughput" in texts["grid"]
+    assert "Kept by owners" in texts["dashboard"] and "if no owner had kept a desktop" in texts["run"]
+    assert not re.search(r"[Ff]ailed|\bdown\b", texts["run"] + texts["dashboard"] + texts["dashboard/pools"])
+
+
+def test_one_run_shows_its_energy_as_the_results_file_has_it(farm, page):
+    spec = small_sweep(replications=1) | {"sweep": {"workload.load": [0.5]}, "power": {"price": 0.1}}
+    results = farm.run(spec | {"cluster": {"nodes": [{"count": 4, "gpus": 8, "model": "A100"}]}})
+    page.open(results)
+    assert page.texts("h2")[0].startswith("The mean wait is ")
+    page.go("energy")
+    assert amounts(page.texts('[aria-label="Energy"] strong')[0]) == pytest.approx(farm.table(results).energy, 0.006)
+    assert "Where waiting time went" in read_every_view(page)["run"]
 
 
 def test_a_changed_input_costs_only_the_replays(farm, page):

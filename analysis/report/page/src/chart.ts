@@ -13,7 +13,8 @@ import { type EChartsType, init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
 import { button, type Child, div, h, note, swatch, whenSized } from "./dom";
 import { moment, plain, roundTimes, type Unit } from "./format";
-import { font, ink } from "./theme";
+import { font, ink, isNarrow } from "./theme";
+import { wrapped } from "./wrap";
 
 use([BarChart, CustomChart, LineChart, PieChart, ScatterChart, SVGRenderer]);
 use([GridComponent, LegendPlainComponent, MarkLineComponent, TitleComponent, TooltipComponent]);
@@ -81,7 +82,7 @@ function axis(side: "x" | "y", name: string, label: object, rest: object): Axis 
     nameTextStyle: { color: ink("muted") },
     axisLine: { show: side === "x", onZero: false, lineStyle: { color: ink("line") } },
     axisTick: { show: false },
-    axisLabel: { color: ink("muted"), hideOverlap: true, ...label },
+    axisLabel: { color: ink("muted"), hideOverlap: true, textMargin: side === "x" ? [0, 6] : 0, ...label },
     splitLine: { show: side === "y", lineStyle: { color: ink("line") } },
     ...rest,
   } as Axis;
@@ -93,8 +94,9 @@ export function valueAxis(side: "x" | "y", name: string, unit?: Unit, rest: obje
   return axis(side, name, { formatter }, { type: "value", ...rest });
 }
 
-export function categoryAxis(side: "x" | "y", name: string, data: string[], labelWidth = 130): Axis {
-  const label = { width: labelWidth, overflow: "truncate", interval: data.length > 12 ? "auto" : 0 };
+export function categoryAxis(side: "x" | "y", name: string, data: string[], width = isNarrow() ? 112 : 180): Axis {
+  const formatter = (text: string): string => wrapped(text, width);
+  const label = { formatter, lineHeight: 14, interval: data.length > 12 ? "auto" : 0 };
   return axis(side, name, label, { type: "category", data, inverse: side === "y", splitLine: { show: false } });
 }
 
@@ -115,13 +117,13 @@ export function markedAxis(
 }
 
 /** For microseconds since a run's start. */
-export function timeAxis(from: number, to: number): Axis {
-  const { times, step } = roundTimes(from, to, 6);
+export function timeAxis(from: number, to: number, labels = isNarrow() ? 4 : 8): Axis {
+  const { times, step } = roundTimes(from, to, labels);
   return markedAxis("x", "", times, (time) => moment(time, step), { min: from, max: to });
 }
 
-/** A shaded band through points of x, low and high. */
-export function band({ name, color }: Key, points: number[][]): CustomSeriesOption {
+/** A shaded band through points of x, low and high. It is paler the more bands there are to lie on it. */
+export function band({ name, color }: Key, points: number[][], bands = 1): CustomSeriesOption {
   const outline = [...points.map(([x, low]) => [x, low]), ...points.map(([x, , high]) => [x, high]).reverse()];
   return {
     type: "custom",
@@ -137,7 +139,7 @@ export function band({ name, color }: Key, points: number[][]): CustomSeriesOpti
         : {
             type: "polygon",
             shape: { points: outline.map((at) => api.coord(at)) },
-            style: { fill: color, opacity: 0.13 },
+            style: { fill: color, opacity: Math.min(0.16, 0.36 / bands) },
           },
   };
 }
@@ -170,6 +172,10 @@ export class Plot {
     this.chart?.setOption(themed({ ...option, legend: { show: false, selected: this.selection() } }));
   }
 
+  hasSeriesFor(keys: Key[]): boolean {
+    return keys.every(({ name }) => [this.option.series].flat().some((series) => series?.name === name));
+  }
+
   /** Hides a series or shows it again, and says whether it is shown. */
   toggle(name: string): boolean {
     const isShown = this.hidden.delete(name);
@@ -178,20 +184,37 @@ export class Plot {
     return isShown;
   }
 
-  /** The same chart at a size for a paper, with its title and legend inside. */
-  svg(keys: Key[]): string {
-    const legendHeight = 24 * Math.ceil(keys.length / 5);
-    const height = Math.max(this.height, 400) + legendHeight + 50;
-    const chart = init(null, null, { renderer: "svg", ssr: true, width: 860, height });
+  /** The same chart at a size for a paper, with its title, caption and legend inside. */
+  svg(keys: Key[], caption = ""): string {
+    const width = 860;
+    const subtext = wrapped(caption, width - 40, 3);
+    const [top, bottom] = [64 + (caption ? 16 * subtext.split("\n").length : 0), 24 * Math.ceil(keys.length / 5) + 20];
+    const chart = init(null, null, {
+      renderer: "svg",
+      ssr: true,
+      width,
+      height: top + Math.max(this.height, 360) + bottom,
+    });
     const data = keys
       .filter(({ name }) => !this.hidden.has(name))
       .map(({ name, color }) => ({ name, icon: "circle", itemStyle: { color } }));
+    // A legend shows only the names that some series has.
+    const named = keys.map(({ name, color }) => ({ type: "pie" as const, name, color, showEmptyCircle: false }));
+    const series = [this.option.series ?? []].flat().map((one) => (one.type === "pie" ? { ...one, top, bottom } : one));
     chart.setOption(
       themed({
         ...this.option,
+        series: this.hasSeriesFor(keys) ? series : [...series, ...named],
         backgroundColor: ink("card"),
-        title: { text: this.title, left: 16, top: 12, textStyle: { color: ink("text"), fontSize: 15 } },
-        grid: { left: 20, right: 30, top: 64, bottom: legendHeight + 20, outerBoundsMode: "same" },
+        title: {
+          text: wrapped(this.title, 0.75 * width, 1),
+          subtext,
+          left: 16,
+          top: 12,
+          textStyle: { color: ink("text"), fontSize: 15 },
+          subtextStyle: { color: ink("muted"), lineHeight: 16 },
+        },
+        grid: { left: 20, right: 30, top, bottom, outerBoundsMode: "same" },
         legend: { data, selected: this.selection(), bottom: 10, textStyle: { color: ink("text") } },
       }),
     );
@@ -262,10 +285,10 @@ export function legend(keys: Key[], plot?: Plot): HTMLElement {
 export function figure(plot: Plot, keys: Key[], caption?: string, controls?: Child): HTMLElement {
   return picture(
     plot.title,
-    () => plot.svg(keys),
+    () => plot.svg(keys, caption),
     caption && note(caption),
     controls && div("controls", controls),
     plot.element,
-    legend(keys, plot),
+    legend(keys, plot.hasSeriesFor(keys) ? plot : undefined),
   );
 }

@@ -18,6 +18,8 @@ export interface Finding {
 
 /** Each list but `leaders` has a value for each cell. */
 export interface Metric extends Quantity {
+  /** Its name as a noun, such as "mean wait". */
+  words: string;
   mean: (Estimate | null)[];
   change: (Estimate | null)[];
   isRatio: boolean[];
@@ -105,6 +107,7 @@ type Steps = number[];
 /** Times are microseconds from the run's start. schedule.hpp says what each part means. */
 export interface ScheduleData {
   replication: number;
+  hasOwners: boolean;
   end: number;
   window: [number, number];
   nodes: Nodes[];

@@ -22,6 +22,17 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+export function svgElement(
+  tag: string,
+  attributes: Record<string, string | number>,
+  ...children: (Node | string)[]
+): Element {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
 export const div = (classes: string, ...children: Child[]): HTMLElement => h("div", { class: classes }, children);
 export const note = (...children: Child[]): HTMLElement => h("p", { class: "note" }, children);
 export const muted = (text: string): HTMLElement => h("span", { class: "muted" }, text);

@@ -113,8 +113,13 @@ export function roundTimes(from: number, to: number, count: number): { times: nu
   return { times, step };
 }
 
-/** The description's first clause, which serves as a title. */
-export const titleOf = (quantity: { name: string; description: string }): string =>
+/** The description's first clause. */
+export const gistOf = (quantity: { name: string; description: string }): string =>
   quantity.description.split(/[;:]/)[0] || quantity.name;
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** For an axis whose labels are bare numbers: what they count. */
+export const unitName = (units: string): string => (shownUnits.has(units) || units === "ratio" ? "" : units);
 
 export const compareText = new Intl.Collator("en", { numeric: true }).compare;

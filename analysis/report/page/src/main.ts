@@ -7,7 +7,7 @@ import { runView } from "./run/run_view";
 import { compareView } from "./study/compare_view";
 import { findingsView } from "./study/findings_view";
 import { Study } from "./study/study";
-import { fragmentationView, topics, topicView } from "./study/topic_views";
+import { fillView, fragmentationView, topics, topicView } from "./study/topic_views";
 import { isDark, setDark } from "./theme";
 
 interface View {
@@ -25,10 +25,10 @@ function viewsOf(study: Study): View[] {
     { id: "compare", title: "Compare", build: () => compareView(study) },
     { id: "fragmentation", title: "Fragmentation", build: () => fragmentationView(study) },
     ...topics
-      .filter(({ has }) => metrics.some(has))
+      .filter(({ sign }) => study.metric(sign))
       .map((topic) => ({ id: topic.title.toLowerCase(), title: topic.title, build: () => topicView(study, topic) })),
   );
-  if (mode === "fill" && replayNotes.length === 0) return views;
+  if (mode === "fill") return [...views, { id: "fill", title: "Fill", build: () => fillView(study) }];
   const replayed =
     (build: (runs: Run[], path: string[]) => Child) =>
     async (path: string[]): Promise<Child> => [
@@ -61,7 +61,6 @@ async function start(): Promise<void> {
       tabs,
       views.map((tab) => h("a", { href: `#${tab.id}`, "aria-current": tab === view && "page" }, tab.title)),
     );
-    tabs.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
     const content = await view.build(path);
     if (address !== location.hash) return;
     fill(main, content);
@@ -79,7 +78,7 @@ async function start(): Promise<void> {
       div(
         "title",
         h("h1", {}, provenance.name),
-        note(`${counted(runs, "simulated run")} in ${counted(cells.length, "cell")} · mode ${mode}`),
+        note(`${counted(runs, "simulated run")} in ${counted(cells.length, "cell")} · ${mode} mode`),
         button("◐", () => setTheme(!isDark()), { class: "theme", "aria-label": "Switch between light and dark" }),
       ),
       tabs,

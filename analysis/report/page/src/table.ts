@@ -7,6 +7,8 @@ export interface Column<Row> {
   /** Makes the column sortable. Rows without a value go last. */
   sortBy?: (row: Row) => string | number | undefined;
   isNumber?: boolean;
+  /** Gets two fields where the table folds. */
+  isWide?: boolean;
 }
 
 /** Kept by a caller whose table is built anew, so that it keeps its order. */
@@ -59,14 +61,20 @@ export function table<Row>(rows: Row[], columns: Column<Row>[], options: TableOp
     h(
       "tr",
       { class: classOf?.(row) ?? "" },
-      columns.map((column) => h("td", { class: column.isNumber ? "number" : "" }, column.show(row))),
+      columns.map((column) =>
+        h(
+          "td",
+          { class: column.isNumber ? "number" : "", "data-title": column.title, "data-wide": column.isWide ?? false },
+          column.show(row),
+        ),
+      ),
     );
   return live((refresh) => [
     div(
       "scroll",
       h(
         "table",
-        {},
+        { class: columns.length > 4 && "folds", style: `--fields:${columns.length > 6 ? 4 : 3}` },
         h(
           "thead",
           {},

@@ -15,7 +15,17 @@ const palette = [
 ];
 const symbols = ["circle", "rect", "diamond", "pin", "roundRect"];
 
-export const colorAt = (place: number): string => palette[place % palette.length];
+/** The same hues, for those that would sink into a dark card. */
+const onDark = new Map([
+  ["#0072b2", "#2b86d9"],
+  ["#aa4499", "#c055ae"],
+]);
+
+export function colorAt(place: number): string {
+  const color = palette[place % palette.length];
+  return (isDark() && onDark.get(color)) || color;
+}
+
 /** Tells apart series that share a colour. */
 export const symbolAt = (place: number): string => symbols[Math.floor(place / palette.length) % symbols.length];
 export const grey = "#98a0ab";
@@ -38,6 +48,7 @@ export function channels(color: string): number[] {
   return [1, 3, 5].map((at) => parseInt(digits.slice(at, at + 2), 16));
 }
 
+export const isNarrow = (): boolean => innerWidth <= 600;
 export const isDark = (): boolean => document.documentElement.dataset.theme === "dark";
 
 export function setDark(dark: boolean): void {

@@ -4,7 +4,7 @@ import type { Trend } from "../data";
 import { card, type Child, div, dropDown, muted, note } from "../dom";
 import { amount, duration, estimateParts, moment, plain } from "../format";
 import { projectName } from "../run/run";
-import { table } from "../table";
+import { type Column, table } from "../table";
 import { colorAt, ink } from "../theme";
 import { type Inventory, modelName } from "./inventory";
 
@@ -49,42 +49,66 @@ function stackFigure(inventory: Inventory, title: string, trends: Trend[]): HTML
   return figure(new Plot(option, title, 260), keys, `${inventory.kind}s held. A shared device counts by its shares.`);
 }
 
-export function capacityPage(inventory: Inventory, refresh: () => void): Child {
-  const { run, kind } = inventory;
-  const { projects, models } = namedTrends(inventory);
-  const trends = [{ ...run.data.trends[kind].total, name: `All ${kind}s` }, ...projects, ...models];
-  const trend = trends[forecastFor] ?? trends[0];
+function forecastFigure(inventory: Inventory, trend: Trend, picker: Child): HTMLElement {
+  const { run, kind, time } = inventory;
   const [from, to] = run.window;
   const block = (to - from) / run.data.forecastBlocks;
   const ahead = trend.forecast.map((values, step) => [to + (step - 0.5) * block, ...values]);
-  const [end] = ahead[ahead.length - 1];
-  const keys = [
+  const [held, forecast] = [
     { name: trend.name, color: colorAt(0) },
     { name: "forecast", color: colorAt(1) },
   ];
-  const plot = new Plot(
+  const series = [
+    lineOf(inventory, trend, held.color),
+    band(
+      forecast,
+      ahead.map(([at, , low, high]) => [at, low, high]),
+    ),
     {
-      xAxis: timeAxis(from, end),
-      yAxis: valueAxis("y", "", undefined, { min: 0, max: trend.capacity || 1 }),
-      tooltip,
-      series: [
-        lineOf(inventory, trend, keys[0].color),
-        band(
-          keys[1],
-          ahead.map(([time, , low, high]) => [time, low, high]),
-        ),
-        {
-          type: "line",
-          ...keys[1],
-          showSymbol: false,
-          lineStyle: { type: "dashed" },
-          data: ahead.map((at) => at.slice(0, 2)),
-        },
-        marks([{ name: "now", xAxis: inventory.time }]),
-      ],
-    },
-    "Trend and forecast",
+      type: "line",
+      ...forecast,
+      showSymbol: false,
+      lineStyle: { type: "dashed" },
+      data: ahead.map((at) => at.slice(0, 2)),
+    } satisfies LineSeriesOption,
+    marks([{ name: "now", xAxis: time }]),
+  ];
+  const yAxis = valueAxis("y", "", undefined, { min: 0, max: trend.capacity, interval: trend.capacity / 4 });
+  return figure(
+    new Plot({ xAxis: timeAxis(from, ahead[ahead.length - 1][0]), yAxis, tooltip, series }, "Trend and forecast"),
+    [held, forecast],
+    `${kind}s held, of ${plain(trend.capacity)}. The forecast is a straight line through the means of ` +
+      `${run.data.forecastBlocks} periods of ${duration(block)}, with a 95% band for one more such mean.`,
+    picker,
   );
+}
+
+function outlook({ run, kind }: Inventory, by: string, trends: Trend[], ...more: Column<Trend>[]): HTMLElement {
+  const [from, to] = run.window;
+  const block = (to - from) / run.data.forecastBlocks;
+  const forecastOf = ({ forecast }: Trend): Child => {
+    const [value, interval] = estimateParts(forecast[forecast.length - 1], "");
+    return [value, " ", muted(interval)];
+  };
+  const then = to + (run.data.trends[kind].total.forecast.length - 1.5) * block;
+  return card(
+    `Outlook by ${by.toLowerCase()}`,
+    note(`${kind}s held around ${moment(then, block)}, if the trend goes on.`),
+    table(trends, [
+      { title: by, show: ({ name }) => name },
+      { title: "Forecast", show: forecastOf, isNumber: true },
+      ...more,
+    ]),
+  );
+}
+
+export function capacityPage(inventory: Inventory, refresh: () => void): Child {
+  const { run, kind } = inventory;
+  if (inventory.stocks.length === 0) return card("Capacity", note(`This cluster has no ${kind}s.`));
+  const { projects, models } = namedTrends(inventory);
+  const total = { ...run.data.trends[kind].total, name: `All ${kind}s` };
+  const trends = [total, ...projects, ...models];
+  const trend = trends[forecastFor] ?? total;
   const picker = dropDown(
     "Forecast for",
     trends.map(({ name }) => name),
@@ -94,27 +118,15 @@ export function capacityPage(inventory: Inventory, refresh: () => void): Child {
       refresh();
     },
   );
-  const outlook = ({ forecast }: Trend): Child => {
-    const [value, interval] = estimateParts(forecast[forecast.length - 1], "");
-    return [value, " ", muted(interval)];
-  };
+  const capacity = { title: "Capacity", show: (one: Trend) => plain(one.capacity), isNumber: true };
   return [
-    figure(
-      plot,
-      keys,
-      `${kind}s held, up to the capacity. The forecast is a straight line through the means of ` +
-        `${run.data.forecastBlocks} periods of ${duration(block)}, with a 95% band for one more such mean.`,
-      picker,
-    ),
-    div("grid", stackFigure(inventory, "By project", projects), stackFigure(inventory, "By model", models)),
-    card(
-      "Outlook",
-      note(`${kind}s held around ${moment(end, block)}, if the trend goes on.`),
-      table(trends, [
-        { title: "For", show: ({ name }) => name },
-        { title: "Forecast", show: outlook, isNumber: true },
-        { title: "Capacity", show: ({ capacity }) => plain(capacity), isNumber: true },
-      ]),
+    forecastFigure(inventory, trend, picker),
+    projects.length > 0 &&
+      div("grid", stackFigure(inventory, "By project", projects), stackFigure(inventory, "By model", models)),
+    div(
+      "grid",
+      projects.length > 0 && outlook(inventory, "Project", projects),
+      outlook(inventory, "Model", [total, ...models], capacity),
     ),
   ];
 }

@@ -4,7 +4,7 @@ import { counted, moment, percent, plain, second } from "../format";
 import { clamp } from "../lists";
 import { jobStory } from "../run/job_story";
 import { nameOfRun, type Run } from "../run/run";
-import { colorAt, ink } from "../theme";
+import { colorAt } from "../theme";
 import { capacityPage, namedTrends } from "./capacity";
 import { clusterDonut, projectDonut, typeDonut } from "./donuts";
 import { Inventory, totalOf } from "./inventory";
@@ -42,7 +42,7 @@ function overview(inventory: Inventory, refresh: () => void): Child {
       "grid thirds",
       statCard(`Total ${kind}s`, "pools", plain(total), [
         ["Ready", total - failed, colorAt(2)],
-        ["Failed", failed, ink("bad")],
+        [inventory.unready.name, failed, inventory.unready.color],
       ]),
       statCard(`${kind} utilisation`, "capacity", percent(used, total), [
         ["Available", total - failed - used, colorAt(2)],
@@ -100,7 +100,7 @@ function momentView(run: Run, kind: Kind, path: string[], controls: Child): Chil
   const slider = h("input", { type: "range", min: 0, max: last, value: start, "data-control": "Time", input });
   refresh();
   return [
-    div("controls bar", controls, h("label", { class: "field wide" }, h("span", {}, "Time ", clock), slider)),
+    div("controls", controls, h("label", { class: "field wide" }, h("span", {}, "Time ", clock), slider)),
     h(
       "nav",
       { class: "pages" },

@@ -2,7 +2,7 @@ import type { PieSeriesOption } from "echarts";
 import { type Key, picture, Plot, type Tipped } from "../chart";
 import { button, type Child, div, dropDown, h, swatch } from "../dom";
 import { compareText, percent, plain } from "../format";
-import { distinct, sum } from "../lists";
+import { distinct, placesWhere, sum } from "../lists";
 import { blend, colorAt, grey, ink } from "../theme";
 import { clusterName, type Inventory, type Stock, totalOf } from "./inventory";
 
@@ -28,6 +28,11 @@ function ring(slices: Slice[], radius: [string, string]): PieSeriesOption {
 
 const plainRadius: [string, string] = ["62%", "94%"];
 const row = ({ name, color, value }: Slice): Child => [swatch(color), h("span", {}, name), h("b", {}, plain(value))];
+const rowsOf = (slices: Slice[]): Child =>
+  div(
+    "rows",
+    slices.map((slice) => div("row", row(slice))),
+  );
 
 function donut(
   title: string,
@@ -38,21 +43,27 @@ function donut(
   click?: () => void,
 ): HTMLElement {
   const plot = new Plot({ series }, title, 200);
-  const total = div("centre", h("b", {}, plain(sum(slices.map(({ value }) => value)))), noun);
+  const count = sum(slices.map(({ value }) => value));
+  const total = div("centre", h("b", {}, plain(count)), noun);
   const holder = click
-    ? button([plot.element, total], click, { class: "holder", "data-control": "Rings", "aria-label": "Switch rings" })
+    ? button([plot.element, total], click, {
+        class: "holder",
+        "data-control": "Rings",
+        "aria-label": "Show or hide the ring of models",
+      })
     : div("holder", plot.element, total);
-  return picture(title, () => plot.svg(slices), holder, rest);
+  const keys = slices.map(({ name, color, value }) => ({ name: `${name}: ${plain(value)}`, color }));
+  return picture(title, () => plot.svg(keys, `${plain(count)} ${noun}`), holder, rest);
 }
 
 const idle = ({ total, used, failed }: Stock): number => total - used - failed;
 
-function statesOf(): [name: string, color: string, count: (stock: Stock) => number][] {
+function statesOf({ unready }: Inventory): [name: string, color: string, count: (stock: Stock) => number][] {
   return [
     ["Used", colorAt(0), (stock) => stock.used],
     ["Allocated", colorAt(1), (stock) => (stock.nodes.pools.length > 0 ? idle(stock) : 0)],
     ["Available", colorAt(2), (stock) => (stock.nodes.pools.length > 0 ? 0 : idle(stock))],
-    ["Failed", ink("bad"), (stock) => stock.failed],
+    [unready.name, unready.color, (stock) => stock.failed],
   ];
 }
 
@@ -61,13 +72,13 @@ export function clusterDonut(inventory: Inventory, refresh: () => void): HTMLEle
   const chosen = state.cluster === undefined ? -1 : clusters.indexOf(state.cluster);
   const stocks = inventory.stocks.filter(({ nodes }) => chosen < 0 || clusterName(nodes) === state.cluster);
   const total = totalOf(stocks, "total");
-  const states = statesOf().map(([name, color, count]) => {
+  const states = statesOf(inventory).map(([name, color, count]) => {
     const models = [...inventory.byModel(stocks, count)].filter(([, value]) => value > 0);
     const inState = sum(models.map(([, value]) => value));
     const slice = (value: number, model: string, shade: number): Slice => ({
       name,
       value,
-      color: blend(color, ink("card"), shade),
+      color: blend(color, "#ffffff", shade),
       tip: () => [
         h("b", {}, `${name}: ${plain(value)} (${percent(value, total)})`),
         `Model: ${model}`,
@@ -93,17 +104,13 @@ export function clusterDonut(inventory: Inventory, refresh: () => void): HTMLEle
     state.cluster = clusters[place - 1];
     refresh();
   });
-  const rows = div(
-    "rows",
-    slices.map((slice) => div("row", row(slice))),
-  );
-  return donut("By cluster", series, slices, `${inventory.kind}s`, [rows, picker], () => {
+  return donut("By cluster", series, slices, `${inventory.kind}s`, [rowsOf(slices), picker], () => {
     state.rings = !state.rings;
     refresh();
   });
 }
 
-/** The five largest, and the rest as Other. `order` gives each name a colour that stays as time moves. */
+/** The five largest, and the rest as Other. The names in `order` keep their colours as time moves. */
 function topSlices(counts: Map<string, number>, order: string[]): Slice[] {
   const ranked = [...counts].filter(([, value]) => value > 0).sort((a, b) => b[1] - a[1] || compareText(a[0], b[0]));
   const slice = (name: string, value: number, color: string): Slice => ({
@@ -112,13 +119,17 @@ function topSlices(counts: Map<string, number>, order: string[]): Slice[] {
     color,
     tip: () => [h("b", {}, `${name}: ${plain(value)}`)],
   });
-  const slices = ranked.slice(0, 5).map(([name, value]) => slice(name, value, colorAt(order.indexOf(name))));
+  const top = ranked.slice(0, 5);
+  const spare = placesWhere(order.length + top.length, (place) => !top.some(([name]) => name === order[place]));
+  const slices = top.map(([name, value], rank) =>
+    slice(name, value, colorAt(order.includes(name) ? order.indexOf(name) : spare[rank])),
+  );
   if (ranked.length > 5) slices.push(slice("Other", sum(ranked.slice(5).map(([, value]) => value)), grey));
   return slices;
 }
 
 export function projectDonut(inventory: Inventory, order: string[], refresh: () => void): HTMLElement {
-  const slices = topSlices(inventory.usedByProject, distinct([...order, ...inventory.usedByProject.keys()]));
+  const slices = topSlices(inventory.usedByProject, order);
   const hidden = state.hiddenProjects;
   const rows = slices.map((slice) =>
     button(
@@ -136,10 +147,6 @@ export function projectDonut(inventory: Inventory, order: string[], refresh: () 
 
 export function typeDonut(inventory: Inventory, order: string[]): HTMLElement {
   const counts = inventory.byModel(inventory.stocks, ({ used }) => used);
-  const slices = topSlices(counts, distinct([...order, ...counts.keys()]));
-  const rows = div(
-    "rows",
-    slices.map((slice) => div("row", row(slice))),
-  );
-  return donut("By type", [ring(slices, plainRadius)], slices, "in use", rows);
+  const slices = topSlices(counts, order);
+  return donut("By type", [ring(slices, plainRadius)], slices, "in use", rowsOf(slices));
 }

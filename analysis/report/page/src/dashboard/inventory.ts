@@ -1,7 +1,9 @@
+import type { Key } from "../chart";
 import type { Kind, Nodes } from "../data";
 import { compareText } from "../format";
 import { add, distinct, sum } from "../lists";
 import { nobody, projectName, type Run, wholeDevice } from "../run/run";
+import { grey, ink } from "../theme";
 
 /** The devices of some equal nodes at one moment. Each is failed, used or idle. */
 export interface Stock {
@@ -66,6 +68,11 @@ export class Inventory {
     this.pools = distinct(this.stocks.flatMap((stock) => stock.nodes.pools))
       .map((name) => this.pool(name))
       .sort((a, b) => usageOf(b) - usageOf(a) || compareText(a.name, b.name));
+  }
+
+  /** What a stock's `failed` devices are: on a desktop grid, they work, and their owners have them. */
+  get unready(): Key {
+    return this.run.data.hasOwners ? { name: "Kept by owners", color: grey } : { name: "Failed", color: ink("bad") };
   }
 
   byModel(stocks: Stock[], count: (stock: Stock) => number): Map<string, number> {

@@ -37,7 +37,7 @@ export function poolTable(inventory: Inventory, pools: Pool[]): HTMLElement {
       { title: "Pool", show: link, sortBy: ({ name }) => name },
       { title: "Project", show: ({ project }) => project ?? "Unassigned" },
       { title: "Type", show: (pool) => typesOf(inventory, pool) },
-      { title: "Usage", show: usageBar, sortBy: usageOf },
+      { title: "Usage", show: usageBar, sortBy: usageOf, isWide: true },
       { title: "Status", show: status },
     ],
     { sorting: sortings.pools, empty: `No ${inventory.kind} is in a pool. A node group joins one by its key "pools".` },
@@ -56,7 +56,7 @@ function nodeTable(inventory: Inventory, stocks: Stock[]): HTMLElement {
       textColumn("Pools", ({ nodes }) => nodes.pools.join(", ") || "–"),
       numberColumn("Devices", ({ total }) => total),
       numberColumn("In use", ({ used }) => used),
-      numberColumn("Failed", ({ failed }) => failed),
+      numberColumn(inventory.unready.name, ({ failed }) => failed),
     ],
     { sorting: sortings.nodes },
   );
@@ -69,7 +69,7 @@ export function poolsPage(inventory: Inventory): Child {
       note("A pool is assigned if every job that asks for it belongs to one project."),
       poolTable(inventory, inventory.pools),
     ),
-    card("All nodes", nodeTable(inventory, inventory.stocks)),
+    inventory.stocks.length > 0 && card("All nodes", nodeTable(inventory, inventory.stocks)),
   ];
 }
 
@@ -93,7 +93,7 @@ export function pendingTable(inventory: Inventory, waits: number[], open: OpenJo
         ...jobColumns(inventory, jobOf, open),
         textColumn("Pool", (wait) => run.data.jobs.pool[jobOf(wait)] || "any"),
         numberColumn("Waiting for", (wait) => time - run.waits.from[wait], duration),
-        { title: "Why", show: (wait) => reasonOf(run, run.spanAt(wait, time), open) },
+        { title: "Why", show: (wait) => reasonOf(run, run.spanAt(wait, time), open), isWide: true },
       ],
       { sorting: sortings.pending, pageRows: 25, empty: "No request is waiting at this moment." },
     ),
@@ -115,7 +115,7 @@ export function poolPage(inventory: Inventory, name: string, open: OpenJob): Chi
         ["Status", status(pool)],
         ["Type", typesOf(inventory, pool)],
         ["Usage", div("usage", usageBar(pool), `(${percent(pool.used, pool.total)})`)],
-        ["Failed", plain(totalOf(pool.stocks, "failed"))],
+        [inventory.unready.name, plain(totalOf(pool.stocks, "failed"))],
       ]),
       nodeTable(inventory, pool.stocks),
     ),
@@ -123,8 +123,8 @@ export function poolPage(inventory: Inventory, name: string, open: OpenJob): Chi
       "Running jobs",
       table(
         running.filter((job) => job !== nobody),
-        [...jobColumns(inventory, (job) => job, open), numberColumn("Wait", (job) => run.waited[job], duration)],
-        { sorting: sortings.running, pageRows: 15 },
+        [...jobColumns(inventory, (job) => job, open), numberColumn("Total wait", (job) => run.waited[job], duration)],
+        { sorting: sortings.running, pageRows: 15, empty: "No job runs here at this moment." },
       ),
     ),
     pendingTable(

@@ -1,6 +1,6 @@
 import { categoryAxis, figure, Plot, valueAxis } from "../chart";
 import type { JobSeconds } from "../data";
-import { button, card, type Child, h, note, swatch } from "../dom";
+import { button, card, type Child, div, h, note, swatch } from "../dom";
 import { amount, counted, duration, moment, percent, second, unitFor } from "../format";
 import { add, distinct, largest, placesWhere } from "../lists";
 import { numberColumn, table } from "../table";
@@ -9,9 +9,33 @@ import { nobody, type Run, type Span } from "./run";
 
 export type OpenJob = (id: string) => void;
 
-const causeColors = [grey, ...[5, 4, 7, 6, 1, 3, 8, 9, 10, 11].map(colorAt)];
-const causeColor = (cause: number): string => causeColors[cause % causeColors.length];
-const causeTag = (run: Run, cause: number): Child => [swatch(causeColor(cause)), run.data.causes[cause].name];
+/** Places in the palette. Causes that share one seldom meet in a run; any other cause is grey. */
+const causeColors = new Map(
+  Object.entries({
+    "failed devices": 5,
+    owners: 5,
+    "too few GPUs": 4,
+    "too few NPUs": 0,
+    memory: 7,
+    CPUs: 6,
+    fragmented: 1,
+    quota: 3,
+    reservation: 8,
+    behind: 9,
+    qos: 11,
+    power: 10,
+    headroom: 10,
+    outranked: 10,
+    round: 11,
+  }),
+);
+
+function causeColor(run: Run, cause: number): string {
+  const place = causeColors.get(run.data.causes[cause].name);
+  return place === undefined ? grey : colorAt(place);
+}
+
+const causeTag = (run: Run, cause: number): Child => [swatch(causeColor(run, cause)), run.data.causes[cause].name];
 
 export function requestOf({ data: { jobs } }: Run, job: number): string {
   return counted(jobs.devices[job], jobs.isNpu[job] ? "NPU" : "GPU");
@@ -33,10 +57,15 @@ function causeTable(run: Run, seconds: Map<number, number>, title: string, whole
   return table(
     rows,
     [
-      { title: "cause", show: ([cause]) => causeTag(run, cause) },
+      {
+        title: "Cause",
+        show: ([cause]) => [
+          causeTag(run, cause),
+          h("span", { class: "muted meaning" }, run.data.causes[cause].meaning),
+        ],
+      },
       { title, show: ([, time]) => amount(time, "s"), isNumber: true },
-      { title: "share", show: ([, time]) => percent(time, whole), isNumber: true },
-      { title: "meaning", show: ([cause]) => h("span", { class: "muted wraps" }, run.data.causes[cause].meaning) },
+      { title: "Share", show: ([, time]) => percent(time, whole), isNumber: true },
     ],
     { empty: "No job waited." },
   );
@@ -56,9 +85,27 @@ function staysOf(run: Run, job: number): { from: number; to: number; story: Chil
     const stop = data.stays.preempted[stay] ? "preempted" : "interrupted";
     const where = `node${/\D/.test(ranges.join()) ? "s" : ""} ${ranges.slice(0, 6).join(", ")}`;
     const ending = place === nodes.size - 1 ? data.jobs.outcome[job] : stop;
-    const story = h("span", { class: "wraps" }, `runs on ${where}${ranges.length > 6 ? ", …" : ""} until ${ending}`);
+    const story = `runs on ${where}${ranges.length > 6 ? ", …" : ""} until ${ending}`;
     return { from: stays.from[stay], to: stays.to[stay], story };
   });
+}
+
+/** A job's wait from left to right, coloured by cause. */
+function waitStrip(run: Run, spans: Span[]): HTMLElement {
+  const parts: { cause: number; length: number }[] = [];
+  for (const { cause, from, to } of spans) {
+    if (parts.at(-1)?.cause !== cause) parts.push({ cause, length: 0 });
+    parts[parts.length - 1].length += to - from;
+  }
+  return div(
+    "strip",
+    parts.map(({ cause, length }) =>
+      h("i", {
+        style: `flex:${length};background:${causeColor(run, cause)}`,
+        title: `${run.data.causes[cause].name}: ${duration(length)}`,
+      }),
+    ),
+  );
 }
 
 export function jobStory(run: Run, id: string, open: OpenJob): HTMLElement {
@@ -80,13 +127,16 @@ export function jobStory(run: Run, id: string, open: OpenJob): HTMLElement {
   return card(
     title,
     h("p", {}, opening, h("b", {}, waited > 0 ? `waited ${duration(waited)}` : "never waited"), "."),
-    waited > 0 && causeTable(run, totals, "time", waited / second),
+    waited > 0 && [waitStrip(run, spans), causeTable(run, totals, "Time", waited / second)],
     table(
       episodes,
       [
-        { title: "after", show: ({ from }) => duration(from - arrival), isNumber: true },
-        { title: "for", show: ({ from, to }) => duration(to - from), isNumber: true },
-        { title: "the job", show: (episode) => ("story" in episode ? episode.story : reasonOf(run, episode, open)) },
+        { title: "Since arrival", show: ({ from }) => duration(from - arrival), isNumber: true },
+        { title: "For", show: ({ from, to }) => duration(to - from), isNumber: true },
+        {
+          title: "Waits, or runs",
+          show: (episode) => ("story" in episode ? episode.story : reasonOf(run, episode, open)),
+        },
       ],
       { pageRows: 8 },
     ),
@@ -98,7 +148,7 @@ export function waitFigure(run: Run): HTMLElement | false {
     account: { all, bySize },
     causes,
   } = run.data;
-  const rows = [all, ...bySize];
+  const rows = bySize.length > 1 ? [all, ...bySize] : bySize;
   const unit = unitFor(largest(rows.map(({ seconds, jobs }) => seconds / jobs)), "s");
   const series = causes.flatMap(({ name }, cause) =>
     all.byCause[cause] === 0
@@ -108,7 +158,7 @@ export function waitFigure(run: Run): HTMLElement | false {
             type: "bar" as const,
             name,
             stack: "all",
-            color: causeColor(cause),
+            color: causeColor(run, cause),
             barMaxWidth: 22,
             data: rows.map((row) => ({
               value: row.byCause[cause] / row.jobs / unit.size,
@@ -123,9 +173,9 @@ export function waitFigure(run: Run): HTMLElement | false {
     rows.map(({ name }) => name),
   );
   const plot = new Plot(
-    { xAxis: valueAxis("x", "", unit), yAxis, series },
+    { xAxis: valueAxis("x", "", unit, { splitNumber: 4 }), yAxis, series },
     `Mean wait by size and cause: ${run.about.label}`,
-    200,
+    28 * rows.length + 50,
   );
   return (
     all.seconds > 0 &&
@@ -143,7 +193,7 @@ export function waitAccount(run: Run, open: OpenJob): HTMLElement {
     entries.length > 0 &&
     table(entries, [
       { title, show: ({ job }) => jobLink(run, job, open) },
-      { title: "request", show: ({ job }) => requestOf(run, job), isNumber: true },
+      { title: "Request", show: ({ job }) => requestOf(run, job), isNumber: true },
       {
         ...numberColumn(
           measure,
@@ -157,8 +207,8 @@ export function waitAccount(run: Run, open: OpenJob): HTMLElement {
     `Where waiting time went: ${run.about.label}`,
     all.seconds > 0 &&
       note(`${counted(all.jobs, "measured job")} waited ${amount(all.seconds / all.jobs, "s")} on average.`),
-    causeTable(run, perJob, "per job", all.seconds / all.jobs),
-    jobTable(longest, "waited longest", "wait"),
-    jobTable(blockers, "held others back most", "their waits"),
+    causeTable(run, perJob, "Per job", all.seconds / all.jobs),
+    jobTable(longest, "Waited longest", "Wait"),
+    jobTable(blockers, "Held others back most", "Their waits"),
   );
 }

@@ -2,7 +2,7 @@ import type { EChartsOption } from "echarts";
 import { axisTooltip, figure, type Key, Plot, timeAxis, valueAxis } from "../chart";
 import { amount, moment, unitFor } from "../format";
 import { sum } from "../lists";
-import { nobody, type Run } from "./run";
+import { nobody, type Run, wholeDevice } from "./run";
 import type { Stretch, Viewport } from "./viewport";
 
 const points = 240;
@@ -39,8 +39,13 @@ function meansOf({ from, to, weight }: Level, stretch: Stretch): number[][] {
 function levelFigure(title: string, levels: Level[], keys: Key[], view: Viewport, units: string): HTMLElement {
   const unit = unitFor(1, units);
   const option = (): EChartsOption => ({
-    xAxis: timeAxis(view.time.from, view.time.to),
-    yAxis: valueAxis("y", "", unit, units === "share" ? { min: 0, max: 100, interval: 25 } : { minInterval: 1 }),
+    xAxis: timeAxis(view.time.from, view.time.to, 5),
+    yAxis: valueAxis(
+      "y",
+      "",
+      unit,
+      units === "share" ? { min: 0, max: 100, interval: 25 } : { minInterval: 1, splitNumber: 4 },
+    ),
     tooltip: axisTooltip(
       (time) => moment(time),
       (value) => amount(value * unit.size, units),
@@ -65,11 +70,17 @@ function levelFigure(title: string, levels: Level[], keys: Key[], view: Viewport
   return figure(plot, keys);
 }
 
-function loadOf({ stays, data: { jobs, nodes } }: Run, npus: boolean): Level {
-  const capacity = sum(nodes.filter(({ isNpu }) => isNpu === npus).map(({ count, devices }) => count * devices));
-  const percentOf = (job: number): number =>
-    job === nobody || jobs.isNpu[job] !== npus || capacity === 0 ? 0 : (100 * jobs.devices[job]) / capacity;
-  return { ...stays, weight: stays.job.map(percentOf) };
+/** By what jobs hold, which with MIG is more than they asked for. */
+function loadOf(run: Run, npus: boolean): Level {
+  const { stays, stayOfHold, data } = run;
+  const { nodes, devices, share } = data.holds;
+  const capacity = sum(data.nodes.filter(({ isNpu }) => isNpu === npus).map((group) => group.count * group.devices));
+  const weight = new Float64Array(stays.job.length);
+  stayOfHold.forEach((stay, hold) => {
+    if (stays.job[stay] === nobody || devices[hold] === 0 || run.nodesOf(hold).isNpu !== npus) return;
+    weight[stay] += (100 * nodes[hold] * devices[hold] * share[hold]) / wholeDevice / capacity;
+  });
+  return { ...stays, weight };
 }
 
 export function loadFigures(runs: Run[], keys: Key[], view: Viewport): HTMLElement[] {

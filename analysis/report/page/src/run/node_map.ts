@@ -1,5 +1,5 @@
-import { legend, picture, tip } from "../chart";
-import { div, fill, h, note, whenSized } from "../dom";
+import { type Key, legend, picture, tip } from "../chart";
+import { div, fill, h, note, svgElement, whenSized } from "../dom";
 import { duration, moment, roundTimes } from "../format";
 import { blend, channels, font, ink } from "../theme";
 import type { Coloring } from "./job_colors";
@@ -45,18 +45,23 @@ export class NodeMap {
     private readonly open: (id: string) => void,
   ) {
     this.layout = new MapLayout(run);
-    const keys = [...coloring.keys, { name: "down", color: ink("muted") }];
+    const keys = [
+      ...coloring.keys,
+      { name: run.withdrawn.toLowerCase(), color: blend(ink("muted"), ink("well"), run.data.hasOwners ? 0.68 : 0.25) },
+    ];
+    const shown = run.stays.job.includes(nobody) ? keys : coloring.keys;
+    const title = `Nodes against time: ${run.about.label}`;
     this.colors = keys.map(({ color }) => color);
     this.colorOfHold = Uint8Array.from(run.stayOfHold, (stay) =>
       run.stays.job[stay] === nobody ? keys.length - 1 : coloring.of(run, run.stays.job[stay]),
     );
     this.canvas.setAttribute("aria-label", `Jobs on nodes over time under ${run.about.label}`);
     this.element = picture(
-      `Nodes against time: ${run.about.label}`,
-      () => this.svg(),
+      title,
+      () => this.svg(title, shown),
       note(nameOfRun(run)),
       div("holder", this.canvas, this.hint),
-      legend(run.stays.job.includes(nobody) ? keys : coloring.keys),
+      legend(shown),
     );
     whenSized(this.canvas, () => this.draw());
     view.listeners.push(() => this.draw());
@@ -155,22 +160,33 @@ export class NodeMap {
     }
   }
 
-  /** Holds only numbers and colours, so it needs no escaping. */
-  private svg(): string {
+  private svg(title: string, keys: Key[]): string {
     const paths = this.colors.map(() => new Set<string>());
-    const height = mapHeight - margin.bottom;
-    this.forEachBox(2 * this.width, 2 * height, (hold, left, top, right, bottom) =>
+    this.forEachBox(2 * this.width, 2 * (mapHeight - margin.bottom), (hold, left, top, right, bottom) =>
       paths[this.colorOfHold[hold]].add(`M${left} ${top}H${right}V${bottom}H${left}z`),
     );
-    return (
-      `<svg xmlns="http://www.w3.org/2000/svg" width="${this.canvas.clientWidth}" height="${mapHeight}">` +
-      `<rect width="100%" height="100%" fill="${ink("card")}"/><g transform="translate(${margin.left}) scale(.5)">` +
-      paths.map((boxes, place) => `<path fill="${this.colors[place]}" d="${[...boxes].join("")}"/>`).join("") +
-      `</g><g font-family="${font}" font-size="12" fill="${ink("muted")}">` +
-      this.labels()
-        .map(({ text, x, y, anchor }) => `<text x="${x}" y="${y}" text-anchor="${anchor}">${text}</text>`)
-        .join("") +
-      "</g></svg>"
+    const columns = Math.max(Math.floor(this.width / 130), 1);
+    const boxes = paths.map((some, place) => svgElement("path", { fill: this.colors[place], d: [...some].join("") }));
+    const labels = this.labels().map(({ text, x, y, anchor }) =>
+      svgElement("text", { x, y, "text-anchor": anchor }, text),
+    );
+    const legendItems = keys.flatMap(({ name, color }, place) => {
+      const [x, y] = [margin.left + 130 * (place % columns), mapHeight + 22 + 20 * Math.floor(place / columns)];
+      return [
+        svgElement("rect", { x, y: y - 10, width: 10, height: 10, fill: color }),
+        svgElement("text", { x: x + 16, y }, name),
+      ];
+    });
+    const height = mapHeight + 56 + 20 * Math.ceil(keys.length / columns);
+    return new XMLSerializer().serializeToString(
+      svgElement(
+        "svg",
+        { width: this.canvas.clientWidth + 16, height, "font-family": font, "font-size": 12, fill: ink("muted") },
+        svgElement("rect", { width: "100%", height: "100%", fill: ink("card") }),
+        svgElement("text", { x: 16, y: 26, "font-size": 15, "font-weight": 600, fill: ink("text") }, title),
+        svgElement("g", { transform: `translate(${margin.left} 40) scale(.5)` }, ...boxes),
+        svgElement("g", { transform: "translate(0 40)" }, ...labels, ...legendItems),
+      ),
     );
   }
 
@@ -190,14 +206,17 @@ export class NodeMap {
     const [job, stay] = [run.jobOf(hold), run.stayOfHold[hold]];
     const { model, cluster } = run.nodesOf(hold);
     const { id, project, type } = run.data.jobs;
+    const { node, nodes } = run.data.holds;
     fill(
       this.hint,
       tip([
-        h("b", {}, job === nobody ? "Down" : `Job ${id[job]}`),
+        h("b", {}, job === nobody ? run.withdrawn : `Job ${id[job]}`),
         job !== nobody && [requestOf(run, job), type[job], project[job]].filter(Boolean).join(" · "),
         job !== nobody && `Waited ${duration(run.waited[job])}`,
         `From ${moment(run.stays.from[stay])} for ${duration(run.data.stays.length[stay])}`,
-        [`Node ${run.data.holds.node[hold]}`, model, cluster].filter(Boolean).join(" · "),
+        [nodes[hold] > 1 ? `Nodes ${node[hold]}–${node[hold] + nodes[hold] - 1}` : `Node ${node[hold]}`, model, cluster]
+          .filter(Boolean)
+          .join(" · "),
       ]),
     );
     const isLeft = event.offsetX < this.canvas.clientWidth / 2;

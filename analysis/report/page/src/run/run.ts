@@ -49,6 +49,11 @@ export class Run {
     this.firstNodes = data.nodes.map(({ first }) => first);
   }
 
+  /** What the page calls a device that no job can have. */
+  get withdrawn(): string {
+    return this.data.hasOwners ? "Kept by owner" : "Down";
+  }
+
   /** A place in `data.nodes`. */
   groupOf(node: number): number {
     return lastAtMost(this.firstNodes, node);

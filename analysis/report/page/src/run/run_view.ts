@@ -100,7 +100,7 @@ function pairView(study: Study, runs: Run[], controls: Child): Child {
   showRange();
   return [
     div(
-      "controls bar",
+      "controls",
       controls,
       zoomControls(view, runs[0].window),
       h("label", { class: "field" }, h("span", {}, "Find a job"), search),

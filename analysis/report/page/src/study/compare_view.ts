@@ -1,8 +1,9 @@
 import type { Estimate, Metric } from "../data";
 import { card, changing, type Child, div, dropDown, h, live, muted, note, switcher } from "../dom";
 import { counted, estimateParts } from "../format";
+import { present } from "../lists";
 import { type Column, type Sorting, table, textColumn } from "../table";
-import { waitTailFigure } from "./curve_charts";
+import { isAllZero, seriesFigure, waitTailFigure } from "./curve_charts";
 import { cautions } from "./findings_view";
 import { changesFigure, changeUnits, familyFigure, meansFigure, sortOfJob, tradeOffFigure } from "./metric_charts";
 import type { Study } from "./study";
@@ -20,11 +21,17 @@ function shown(value: Estimate | null, units: string): Child {
 function cellTable(study: Study, metric: Metric): HTMLElement {
   const { cells, keys, scenarios, along, baseline } = study.data;
   const columns: Column<number>[] = [
-    ...keys.map(({ name, isNumber }, key) => {
+    ...study.varied.map((key) => {
+      const { name, isNumber } = keys[key];
       const text = (cell: number): string => scenarios[cells[cell].scenario][key];
       return { title: name, show: text, sortBy: (cell: number) => (isNumber ? Number(text(cell)) : text(cell)) };
     }),
-    { title: along, show: (cell) => study.tag(cells[cell].label), sortBy: (cell) => cells[cell].label },
+    {
+      title: along,
+      show: (cell) => study.tag(cells[cell].label),
+      sortBy: (cell) => cells[cell].label,
+      isWide: study.varied.length < 2,
+    },
     {
       title: "runs",
       isNumber: true,
@@ -36,18 +43,21 @@ function cellTable(study: Study, metric: Metric): HTMLElement {
     },
     {
       title: metric.name,
+      isWide: true,
       isNumber: true,
       sortBy: (cell) => metric.mean[cell]?.[0],
       show: (cell) => shown(metric.mean[cell], metric.units),
     },
     {
       title: `against ${baseline}`,
+      isWide: true,
       isNumber: true,
       sortBy: (cell) => metric.change[cell]?.[0],
       show: (cell) => shown(metric.change[cell], changeUnits(metric, metric.isRatio[cell])),
     },
     {
       ...textColumn("verdict", (cell: number) => metric.verdict[cell]),
+      isWide: true,
       show: (cell) => [
         h("span", { class: `pill ${metric.verdict[cell]}` }, metric.verdict[cell]),
         metric.couldBeBest[cell] && " ★",
@@ -57,25 +67,34 @@ function cellTable(study: Study, metric: Metric): HTMLElement {
   const classOf = (cell: number): string => (cells[cell].saturated ? "hatched" : "");
   return card(
     "Every cell",
-    note("Means with 95% intervals. ★ could be the best in its scenario. Hatched is saturated."),
-    table([...cells.keys()], columns, { sorting, classOf }),
+    note(
+      metric.mean.some((mean) => present(mean?.[1])) ? "Means with 95% intervals." : "Means.",
+      metric.couldBeBest.includes(true) && " ★ could be the best in its scenario.",
+      cells.some(({ saturated }) => saturated) && " Hatched is saturated.",
+    ),
+    table([...cells.keys()], study.labels.length > 1 ? columns : columns.slice(0, -2), { sorting, classOf }),
   );
 }
 
-/** The choice of the x axis, and of each key's value. */
-export function scenarioControls(study: Study, refresh: () => void): Child {
-  const names = study.data.keys.map(({ name }) => name);
+/** The choice of the x axis, and of each key's value. Only curves need a value of the key along that axis. */
+export function scenarioControls(study: Study, refresh: () => void, hasCurves = true): Child {
+  const { varied, across, data } = study;
+  const names = varied.map((key) => data.keys[key].name);
   const set = changing(study, refresh);
   return [
-    names.length > 1 && dropDown("Against", names, study.across, (across) => set({ across })),
-    study.pickers(refresh),
+    names.length > 1 && dropDown("Against", names, varied.indexOf(across), (place) => set({ across: varied[place] })),
+    study.pickers(refresh, hasCurves ? undefined : across),
   ];
 }
+
+export const summaryOf = ({ conclusions: { headline, detail } }: Metric, more = ""): HTMLElement =>
+  h("p", { class: "summary" }, h("b", {}, `${headline}. `), `${detail} ${more}`);
 
 export function compareView(study: Study): Child {
   const { metrics, histograms, metricsLeftOut } = study.data;
   const names = metrics.map(({ name }) => name);
   const waits = histograms.filter(({ name }) => /^wait(_|$)/.test(name));
+  const queue = study.data.series.find((curve) => curve.name === "queue_length" && !isAllZero(curve));
   const sorts = waits.map(({ name }) => (name === "wait" ? "all" : sortOfJob(name.slice(5))));
   return live((refresh) => {
     const set = changing(state, refresh);
@@ -83,14 +102,14 @@ export function compareView(study: Study): Child {
     const other = metrics.at(state.other);
     return [
       div(
-        "controls bar",
+        "controls",
         dropDown("Metric", names, state.metric, (place) => set({ metric: place })),
         scenarioControls(study, refresh),
         switcher("Scale", ["Auto", "Linear", "Log"], state.scale, (scale) => set({ scale })),
       ),
-      h("p", { class: "summary" }, h("b", {}, `${metric.conclusions.headline}. `), metric.conclusions.detail),
+      summaryOf(metric),
       metricsLeftOut > 0 &&
-        note(`To keep the page small, farm compare alone has ${counted(metricsLeftOut, "metric")}.`),
+        note(`To keep the page small, it leaves out ${counted(metricsLeftOut, "metric")}; farm compare has them all.`),
       div(
         "grid",
         meansFigure(study, metric, scales[state.scale]),
@@ -109,11 +128,12 @@ export function compareView(study: Study): Child {
             waits[state.jobs],
             dropDown("Jobs", sorts, state.jobs, (jobs) => set({ jobs })),
           ),
+        queue && seriesFigure(study, queue),
         familyFigure(study, "Mean wait by job type and size", "wait_mean_"),
         familyFigure(study, "Mean wait by project", "project_wait_mean_"),
       ),
-      cellTable(study, metric),
       cautions(metric.findings),
+      cellTable(study, metric),
     ];
   });
 }

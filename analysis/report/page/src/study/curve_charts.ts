@@ -1,7 +1,7 @@
-import { axisTooltip, categoryAxis, figure, markedAxis, Plot, valueAxis } from "../chart";
+import { type Axis, axisTooltip, categoryAxis, figure, markedAxis, Plot, valueAxis } from "../chart";
 import type { Curve } from "../data";
-import { card, type Child, h, note } from "../dom";
-import { amount, counted, percent, plain, roundDuration, titleOf, type Unit, unitFor } from "../format";
+import { card, type Child, div, h, note } from "../dom";
+import { amount, counted, percent, plain, gistOf, roundDuration, type Unit, unitFor } from "../format";
 import { largest, present, sum } from "../lists";
 import { colorAt } from "../theme";
 import type { Study } from "./study";
@@ -22,13 +22,14 @@ function rowsOf(study: Study, curve: Curve): Row[] {
 function basis(study: Study, rows: Row[]): string {
   const most = largest(rows.map(({ cell }) => study.data.cells[cell].finished));
   const { curveRuns } = study.data;
+  if (most === 1) return `${study.where()}One run.`;
   return `${study.where()}Mean of ${most > curveRuns ? "the first " : ""}${counted(Math.min(most, curveRuns), "run")}.`;
 }
 
 const absent = (title: string, controls?: Child): HTMLElement =>
   card(
     title,
-    controls,
+    div("controls", controls),
     note(
       "Nothing to draw for this choice: it did not run, has no such values, or was left out to keep the page small.",
     ),
@@ -41,30 +42,45 @@ function progressOf(study: Study, cell: number): { name: string; unit: Unit; at:
   return { name: "time", unit: unitFor(largest(times), "s"), at: (point) => times[point] };
 }
 
-/** Lines over a run's course, with the unit that `most` suits. */
+interface Course {
+  /** Stacks the rows, on an axis up to this. */
+  stackedUpTo?: number;
+  /** The share of the course to leave out at its start. */
+  skip?: number;
+}
+
+/** Lines over a run's course. */
 function courseFigure(
   study: Study,
   title: string,
   units: string,
   rows: (Row & { color: string })[],
-  stackedUpTo?: number,
+  { stackedUpTo, skip = 0 }: Course,
 ): HTMLElement {
   const { name, unit: xUnit } = progressOf(study, rows[0].cell);
   const unit = unitFor(largest(rows.flatMap(({ values }) => values.filter(present))), units);
+  const isDashed = (cell: number): boolean => !stackedUpTo && study.data.cells[cell].saturated;
   const series = rows.map(({ label, cell, values, color }) => {
     const { at } = progressOf(study, cell);
-    const look = present(stackedUpTo)
+    const look = stackedUpTo
       ? { stack: "all", areaStyle: { opacity: 0.85 }, lineStyle: { width: 0 } }
-      : {
-          lineStyle: { width: 1.75, type: study.data.cells[cell].saturated ? ("dashed" as const) : ("solid" as const) },
-        };
-    const data = values.map((value, point) => [at(point) / xUnit.size, value === null ? null : value / unit.size]);
+      : { lineStyle: { width: 1.75, type: isDashed(cell) ? ("dashed" as const) : ("solid" as const) } };
+    const data = values
+      .map((value, point) => [at(point) / xUnit.size, value === null ? null : value / unit.size])
+      .slice(Math.round((skip * (values.filter(present).length - 1)) / 10) * 10)
+      .filter(([, value]) => stackedUpTo || value !== null);
     return { type: "line" as const, name: label, color, showSymbol: false, data, ...look };
   });
+  const xAxis = valueAxis("x", name, xUnit, { min: skip > 0 ? "dataMin" : 0, max: "dataMax" });
   const plot = new Plot(
     {
-      xAxis: valueAxis("x", name, xUnit),
-      yAxis: valueAxis("y", "", unit, stackedUpTo ? { max: stackedUpTo / unit.size, splitNumber: 4 } : {}),
+      xAxis: { ...xAxis, axisLabel: { ...xAxis.axisLabel, showMaxLabel: name !== "time" } } as Axis,
+      yAxis: valueAxis(
+        "y",
+        "",
+        unit,
+        stackedUpTo ? { max: stackedUpTo / unit.size, splitNumber: 4 } : { scale: skip > 0 },
+      ),
       tooltip: axisTooltip(
         (x) => amount(x, "") + xUnit.suffix,
         (y) => amount(y * unit.size, units),
@@ -74,18 +90,36 @@ function courseFigure(
     title,
     260,
   );
-  const isDashed = !present(stackedUpTo) && rows.some(({ cell }) => study.data.cells[cell].saturated);
   return figure(
     plot,
     rows.map(({ label, color }) => ({ name: label, color })),
-    basis(study, rows) + (isDashed ? " Dashed lines are saturated." : ""),
+    basis(study, rows) + (rows.some(({ cell }) => isDashed(cell)) ? " Dashed lines are saturated." : ""),
   );
 }
 
-export function seriesFigure(study: Study, curve: Curve, title = titleOf(curve)): HTMLElement {
+const seriesTitles = new Map([
+  ["gpu_utilization", "Allocation curves"],
+  ["fragmentation", "Fragmentation"],
+  ["stranded", "Stranded capacity"],
+  ["queue_length", "Queue length"],
+  ["power", "Power"],
+]);
+
+export function seriesFigure(
+  study: Study,
+  curve: Curve,
+  title = seriesTitles.get(curve.name) ?? gistOf(curve),
+  skip = 0,
+): HTMLElement {
   const rows = rowsOf(study, curve).map((row) => ({ ...row, color: study.keyOf(row.label).color }));
-  return rows.length > 0 ? courseFigure(study, title, curve.units, rows) : absent(title);
+  return rows.length > 0 ? courseFigure(study, title, curve.units, rows, { skip }) : absent(title);
 }
+
+/** Placements part only as the cluster fills, so this shows the last part of their curves. */
+export const fillingFigure = (study: Study, allocation: Curve): HTMLElement =>
+  seriesFigure(study, allocation, "Allocation as the cluster fills", 0.65);
+
+export const isAllZero = ({ cells }: Curve): boolean => !Object.values(cells).some((values) => values?.some(Boolean));
 
 /** A chart for each label, all on one scale. */
 export function strandedFigures(study: Study): HTMLElement[] {
@@ -110,18 +144,25 @@ export function strandedFigures(study: Study): HTMLElement[] {
   const most = largest(
     stacks.flatMap(({ rows }) => rows[0].values.map((_, point) => sum(rows.map(({ values }) => values[point] ?? 0)))),
   );
-  const step = 10 ** Math.floor(Math.log10(most / 2));
+  const step =
+    [1, 2, 5, 10].map((times) => times * 10 ** Math.floor(Math.log10(most / 4))).find((size) => size >= most / 4) ??
+    most;
   return stacks.map(({ label, rows }) =>
-    courseFigure(study, `Stranded capacity by cause: ${label}`, "share", rows, Math.ceil(most / step) * step),
+    courseFigure(study, `Stranded capacity by cause: ${label}`, "share", rows, {
+      stackedUpTo: Math.ceil(most / step) * step,
+    }),
   );
 }
 
 function binNames({ edges, edgeUnits }: Curve): string[] {
   const isCount = edges.slice(1).every((edge, bin) => edge - edges[bin] === 1);
   const show = (edge: number): string => (edgeUnits === "share" ? percent(edge, 1) : plain(edge));
+  // A bin of one thousandth holds one value of a share: none of a GPU, or all of it.
+  const isExact = (bin: number): boolean => edgeUnits === "share" && edges[bin + 1] - edges[bin] < 0.0015;
+  const range = (bin: number): string => `${show(edges[bin]).replace("%", "")}–${show(edges[bin + 1])}`;
   return edges
     .slice(0, -1)
-    .map((edge, bin) => (isCount ? plain(Math.ceil(edge)) : `${show(edge)}–${show(edges[bin + 1])}`));
+    .map((edge, bin) => (isCount ? plain(Math.ceil(edge)) : isExact(bin) ? show(edge) : range(bin)));
 }
 
 const histogramNames = new Map([
@@ -131,7 +172,7 @@ const histogramNames = new Map([
 ]);
 
 export function histogramFigure(study: Study, curve: Curve): HTMLElement {
-  const [title, xName] = histogramNames.get(curve.name) ?? [titleOf(curve), curve.edgeUnits];
+  const [title, xName] = histogramNames.get(curve.name) ?? [gistOf(curve), curve.edgeUnits];
   const rows = rowsOf(study, curve);
   if (rows.length === 0) return absent(title);
   const bins = binNames(curve);
@@ -143,7 +184,8 @@ export function histogramFigure(study: Study, curve: Curve): HTMLElement {
     }));
     return { type: "bar" as const, name: label, color: study.keyOf(label).color, barGap: 0, data };
   });
-  const option = { xAxis: categoryAxis("x", xName, bins), yAxis: valueAxis("y", "", unitFor(1, "share")), series };
+  const yAxis = valueAxis("y", study.data.mode === "fill" ? "" : "share of the time", unitFor(1, "share"));
+  const option = { xAxis: categoryAxis("x", xName, bins), yAxis, series };
   return figure(
     new Plot(option, title, 260),
     rows.map(({ label }) => study.keyOf(label)),
@@ -159,6 +201,8 @@ export function waitTailFigure(study: Study, curve: Curve, controls: Child): HTM
   const all = rowsOf(study, curve).filter(({ values }) => values.some(Boolean));
   const rows = all.filter(({ cell }) => !study.data.cells[cell].saturated);
   if (rows.length === 0) return absent(title, controls);
+  if (rows.every(({ values }) => !values.slice(1).some(Boolean)))
+    return card(title, div("controls", controls), note("None of these jobs waited as long as a second."));
   const series = rows.map(({ label, values }) => {
     const counts = values.map((count) => count ?? 0);
     const data = counts
@@ -171,7 +215,7 @@ export function waitTailFigure(study: Study, curve: Curve, controls: Child): HTM
   const plot = new Plot(
     {
       xAxis: markedAxis("x", "wait", [...marks.keys()], (x) => marks.get(x) ?? "", { min: 0, max: last + 0.3 }),
-      yAxis: valueAxis("y", "", unitFor(1, "share")),
+      yAxis: valueAxis("y", "share of jobs", unitFor(1, "share")),
       tooltip: axisTooltip(
         (x) => `At least ${amount(10 ** x, "s")}`,
         (y) => amount(y / 100, "share"),

@@ -1,9 +1,9 @@
 import type { CustomSeriesOption, EChartsOption, SeriesOption } from "echarts";
-import { type Axis, band, categoryAxis, type Key, markedAxis, valueAxis } from "../chart";
+import { type Axis, band, categoryAxis, type Key, markedAxis, type Tipped, valueAxis } from "../chart";
 import type { Estimate } from "../data";
 import { type Child, h } from "../dom";
-import { estimate, plain, roundDuration, unitFor } from "../format";
-import { largest, present, smallest } from "../lists";
+import { estimate, plain, roundDuration, unitFor, unitName } from "../format";
+import { clamp, largest, present, smallest } from "../lists";
 import { ink } from "../theme";
 
 export interface Point {
@@ -15,7 +15,7 @@ export interface Point {
 export interface EstimateChart {
   xName: string;
   xs: string[];
-  /** Numbers get lines with bands, and anything else dots with whiskers. */
+  /** Numbers get lines with bands. Anything else gets a row each, with dots and whiskers. */
   isNumber: boolean;
   /** Each has a point, or none, for each x. */
   lines: { key: Key & { symbol: string }; points: (Point | undefined)[] }[];
@@ -27,25 +27,28 @@ export interface EstimateChart {
 }
 
 /** Each row is x, low and high. */
-function whiskers({ name, color }: Key, rows: number[][], shift: number): CustomSeriesOption {
+function whiskers({ name, color }: Key, rows: number[][], isUpright: boolean, shift: number): CustomSeriesOption {
   return {
     type: "custom",
     name,
     silent: true,
     clip: true,
     data: rows,
-    encode: { x: 0, y: [1, 2] },
+    encode: isUpright ? { x: 0, y: [1, 2] } : { y: 0, x: [1, 2] },
     renderItem: ({ dataIndex }, api) => {
-      const [place, low, high] = rows[dataIndex];
-      const [[x, y1], [, y2]] = [api.coord([place, low]), api.coord([place, high])];
-      const shape = { x1: x + shift, x2: x + shift, y1, y2 };
-      return { type: "line", shape, style: { stroke: color, lineWidth: 2, opacity: 0.6 } };
+      const [place, ...ends] = rows[dataIndex];
+      const [[x1, y1], [x2, y2]] = ends.map((end) => api.coord(isUpright ? [place, end] : [end, place]));
+      const shape = { x1, x2, y1: y1 + shift, y2: y2 + shift };
+      return { type: "line", shape, style: { stroke: color, lineWidth: 2, opacity: 0.7 } };
     },
   };
 }
 
 const day = 86400;
 const roundSeconds = [0.001, 0.01, 0.1, 1, 10, 60, 600, 3600, 6 * 3600, day, 10 * day, 100 * day, 1000 * day];
+const closerSeconds = [...roundSeconds, 0.3, 3, 30, 180, 1800, 3 * 3600, 3 * day, 30 * day].sort((a, b) => a - b);
+
+const gridLines = (): object => ({ show: true, lineStyle: { color: ink("line") } });
 
 interface Scale {
   axis: Axis;
@@ -60,90 +63,112 @@ export function scaleOf(side: "x" | "y", name: string, chart: EstimateChart, wit
   const values = [...estimates.map(([value]) => value), chart.reference].filter(present);
   const [least, most] = [smallest(values), largest(values.map(Math.abs))];
   const log = values.length > 0 && least > 0 && (chart.log ?? most > 30 * least);
-  const unit = unitFor(log ? Math.sqrt(least * most) : most, chart.units);
+  const reached = withIntervals ? estimates.flat().filter(present) : values;
+  const unit = unitFor(log ? Math.sqrt(least * most) : largest(reached.map(Math.abs)), chart.units);
   if (!log) {
-    return { axis: valueAxis(side, name, unit, { scale: chart.units !== "s" }), size: unit.size, floor: -Infinity };
+    const rest = { scale: chart.units !== "s", splitNumber: side === "x" ? 4 : 5, splitLine: gridLines() };
+    return { axis: valueAxis(side, name, unit, rest), size: unit.size, floor: -Infinity };
   }
   const floor = least / 10;
-  if (chart.units !== "s") return { axis: valueAxis(side, name, unit, { type: "log" }), size: unit.size, floor };
-  const reached = withIntervals ? estimates.flat().filter(present) : values;
+  const logarithmic = { type: "log", splitLine: gridLines() };
   const [min, max] = [Math.max(smallest(reached), floor) / 1.3, largest(reached) * 1.3];
-  const marks = roundSeconds.filter((seconds) => min <= seconds && seconds <= max);
-  if (marks.length < 2) return { axis: valueAxis(side, name, unit, { type: "log" }), size: unit.size, floor };
-  return { axis: markedAxis(side, name, marks, roundDuration, { type: "log", min, max }), size: 1, floor };
+  const marks = (max > 200 * min ? roundSeconds : closerSeconds).filter((seconds) => min <= seconds && seconds <= max);
+  if (chart.units !== "s" || marks.length < 2)
+    return { axis: valueAxis(side, name, unit, logarithmic), size: unit.size, floor };
+  return { axis: markedAxis(side, name, marks, roundDuration, { ...logarithmic, min, max }), size: 1, floor };
 }
 
-function seriesOf(chart: EstimateChart, place: number, size: number, floor: number): SeriesOption[] {
-  const { key, points } = chart.lines[place];
-  const spacing = Math.min(12, 220 / chart.xs.length / chart.lines.length);
-  const dodge = (place - (chart.lines.length - 1) / 2) * spacing;
-  const xOf = (at: number): number => (chart.isNumber ? Number(chart.xs[at]) : at);
-  const tipOf =
-    (at: number, { estimate: value, saturated, remark }: Point) =>
-    (): Child[] => [
-      h("b", {}, key.name),
-      `${chart.xName} ${chart.xs[at]}`,
-      value && estimate(value, chart.units),
-      remark,
-      saturated && "Saturated: the queue grows without end",
-    ];
+const dotsInARow = ({ xs, lines }: EstimateChart): number =>
+  largest(xs.map((_, at) => lines.filter(({ points }) => points[at]).length));
+
+export const heightOf = (chart: EstimateChart): number =>
+  chart.isNumber ? 300 : clamp(chart.xs.length * (9 * dotsInARow(chart) + 20) + 50, 150, 640);
+
+/** How far a line's dots lie from the middle of their rows. */
+function dodgeOf(chart: EstimateChart, place: number): number {
+  if (chart.isNumber || dotsInARow(chart) < 2) return 0;
+  const spacing = Math.min(9, (0.8 * (heightOf(chart) - 50)) / chart.xs.length / chart.lines.length);
+  return (place - (chart.lines.length - 1) / 2) * spacing;
+}
+
+/** Hollow if it is saturated. */
+export const markStyle = ({ color }: Key, saturated: boolean): object => ({
+  color: saturated ? ink("card") : color,
+  borderColor: color,
+  borderWidth: 1.5,
+  opacity: 1,
+});
+
+function tipOf(chart: EstimateChart, key: Key, at: number, { estimate: value, saturated, remark }: Point): Child[] {
+  return [
+    h("b", {}, key.name),
+    chart.xs[at] !== key.name && `${chart.xName} ${chart.xs[at]}`,
+    value && estimate(value, chart.units),
+    remark,
+    saturated && "Saturated: the queue grows without end",
+  ];
+}
+
+function seriesOf(chart: EstimateChart, place: number, { size, floor }: Scale): SeriesOption[] {
+  const { isNumber, lines } = chart;
+  const { key, points } = lines[place];
+  const dodge = dodgeOf(chart, place);
+  const xOf = (at: number): number => (isNumber ? Number(chart.xs[at]) : at);
+  const mark = (at: number, point: Point, value: number): Tipped & { value: number[]; itemStyle: object } => ({
+    value: isNumber ? [xOf(at), value] : [value, at],
+    itemStyle: markStyle(key, point.saturated),
+    tip: () => tipOf(chart, key, at, point),
+  });
   const ranges = points.flatMap((point, at) => {
     const [, low, high] = point?.estimate ?? [];
     return present(low) && present(high) ? [[xOf(at), Math.max(low, floor) / size, high / size]] : [];
   });
-  const data = points.flatMap((point, at) =>
-    !point
-      ? []
-      : [
-          {
-            value: [xOf(at), point.estimate ? point.estimate[0] / size : NaN],
-            itemStyle: { color: point.saturated ? ink("card") : key.color, borderColor: key.color, borderWidth: 1.5 },
-            tip: tipOf(at, point),
-          },
-        ],
-  );
-  const withheld = points.flatMap((point, at) =>
-    point?.saturated && !point.estimate ? [{ value: [xOf(at), 1], tip: tipOf(at, point) }] : [],
-  );
+  const data = points.flatMap((point, at) => (point ? mark(at, point, (point.estimate?.[0] ?? NaN) / size) : []));
+  const withheld = points.flatMap((point, at) => (point?.saturated && !point.estimate ? mark(at, point, 1) : []));
   const look = { name: key.name, color: key.color, symbol: key.symbol, symbolSize: points.length > 25 ? 3 : 7 };
+  const aside = (place - (lines.length - 1) / 2) * Math.min(11, 220 / chart.xs.length / lines.length);
   return [
-    chart.isNumber && ranges.length > 1 ? band(key, ranges) : whiskers(key, ranges, chart.isNumber ? 0 : dodge),
-    chart.isNumber ? { type: "line", ...look, data } : { type: "scatter", ...look, symbolOffset: [dodge, 0], data },
+    isNumber && ranges.length > 1 ? band(key, ranges, lines.length) : whiskers(key, ranges, isNumber, dodge),
+    isNumber ? { type: "line", ...look, data } : { type: "scatter", ...look, symbolOffset: [0, dodge], data },
     {
       type: "scatter",
       name: key.name,
-      yAxisIndex: 1,
       data: withheld,
       symbol: "triangle",
       symbolSize: 10,
-      symbolOffset: [dodge, -8],
-      itemStyle: { color: ink("card"), borderColor: key.color, borderWidth: 1.5, opacity: 1 },
+      ...(isNumber ? { yAxisIndex: 1, symbolOffset: [aside, -8] } : { xAxisIndex: 1, symbolOffset: [8, dodge] }),
     },
   ];
 }
 
+function referenceLine({ isNumber, xs }: EstimateChart, value: number): SeriesOption {
+  const lineStyle = { color: ink("muted"), type: "dashed" } as const;
+  const data = [isNumber ? { yAxis: value } : { xAxis: value }];
+  return {
+    type: "scatter",
+    silent: true,
+    symbolSize: 0,
+    data: [isNumber ? [Number(xs[0]), value] : [value, 0]],
+    markLine: { silent: true, symbol: "none", label: { show: false }, lineStyle, data },
+  };
+}
+
 export function estimateOption(chart: EstimateChart): EChartsOption {
-  const { axis, size, floor } = scaleOf("y", "", chart);
-  const series = chart.lines.flatMap((_, place) => seriesOf(chart, place, size, floor));
-  if (present(chart.reference)) {
-    const lineStyle = { color: ink("muted"), type: "dashed" } as const;
-    series.push({
-      type: "scatter",
-      silent: true,
-      symbolSize: 0,
-      data: [[chart.isNumber ? Number(chart.xs[0]) : 0, chart.reference]],
-      markLine: { silent: true, symbol: "none", label: { show: false }, lineStyle, data: [{ yAxis: chart.reference }] },
-    });
+  const scale = scaleOf(chart.isNumber ? "y" : "x", unitName(chart.units), chart);
+  const series = chart.lines.flatMap((_, place) => seriesOf(chart, place, scale));
+  if (present(chart.reference)) series.push(referenceLine(chart, chart.reference));
+  const valueAxes = [scale.axis, { show: false, min: 0, max: 1 }];
+  if (!chart.isNumber) {
+    const splitArea = { show: dotsInARow(chart) > 1, areaStyle: { color: [ink("well"), ink("card")], opacity: 0.6 } };
+    return { xAxis: valueAxes, yAxis: { ...categoryAxis("y", chart.xName, chart.xs), splitArea }, series };
   }
   const xs = chart.xs.map(Number);
   const margin = (largest(xs) - smallest(xs)) / 25;
-  return {
-    xAxis: chart.isNumber
-      ? markedAxis("x", chart.xName, xs, plain, { min: smallest(xs) - margin, max: largest(xs) + margin })
-      : categoryAxis("x", chart.xName, chart.xs, Math.max(Math.min(innerWidth - 120, 440) / chart.xs.length, 40)),
-    yAxis: [axis, { show: false, min: 0, max: 1 }],
-    series,
-  };
+  const xAxis =
+    xs.length > 12
+      ? valueAxis("x", chart.xName, undefined, { scale: true })
+      : markedAxis("x", chart.xName, xs, plain, { min: smallest(xs) - margin, max: largest(xs) + margin });
+  return { xAxis, yAxis: valueAxes, series };
 }
 
 export function saturationNote(chart: EstimateChart): string {

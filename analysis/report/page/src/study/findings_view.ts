@@ -1,7 +1,7 @@
 import type { Finding } from "../data";
 import { card, type Child, div, facts, h, note } from "../dom";
 import { counted } from "../format";
-import { seriesFigure } from "./curve_charts";
+import { fillingFigure } from "./curve_charts";
 import { changesFigure, meansFigure } from "./metric_charts";
 import type { Study } from "./study";
 import { winnerMap } from "./winner_map";
@@ -48,10 +48,13 @@ export function findingsView(study: Study): Child {
   if (!metric) return [div("lead", h("h2", {}, "No run finished")), cautions(data.findings), reproduction(study)];
   const { headline, detail, entries } = metric.conclusions;
   const allocation = data.mode === "fill" && data.series.find(({ name }) => name === "gpu_utilization");
-  const charts = [
-    allocation ? seriesFigure(study, allocation, "Allocation curves") : meansFigure(study, metric),
-    winnerMap(study, metric) || changesFigure(study, metric),
-  ];
+  const charts =
+    data.cells.length === 1
+      ? data.metrics.slice(0, 4).map((one) => meansFigure(study, one))
+      : [
+          allocation ? fillingFigure(study, allocation) : meansFigure(study, metric),
+          (study.varied.length < 2 && changesFigure(study, metric)) || winnerMap(study, metric),
+        ];
   return [
     div("lead", h("h2", {}, headline), detail && h("p", {}, detail)),
     entries.length > 0 &&
@@ -60,6 +63,8 @@ export function findingsView(study: Study): Child {
         entries.slice(0, 24).map(({ label, text }) => [h("div", {}, study.tag(label)), h("p", {}, text)]),
       ),
     entries.length > 24 && note(`The table under Compare has the other ${counted(entries.length - 24, "verdict")}.`),
+    metric.verdict.includes("undecided") &&
+      note("Verdicts allow for the number of comparisons made, so they are more careful than any one interval."),
     div("grid", charts),
     cautions(data.findings),
     reproduction(study),

@@ -1,9 +1,17 @@
 import { figure, Plot } from "../chart";
-import type { Metric } from "../data";
-import { type Child, h } from "../dom";
-import { estimate, titleOf } from "../format";
-import { ink } from "../theme";
-import { type EstimateChart, estimateOption, type Point, saturationNote, scaleOf } from "./estimate_chart";
+import type { Estimate, Metric } from "../data";
+import { card, type Child, div, h, muted, note } from "../dom";
+import { capitalised, estimate, estimateParts, gistOf, unitName } from "../format";
+import { present } from "../lists";
+import {
+  type EstimateChart,
+  estimateOption,
+  heightOf,
+  markStyle,
+  type Point,
+  saturationNote,
+  scaleOf,
+} from "./estimate_chart";
 import type { Study } from "./study";
 
 type Layout = Pick<EstimateChart, "xName" | "xs" | "isNumber" | "lines">;
@@ -14,22 +22,47 @@ function scenariosAcross(study: Study): Map<string, number>[] {
   return (study.values[across] ?? [""]).map((value) => study.cellsOf(study.scenario([across, value])));
 }
 
-/** Each label's cells along the chosen key, if there is one. */
+/** Each label's cells along the chosen key. With one scenario, each label gets a row of its own. */
 function layoutAcross(study: Study, pointOf: (cell: number) => Point, labels = study.labels): Layout {
   const { across, data } = study;
   const point = (cell?: number): Point | undefined => (cell === undefined ? undefined : pointOf(cell));
-  const xs = study.values[across] ?? [""];
   const scenarios = scenariosAcross(study);
   const lines = labels.map((label) => ({
     key: study.keyOf(label),
-    points: scenarios.map((cells) => point(cells.get(label))),
+    points:
+      across < 0
+        ? labels.map((row) => (row === label ? point(scenarios[0].get(label)) : undefined))
+        : scenarios.map((cells) => point(cells.get(label))),
   }));
-  return { xName: data.keys[across]?.name ?? "", xs, isNumber: xs.length > 1 && data.keys[across].isNumber, lines };
+  if (across < 0) return { xName: "", xs: labels, isNumber: false, lines };
+  return { xName: data.keys[across].name, xs: study.values[across], isNumber: data.keys[across].isNumber, lines };
 }
 
-function estimateFigure(title: string, chart: EstimateChart, caption: string): HTMLElement {
-  const keys = chart.lines.filter(({ points }) => points.some(Boolean)).map(({ key }) => key);
-  return figure(new Plot(estimateOption(chart), title), keys, caption + saturationNote(chart));
+const pointsOf = ({ lines }: Layout): Point[] => lines.flatMap(({ points }) => points).filter(present);
+
+/** A lone number says more than a chart of it. */
+function numberCard(title: string, value: Estimate, units: string, caption: string): HTMLElement {
+  const [text, interval] = estimateParts(value, units);
+  return card(title, div("stat", h("strong", {}, text), " ", muted(`${unitName(units)} ${interval}`)), note(caption));
+}
+
+/** `subject` is the caption's first sentence, without its stop. */
+function estimateFigure(title: string, chart: EstimateChart, subject: string, rest = ""): HTMLElement {
+  const points = pointsOf(chart);
+  const estimates = points.map((point) => point.estimate).filter(present);
+  const saturation = saturationNote(chart);
+  if (estimates.length === 0) {
+    return card(title, note(saturation ? "No figure: the queue grows without end." : "No run here has a value."));
+  }
+  const caption = subject + (estimates.some(([, low]) => present(low)) ? ", with 95% intervals." : ".") + rest;
+  const isAllZero = estimates.length === points.length && !estimates.flat().some(Boolean);
+  if (isAllZero) return numberCard(title, [0, null, null], chart.units, `${subject}. It is zero in every run.`);
+  if (points.length === 1 && chart.lines.length === 1 && !present(chart.reference)) {
+    return numberCard(title, estimates[0], chart.units, caption);
+  }
+  const namesRows = chart.lines.every(({ key }, row) => key.name === chart.xs[row]);
+  const keys = chart.lines.filter((line) => !namesRows && line.points.some(Boolean)).map(({ key }) => key);
+  return figure(new Plot(estimateOption(chart), title, heightOf(chart)), keys, caption + saturation);
 }
 
 const meanOf = (study: Study, metric: Metric, cell: number): Point => ({
@@ -37,7 +70,9 @@ const meanOf = (study: Study, metric: Metric, cell: number): Point => ({
   saturated: study.data.cells[cell].saturated,
 });
 
-export const directionOf = ({ better }: Metric): string =>
+const titleOf = ({ name, words }: Metric): string => (words === name && name.includes("_") ? name : capitalised(words));
+
+const directionOf = ({ better }: Metric): string =>
   better === "lower" ? " Lower is better." : better === "higher" ? " Higher is better." : "";
 
 export const changeUnits = (metric: Metric, isRatio: boolean): string =>
@@ -45,8 +80,8 @@ export const changeUnits = (metric: Metric, isRatio: boolean): string =>
 
 export function meansFigure(study: Study, metric: Metric, log?: boolean): HTMLElement {
   const chart = { ...layoutAcross(study, (cell) => meanOf(study, metric, cell)), units: metric.units, log };
-  const caption = `${study.where(study.across)}${metric.name}, with 95% intervals.${directionOf(metric)}`;
-  return estimateFigure(titleOf(metric), chart, caption);
+  const subject = `${study.where(study.across)}${gistOf(metric)} (${metric.name})`;
+  return estimateFigure(titleOf(metric), chart, subject, directionOf(metric));
 }
 
 /** A metric that is sometimes 0 has differences in some cells and ratios in others. The chart shows the commoner. */
@@ -66,13 +101,22 @@ export function changesFigure(study: Study, metric: Metric): HTMLElement | false
     study.labels.filter((label) => label !== baseline),
   );
   const chart = { ...layout, units: changeUnits(metric, isRatio), reference: Number(isRatio) };
-  const mixed = scales.includes(!isRatio) ? " Cells on the other scale are only in the table." : "";
+  const isBaselineSaturated = (cell: number): boolean =>
+    study.data.cells[cell].label === baseline && study.data.cells[cell].saturated && !metric.mean[cell];
+  const gaps = [
+    scales.includes(!isRatio) &&
+      (isRatio
+        ? " A cell with a run at 0 has no ratio; the table has its difference."
+        : " Cells with a ratio are in the table."),
+    cells.some(isBaselineSaturated) && ` There is none where ${baseline} is saturated.`,
+  ];
   return (
     scales.length > 0 &&
     estimateFigure(
-      `${isRatio ? "Ratio to" : "Difference from"} ${baseline}`,
+      `${titleOf(metric)}: ${isRatio ? "ratio to" : "difference from"} ${baseline}`,
       chart,
-      `${study.where(study.across)}Paired on the same jobs, with 95% intervals.${mixed}`,
+      `${study.where(study.across)}Paired on the same jobs`,
+      directionOf(metric) + gaps.filter(Boolean).join(""),
     )
   );
 }
@@ -89,11 +133,11 @@ export function familyFigure(study: Study, title: string, prefix: string): HTMLE
   }));
   const xs = metrics.map(({ name }) => sortOfJob(name.slice(prefix.length)));
   return (
-    metrics.length > 0 &&
+    metrics.length > 1 &&
     estimateFigure(
       title,
       { xName: "", xs, isNumber: false, lines, units: metrics[0].units },
-      `${study.where()}With 95% intervals.`,
+      `${study.where()}Means over the runs`,
     )
   );
 }
@@ -106,38 +150,38 @@ export const sortOfJob = (name: string): string =>
     .replace("over_", ">")
     .replace(/_gpu(s?)$/, " GPU$1");
 
-export function tradeOffFigure(study: Study, xMetric: Metric, yMetric: Metric, controls?: Child): HTMLElement {
+export function tradeOffFigure(study: Study, xMetric: Metric, yMetric: Metric, controls?: Child): HTMLElement | false {
+  if (study.data.cells.length === 1) return false;
   const [xs, ys] = [xMetric, yMetric].map((metric) => layoutAcross(study, (cell) => meanOf(study, metric, cell)));
-  const xScale = scaleOf("x", xMetric.name, { ...xs, units: xMetric.units }, false);
-  const yScale = scaleOf("y", yMetric.name, { ...ys, units: yMetric.units }, false);
+  const xScale = scaleOf("x", xMetric.words, { ...xs, units: xMetric.units }, false);
+  const yScale = scaleOf("y", yMetric.words, { ...ys, units: yMetric.units }, false);
   const series = xs.lines.map(({ key, points }, line) => ({
     type: "line" as const,
     ...key,
-    symbolSize: 9,
+    symbolSize: points.length > 25 ? 5 : 9,
     lineStyle: { width: xs.isNumber ? 1 : 0 },
     data: points.flatMap((point, at) => {
       const [x, y] = [point?.estimate, ys.lines[line].points[at]?.estimate];
-      return !x || !y
+      return !point || !x || !y
         ? []
         : [
             {
               value: [x[0] / xScale.size, y[0] / yScale.size],
-              itemStyle: {
-                color: point?.saturated ? ink("card") : key.color,
-                borderColor: key.color,
-                borderWidth: 1.5,
-              },
+              itemStyle: markStyle(key, point.saturated),
               tip: () => [
                 h("b", {}, key.name),
-                `${xs.xName} ${xs.xs[at]}`,
-                `${xMetric.name}: ${estimate(x, xMetric.units)}`,
-                `${yMetric.name}: ${estimate(y, yMetric.units)}`,
+                xs.xName && `${xs.xName} ${xs.xs[at]}`,
+                `${titleOf(xMetric)}: ${estimate(x, xMetric.units)}`,
+                `${titleOf(yMetric)}: ${estimate(y, yMetric.units)}`,
               ],
             },
           ];
     }),
   }));
-  const plot = new Plot({ xAxis: xScale.axis, yAxis: yScale.axis, series }, `${yMetric.name} against ${xMetric.name}`);
+  const title = `${titleOf(yMetric)} against ${xMetric.words}`;
+  if (series.every(({ data }) => data.length === 0))
+    return card(title, div("controls", controls), note("No cell here has both."));
+  const plot = new Plot({ xAxis: xScale.axis, yAxis: yScale.axis, series }, title);
   const caption = `${study.where(study.across)}A point for each ${xs.xName || study.data.along}.`;
   return figure(
     plot,

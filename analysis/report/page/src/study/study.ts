@@ -1,7 +1,7 @@
 import type { Key } from "../chart";
 import type { Metric, StudyData } from "../data";
 import { dropDown, h } from "../dom";
-import { distinct } from "../lists";
+import { distinct, placesWhere } from "../lists";
 import { colorAt, symbolAt } from "../theme";
 
 /** A study's cells, and which of them the reader has chosen to look at. The choice holds across views. */
@@ -9,7 +9,9 @@ export class Study {
   readonly labels: string[];
   /** The distinct values of each key. */
   readonly values: string[][];
-  /** The key along the x axis; -1 if nothing but the compared key is swept. */
+  /** The keys that have several values. */
+  readonly varied: number[];
+  /** The key along the x axis; -1 if there is one scenario. */
   across: number;
   /** A value for each key. */
   chosen: string[];
@@ -25,11 +27,9 @@ export class Study {
     this.scenarioPlaces = new Map(data.scenarios.map((values, place) => [JSON.stringify(values), place]));
     this.cellsByScenario = data.scenarios.map(() => new Map());
     data.cells.forEach((cell, place) => this.cellsByScenario[cell.scenario].set(cell.label, place));
-    const rank = (key: number): number =>
-      4 * Number(this.values[key].length > 1) +
-      2 * Number(data.keys[key].name === "load") +
-      Number(data.keys[key].isNumber);
-    this.across = data.keys.reduce((best, _, key) => (best < 0 || rank(key) > rank(best) ? key : best), -1);
+    const rank = (key: number): number => 2 * Number(data.keys[key].name === "load") + Number(data.keys[key].isNumber);
+    this.varied = placesWhere(data.keys.length, (key) => this.values[key].length > 1);
+    this.across = this.varied.reduce((best, key) => (best < 0 || rank(key) > rank(best) ? key : best), -1);
     this.chosen = [...data.scenarios[this.firstToShow()]];
   }
 
@@ -63,22 +63,22 @@ export class Study {
 
   /** "At load 0.9, mix serving. ", without the keys given. */
   where(...without: number[]): string {
-    const parts = this.data.keys.flatMap(({ name }, key) =>
-      without.includes(key) ? [] : [`${name} ${this.chosen[key]}`],
-    );
+    const parts = this.varied
+      .filter((key) => !without.includes(key))
+      .map((key) => `${this.data.keys[key].name} ${this.chosen[key]}`);
     return parts.length > 0 ? `At ${parts.join(", ")}. ` : "";
   }
 
-  /** A drop-down for each key that has a choice. */
-  pickers(refresh: () => void): HTMLElement[] {
-    return this.data.keys.flatMap(({ name }, key) =>
-      this.values[key].length < 2
-        ? []
-        : dropDown(name, this.values[key], this.values[key].indexOf(this.chosen[key]), (place) => {
-            this.chosen[key] = this.values[key][place];
-            refresh();
-          }),
-    );
+  /** A drop-down for each key that has a choice, but for the one given. */
+  pickers(refresh: () => void, without?: number): HTMLElement[] {
+    return this.varied
+      .filter((key) => key !== without)
+      .map((key) =>
+        dropDown(this.data.keys[key].name, this.values[key], this.values[key].indexOf(this.chosen[key]), (place) => {
+          this.chosen[key] = this.values[key][place];
+          refresh();
+        }),
+      );
   }
 
   tag(label: string): HTMLElement {

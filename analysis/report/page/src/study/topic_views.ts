@@ -1,57 +1,85 @@
-import type { Quantity } from "../data";
-import { type Child, div, h, live } from "../dom";
+import type { Metric, Quantity } from "../data";
+import { changing, type Child, div, h, live, note, switcher } from "../dom";
 import { present } from "../lists";
-import { scenarioControls } from "./compare_view";
-import { histogramFigure, seriesFigure, strandedFigures } from "./curve_charts";
-import { meansFigure, tradeOffFigure } from "./metric_charts";
+import { scenarioControls, summaryOf } from "./compare_view";
+import { fillingFigure, histogramFigure, isAllZero, seriesFigure, strandedFigures } from "./curve_charts";
+import { changesFigure, meansFigure, tradeOffFigure } from "./metric_charts";
 import type { Study } from "./study";
 
-/** Metrics and curves that get a view of their own in a study that has them. */
+/** Metrics and curves that get a view of their own. */
 export interface Topic {
   title: string;
+  /** A study has the topic if it has this metric. */
+  sign: string;
+  /** The view speaks first of this metric, or without it of `sign`. */
+  lead: string;
   has: (quantity: Quantity) => boolean;
 }
 
 export const topics: Topic[] = [
-  { title: "Energy", has: ({ name, units }) => units === "J" || units === "W" || /^(energy|power|carbon)/.test(name) },
-  { title: "Grid", has: ({ name, description }) => /owner|guest|desktop|hosts/i.test(`${name} ${description}`) },
-  { title: "Failures", has: ({ name, description }) => /\bfaults?\b|goodput/i.test(`${name} ${description}`) },
+  { title: "Energy", sign: "power_mean", lead: "energy", has: ({ name }) => /^(energy|power)/.test(name) },
+  {
+    title: "Grid",
+    sign: "owner_changes",
+    lead: "guest_throughput",
+    has: ({ name, description }) => /owner|guest|desktop|hosts/i.test(`${name} ${description}`),
+  },
+  {
+    title: "Failures",
+    sign: "faults",
+    lead: "goodput",
+    has: ({ name, description }) => /\bfaults?\b|goodput/i.test(`${name} ${description}`),
+  },
 ];
 
-export function topicView(study: Study, { has }: Topic): Child {
+const state = { show: "Means" as "Means" | "Changes" };
+
+const isEverNonZero = ({ mean }: Metric): boolean => mean.some((one) => one?.[0]);
+
+export function topicView(study: Study, { sign, lead, has }: Topic): Child {
   const { metrics, series, histograms } = study.data;
   const own = metrics.filter(has);
-  const first = own.find(({ better }) => better !== "neither") ?? own[0];
+  const first = study.metric(lead) ?? study.metric(sign) ?? own[0];
+  const rest = own.filter((metric) => metric !== first && isEverNonZero(metric));
+  const zeros = own.filter((metric) => !isEverNonZero(metric)).map(({ words }) => words);
+  const hasCurves = series.some(has) || histograms.some(has);
   return live((refresh) => [
-    div("controls bar", scenarioControls(study, refresh)),
-    h("p", { class: "summary" }, h("b", {}, `${first.conclusions.headline}. `), first.conclusions.detail),
+    div(
+      "controls",
+      scenarioControls(study, refresh, hasCurves),
+      study.labels.length > 1 &&
+        switcher("Other metrics as", ["Means", "Changes"], state.show, (show) => changing(state, refresh)({ show })),
+    ),
+    summaryOf(first),
     div(
       "grid",
+      changesFigure(study, first),
+      meansFigure(study, first),
       first !== metrics[0] && tradeOffFigure(study, first, metrics[0]),
       series.filter(has).map((curve) => seriesFigure(study, curve)),
-      own.slice(0, 16).map((metric) => meansFigure(study, metric)),
+      rest.map((metric) => (state.show === "Changes" && changesFigure(study, metric)) || meansFigure(study, metric)),
       histograms.filter(has).map((curve) => histogramFigure(study, curve)),
     ),
+    zeros.length > 0 && note(`Zero in every run: ${zeros.join("; ")}.`),
   ]);
 }
 
 export function fragmentationView(study: Study): Child {
   const { series, histograms } = study.data;
   const isOwn = (curve: Quantity): boolean =>
-    !/^(time$|idle_|wait(_|$))/.test(curve.name) && !topics.some(({ has }) => has(curve));
-  const titleOf = ({ name }: Quantity): string | undefined =>
-    name === "gpu_utilization" ? "Allocation curves" : name === "fragmentation" ? "Fragmentation" : undefined;
-  const metrics = ["stranded_mean", "fragmentation_mean"].map((name) => study.metric(name)).filter(present);
+    !/^(time$|queue_length$|idle_|wait(_|$))/.test(curve.name) && !topics.some(({ has }) => has(curve));
+  const metrics = ["stranded_mean", "fragmentation_mean"]
+    .map((name) => study.metric(name))
+    .filter(present)
+    .filter(isEverNonZero);
+  const meaning =
+    "Capacity is stranded when it is free but of no use to the workload's typical request. " +
+    "Fragmentation is the same amount as a share of what is free.";
   return live((refresh) => [
-    div("controls bar", scenarioControls(study, refresh)),
-    h(
-      "p",
-      { class: "summary" },
-      metrics.length > 0 && h("b", {}, `${metrics[0].conclusions.headline}. `),
-      metrics.length > 0 && `${metrics[0].conclusions.detail} `,
-      "Capacity is stranded when it is free but of no use to the workload's typical request. " +
-        "Fragmentation is the same amount as a share of what is free.",
-    ),
+    div("controls", scenarioControls(study, refresh)),
+    metrics.length > 0
+      ? summaryOf(metrics[0], meaning)
+      : h("p", { class: "summary" }, h("b", {}, "No run stranded any capacity. "), meaning),
     div(
       "grid",
       metrics.map((metric) => meansFigure(study, metric)),
@@ -59,8 +87,31 @@ export function fragmentationView(study: Study): Child {
     div("grid", strandedFigures(study)),
     div(
       "grid",
-      series.filter(isOwn).map((curve) => seriesFigure(study, curve, titleOf(curve))),
-      histograms.filter(isOwn).map((curve) => histogramFigure(study, curve)),
+      series.filter((curve) => isOwn(curve) && !isAllZero(curve)).map((curve) => seriesFigure(study, curve)),
+      histograms
+        .filter((curve) => isOwn(curve) && (metrics.length > 0 || curve.name !== "fragmentation"))
+        .map((curve) => histogramFigure(study, curve)),
+    ),
+  ]);
+}
+
+/** Stands in for the views of a run, which a fill cannot have. */
+export function fillView(study: Study): Child {
+  const allocation = study.data.series.find(({ name }) => name === "gpu_utilization");
+  const metrics = ["gpu_utilization", "jobs_dropped"].map((name) => study.metric(name)).filter(present);
+  return live((refresh) => [
+    div("controls", scenarioControls(study, refresh)),
+    h(
+      "p",
+      { class: "summary" },
+      h("b", {}, "A fill has no clock, "),
+      "so it has no waits, timeline or dashboard. Requests come one by one and never leave, and one that fits " +
+        "nowhere is dropped. The curves show the share of GPU capacity that has been placed.",
+    ),
+    div(
+      "grid",
+      allocation && [seriesFigure(study, allocation), fillingFigure(study, allocation)],
+      metrics.filter(isEverNonZero).map((metric) => meansFigure(study, metric)),
     ),
   ]);
 }

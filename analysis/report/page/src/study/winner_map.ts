@@ -4,12 +4,14 @@ import type { Metric } from "../data";
 import { type Child, h } from "../dom";
 import { estimate } from "../format";
 import { clamp } from "../lists";
-import { blend, font, grey, ink } from "../theme";
+import { blend, font, grey, ink, isNarrow } from "../theme";
+import { wrapped } from "../wrap";
 import type { Study } from "./study";
 
 interface Tile {
   value: [column: number, row: number];
   text: string;
+  leader: string | null;
   color: string;
   isClear: boolean;
   hasSaturated: boolean;
@@ -25,11 +27,16 @@ function tileOf(study: Study, metric: Metric, scenario: number): Omit<Tile, "val
   const doubt = contenders === 0 ? " ?" : contenders > 1 ? ` +${contenders - 1}` : "";
   return {
     text: label === null ? (cells.every(([, cell]) => isSaturated(cell)) ? "all saturated" : "none") : label + doubt,
+    leader: label,
     color: label === null ? grey : study.keyOf(label).color,
     isClear: contenders === 1,
     hasSaturated: cells.some(([, cell]) => isSaturated(cell)),
     tip: () => [
-      h("b", {}, study.data.scenarios[scenario].join(", ")),
+      h(
+        "b",
+        {},
+        study.varied.map((key) => `${study.data.keys[key].name} ${study.data.scenarios[scenario][key]}`).join(", "),
+      ),
       ...cells.map(([name, cell]) => {
         const mean = metric.mean[cell];
         return [
@@ -54,32 +61,43 @@ function tileRenderer(tiles: Tile[]): CustomSeriesRenderItem {
       fill: blend(card, tile.color, tile.isClear ? 0.5 : 0.16),
       ...(tile.hasSaturated && { stroke: text, lineWidth: 1, lineDash: [3, 3] }),
     };
-    const label = { text: width < 40 || height < 14 ? "" : tile.text, x, y, fill: text, font: `500 12px ${font}` };
+    const lines = Math.min(Math.floor(height / 16), 3);
+    const label = { text: width < 36 || lines < 1 ? "" : wrapped(tile.text, width, lines), x, y, fill: text };
     return {
       type: "group",
       children: [
         { type: "rect", shape: { x: x - width / 2, y: y - height / 2, width, height, r: 4 }, style },
-        { type: "text", style: { ...label, align: "center", verticalAlign: "middle", width, overflow: "truncate" } },
+        {
+          type: "text",
+          style: { ...label, font: `500 12px ${font}`, lineHeight: 14, align: "center", verticalAlign: "middle" },
+        },
       ],
     };
   };
 }
 
+/** The keys along the map's two sides, or -1. Numbers run across, and names, which need width, down. */
+function sidesOf({ across, varied, data }: Study): [number, number] {
+  const other = varied.find((key) => key !== across) ?? -1;
+  return data.keys[across].isNumber ? [across, other] : [other, across];
+}
+
 export function winnerMap(study: Study, metric: Metric): HTMLElement | false {
-  const { across, values, data } = study;
-  if (across < 0 || study.labels.length < 2 || metric.better === "neither") return false;
-  const down = values.findIndex((some, key) => key !== across && some.length > 1);
-  const rows = down < 0 ? [""] : values[down];
+  const { values, data } = study;
+  if (study.across < 0 || study.labels.length < 2 || metric.better === "neither") return false;
+  const [across, down] = sidesOf(study);
+  const [columns, rows] = [values[across] ?? [""], values[down] ?? [""]];
   const tiles = rows.flatMap((rowValue, row) =>
-    values[across].flatMap((value, column): Tile[] => {
+    columns.flatMap((value, column): Tile[] => {
       const scenario = study.scenario([across, value], [down, rowValue]);
       return scenario === undefined ? [] : [{ value: [column, row], ...tileOf(study, metric, scenario) }];
     }),
   );
+  const columnWidth = Math.max((isNarrow() ? 240 : 380) / columns.length, 48);
   const plot = new Plot(
     {
-      xAxis: categoryAxis("x", data.keys[across].name, values[across]),
-      yAxis: categoryAxis("y", data.keys[down]?.name ?? "", rows, innerWidth < 600 ? 70 : 130),
+      xAxis: categoryAxis("x", data.keys[across]?.name ?? "", columns, columnWidth),
+      yAxis: categoryAxis("y", isNarrow() ? "" : (data.keys[down]?.name ?? ""), rows, isNarrow() ? 84 : 130),
       series: {
         type: "custom",
         renderItem: tileRenderer(tiles),
@@ -87,11 +105,13 @@ export function winnerMap(study: Study, metric: Metric): HTMLElement | false {
       },
     },
     `The best ${data.along} in each scenario`,
-    clamp(26 * rows.length, Math.min(110 * rows.length, 260), 560) + 40,
+    clamp(22 * rows.length, Math.min(80 * rows.length, 260), 560) + 40,
   );
   const marks = [
     tiles.some(({ isClear }) => !isClear) && " A pale tile has no clear winner: +n others could be best.",
     tiles.some(({ hasSaturated }) => hasSaturated) && " A dashed one has saturated cells.",
   ];
-  return figure(plot, [], `${study.where(across, down)}By ${metric.name}.${marks.filter(Boolean).join("")}`);
+  const leaders = new Set(tiles.map(({ leader }) => leader));
+  const keys = study.labels.filter((label) => leaders.has(label)).map((label) => study.keyOf(label));
+  return figure(plot, keys, `${study.where(across, down)}By ${metric.words}.${marks.filter(Boolean).join("")}`);
 }
