@@ -20,7 +20,13 @@ RunState::RunState(const Scenario& of_scenario, const Cluster& on_cluster, JobLi
       space(cluster, shapes),
       queue(shapes),
       states(list.jobs.size()),
-      lifetimes(list.jobs.size()) {}
+      lifetimes(list.jobs.size()) {
+  if (list.release == Release::on_arrival && !list.jobs.empty()) now = list.jobs.front().arrival;
+  effects = make_effects(*this);
+  for (const auto& effect : effects) {
+    if (const Gate* gate = effect->gate()) gates.push_back(gate);
+  }
+}
 
 RunState::~RunState() = default;
 

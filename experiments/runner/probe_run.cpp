@@ -106,7 +106,7 @@ class WorkMeter final : public Observer {
     double work = work_;
     for (const Running& running : state_->slots) {
       if (running.job == no_job) continue;
-      Progress progress = state_->progress[running.slot];
+      auto progress = state_->progress[running.slot];
       progress.advance(state_->now);
       work += work_of(running.job, progress.done());
     }
