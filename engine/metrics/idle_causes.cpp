@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "engine/model/accelerators.hpp"
 
@@ -138,23 +139,27 @@ IdleLedger::IdleLedger(const Space& space, const IdleCauses& causes) : space_(sp
 }
 
 [[gnu::flatten]] void IdleLedger::change(const Piece& piece, int sign) {
-  const IdleSplit& empty = causes_.on_empty_node(space_.cluster().type_id(piece.node));
   if (piece.whole && space_.idle_means_empty()) {
+    const IdleSplit& empty = causes_.on_empty_node(space_.cluster().type_id(piece.node));
     const std::int64_t nodes = std::int64_t{sign} * piece.nodes;
 #pragma GCC unroll idle_cause_count
     for (int cause = 0; cause < idle_cause_count; ++cause) total_[cause] -= empty[cause] * nodes;
     return;
   }
-  if (lost_.empty()) lost_.resize(space_.cluster().node_count());
+  if (splits_.empty()) list_nodes();
   for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
     const IdleSplit now = causes_.on_node(space_, node);
-    IdleSplit& lost = lost_[node];
+    IdleSplit& before = splits_[node];
 #pragma GCC unroll idle_cause_count
     for (int cause = 0; cause < idle_cause_count; ++cause) {
-      const std::int64_t lost_now = empty[cause] - now[cause];
-      total_[cause] += lost[cause] - lost_now;
-      lost[cause] = lost_now;
+      total_[cause] += now[cause] - std::exchange(before[cause], now[cause]);
     }
+  }
+}
+
+[[gnu::noinline]] void IdleLedger::list_nodes() {
+  for (const auto& [first, count, type] : space_.cluster().stretches()) {
+    splits_.insert(splits_.end(), count, causes_.on_empty_node(type));
   }
 }
 

@@ -91,11 +91,13 @@ class IdleLedger {
   double capacity() const { return static_cast<double>(capacity_ * causes_.total_weight()); }
 
  private:
+  void list_nodes();
+
   const Space& space_;
   const IdleCauses& causes_;
   Milli capacity_ = 0;
   IdleSplit total_{};
-  std::vector<IdleSplit> lost_;  ///< By node, made when first needed: how it differs from an empty one.
+  std::vector<IdleSplit> splits_;  ///< By node, made when first needed. One that is held in bulk stays as if empty.
 };
 
 }  // namespace farm

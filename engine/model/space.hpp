@@ -73,13 +73,15 @@ class Space {
 
   /// Whether some layout of the shape has room now.
   bool fits(const Shape& shape) const {
-    if (shape.gpus() > free_gpus_ || !shape.can_run()) return false;
+    if (shape.gpus() > free_gpus_) return false;
+    if (!shape.sole_piece || !idle_means_empty()) return some_layout_fits(shape);
     if (!names_nodes_) return true;
-    if (!only_gpus_count_) return some_layout_fits(shape);
+    const Piece& piece = *shape.sole_piece;
     const LevelIndex& index = levels_.front();
-    const auto& [whole, rest] = shape.layouts.front();
-    if (whole.count == 0) return index.occupied().next(rest.demand.devices) != BitSet::none;
-    return rest.count == 0 ? index.idle_count() >= whole.count : some_layout_fits(shape);
+    if (index.idle_count() >= piece.nodes) return true;
+    if (piece.whole) return false;
+    if (only_gpus_count_) return index.occupied().next(piece.device_count) != BitSet::none;
+    return used_nodes_have_room(shape.layouts.front().rest, 1, true);
   }
   bool fits(const Layout& layout) const;
   /// Whether the node, of a type that suits the demand, has room for it.

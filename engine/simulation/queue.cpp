@@ -161,7 +161,7 @@ void Queue::deactivate(int lane) {
   least_gpus_ = first_active_ == active_.size() ? unlimited : lanes_[active_[first_active_]].gpus;
 }
 
-inline int Queue::refresh(int tree) {
+[[gnu::always_inline]] inline int Queue::refresh(int tree) {
   Entry& entry = entries_[tree];
   entry.least_estimate = min_time(entry.waiting.estimate,
                                   min_time(entries_[entry.left].least_estimate, entries_[entry.right].least_estimate));
