@@ -1,5 +1,7 @@
 #include "policies/admission/walk.hpp"
 
+#include <algorithm>
+
 namespace farm::policies {
 
 [[gnu::noinline]] Waiting Walk::next_through_gates() {
@@ -20,6 +22,20 @@ void Walk::narrow(SimTime limit) {
   if (!found) return close_lane();
   cursor.job = found;
   cursor.limit = limit;
+}
+
+[[gnu::noinline]] const Waiting& Walk::turn_to_last_sorted() {
+  const auto goes_later = [&](const Cursor& one, const Cursor& other) { return precedes(other.job, one.job); };
+  const auto last = cursors_.end() - 1;
+  const bool may_be_unsorted = wide_turns_ == many_turns + 1 || watch_.has_changed(dispatcher_->view());
+  if (may_be_unsorted && !std::is_sorted(cursors_.begin(), last, goes_later)) {
+    std::sort(cursors_.begin(), cursors_.end(), goes_later);
+  } else if (last != cursors_.begin() && !goes_later(*(last - 1), *last)) {
+    std::rotate(std::upper_bound(cursors_.begin(), last, *last, goes_later), last, cursors_.end());
+  }
+  current_ = cursors_.size() - 1;
+  watch_.offer(dispatcher_->view(), cursors_.back().job.job);
+  return cursors_.back().job;
 }
 
 }  // namespace farm::policies

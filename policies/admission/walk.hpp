@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "policies/admission/queue_watch.hpp"
 #include "policies/dispatcher.hpp"
 
 namespace farm::policies {
@@ -27,6 +28,7 @@ class Walk {
   /// The same over some of the lanes, given by rising GPUs.
   template <class LimitOf>
   void open(const Dispatcher& dispatcher, std::span<const int> lanes, Milli most_gpus, LimitOf limit_of) {
+    wide_turns_ = 0;
     dispatcher_ = &dispatcher;
     queue_ = &dispatcher.view().queue();
     cursors_.clear();
@@ -67,6 +69,9 @@ class Walk {
   };
 
   const Waiting& turn_to_first() {
+    if (cursors_.size() > many_lanes || wide_turns_ > many_turns) [[unlikely]] {
+      if (++wide_turns_ > many_turns) return turn_to_last_sorted();
+    }
     std::size_t first = 0;
     for (std::size_t other = 1; other < cursors_.size(); ++other) {
       first = precedes(cursors_[other].job, cursors_[first].job) ? other : first;
@@ -74,6 +79,8 @@ class Walk {
     current_ = first;
     return cursors_[first].job;
   }
+  /// Many turns over many lanes would cost their square, so from then on the cursors are kept sorted, the first last.
+  const Waiting& turn_to_last_sorted();
   Waiting next_through_gates();
   const Waiting& find(int lane, SimTime limit, const Waiting& after) const {
     return by_ == By::order ? queue_->first_within(lane, limit, after) : queue_->shortest_within(lane, limit, after);
@@ -86,8 +93,13 @@ class Walk {
   By by_;
   const Dispatcher* dispatcher_ = nullptr;
   const Queue* queue_ = nullptr;
-  std::vector<Cursor> cursors_;  ///< By rising GPUs.
+  std::vector<Cursor> cursors_;  ///< By rising GPUs, until they are sorted.
   std::size_t current_ = 0;
+
+  static constexpr std::size_t many_lanes = 32;
+  static constexpr int many_turns = 8;
+  int wide_turns_ = 0;
+  QueueWatch watch_;
 };
 
 }  // namespace farm::policies
