@@ -50,7 +50,7 @@ void write_texts(const H5::DataSet& dataset, const std::vector<std::string>& tex
     std::vector<const char*> pointers;
     pointers.reserve(texts.size());
     for (const std::string& text : texts) pointers.push_back(text.c_str());
-    dataset.write(pointers.data(), type, rows.in_memory, rows.in_file);
+    dataset.write(pointers.data(), type, rows.in_memory, rows.in_file, transfer_of(texts.size()));
     return;
   }
   const std::size_t width = type.getSize();
@@ -97,7 +97,8 @@ void DatasetWriter::flush() {
 
 void write_text(const H5::Group& group, const ColumnInfo& info, const std::string& text) {
   const H5::StrType type = text_type();
-  create_dataset(group, info, type, H5::DataSpace()).write(text, type);
+  create_dataset(group, info, type, H5::DataSpace())
+      .write(text, type, H5::DataSpace::ALL, H5::DataSpace::ALL, transfer_of(1));
 }
 
 }  // namespace farm::analysis::hdf5

@@ -65,6 +65,14 @@ std::vector<std::string> members(const H5::Group& group) {
   throw H5::GroupIException("members", "cannot list a group");
 }
 
+H5::DSetMemXferPropList transfer_of(std::size_t values) {
+  constexpr std::size_t widest_value = 32;
+  constexpr std::size_t most_at_once = 32'768;
+  H5::DSetMemXferPropList transfer;
+  transfer.setBuffer(widest_value * std::clamp<std::size_t>(values, 1, most_at_once), nullptr, nullptr);
+  return transfer;
+}
+
 Rows::Rows(const H5::DataSet& dataset, std::size_t first, std::size_t most) : in_file(dataset.getSpace()) {
   const int rank = in_file.getSimpleExtentNdims();
   if (rank < 1 || rank > 2) throw H5::DataSpaceIException("Rows", "a dataset has the wrong shape");

@@ -23,6 +23,9 @@ int number_attribute(const H5::H5Object& object, const char* name);
 /// In the order of their creation, where the group keeps it.
 std::vector<std::string> members(const H5::Group& group);
 
+/// For reading or writing so many values. By default the library clears two megabytes whenever it has to convert.
+H5::DSetMemXferPropList transfer_of(std::size_t values);
+
 /// Consecutive rows of a dataset of one or two dimensions.
 struct Rows {
   /// Stops at the dataset's end.

@@ -15,7 +15,9 @@ namespace {
 
 std::vector<double> read_numbers(const H5::DataSet& dataset, const hdf5::Rows& rows) {
   std::vector<double> numbers(rows.count * rows.width);
-  if (!numbers.empty()) dataset.read(numbers.data(), H5::PredType::NATIVE_DOUBLE, rows.in_memory, rows.in_file);
+  if (numbers.empty()) return numbers;
+  dataset.read(numbers.data(), H5::PredType::NATIVE_DOUBLE, rows.in_memory, rows.in_file,
+               hdf5::transfer_of(numbers.size()));
   return numbers;
 }
 
@@ -25,7 +27,7 @@ std::vector<std::string> read_texts(const H5::DataSet& dataset, const hdf5::Rows
   const H5::StrType type = dataset.getStrType();
   if (type.isVariableStr()) {
     std::vector<char*> pointers(texts.size());
-    dataset.read(pointers.data(), type, rows.in_memory, rows.in_file);
+    dataset.read(pointers.data(), type, rows.in_memory, rows.in_file, hdf5::transfer_of(texts.size()));
     for (std::size_t row = 0; row < texts.size(); ++row) {
       if (pointers[row] != nullptr) texts[row] = pointers[row];
     }

@@ -113,8 +113,8 @@ def start_up() -> float:
     return min(measure(replay("fifo", {}, 200, 4, 0.5)).cpu for _ in range(5))
 
 
-def microseconds_a_job(spec: Spec, cpu_limit: int) -> float:
-    cost = measure(spec, cpu_limit=cpu_limit)
+def microseconds_a_job(spec: Spec, *options: str, cpu_limit: int) -> float:
+    cost = measure(spec, *options, cpu_limit=cpu_limit)
     return max(cost.cpu - start_up(), 0.001) / cost.jobs * 1e6
 
 
@@ -158,22 +158,27 @@ def covering_set() -> Iterator[list[str]]:
 
 
 def overload() -> None:
-    """Three times the load that 256 GPUs can take. Microseconds a job at 3,000 and 12,000 jobs, where over 20."""
-    cpu_limit, cheap, steep = 2, 20, 2.5
+    """Three times the load that 128 GPUs can take. Microseconds a job at 1,500 and 6,000 jobs, where over 20."""
+    cpu_limit, cheap, steep = 6, 20, 2.5
     verdicts = {"cheap": 0, "dear": 0, "CLIFF": 0, "refused": 0}
     for parts, shares in itertools.product(covering_set(), (False, True)):
         changes = {key: value for part in parts for key, value in SETTINGS[setting_of(part)].items()}
+        depth = ["--set", "policy.conservative.depth=16"] if "conservative" in parts else []
         policy, costs = "+".join(parts), []
         try:
-            for jobs in (3000, 12_000):
-                costs.append(microseconds_a_job(replay(policy, changes, jobs, 32, 3, shares), cpu_limit))
+            for jobs in (1500, 6000):
+                spec = replay(policy, changes, jobs, 16, 3, shares)
+                costs.append(microseconds_a_job(spec, *depth, cpu_limit=cpu_limit))
             verdict = "cheap" if costs[1] < cheap else "dear" if costs[1] < steep * costs[0] else "CLIFF"
             remark = verdict
         except Failed as failure:
-            verdict, remark = "CLIFF" if isinstance(failure, TimedOut) else "refused", str(failure)
+            verdict, remark = (
+                ("CLIFF", f"CLIFF: {failure}") if isinstance(failure, TimedOut) else ("refused", str(failure))
+            )
         verdicts[verdict] += 1
         if verdict != "cheap":
             figures = "".join(f"{cost:8.1f}" for cost in costs)
             print(f"{policy:60}{'shares' if shares else 'whole GPUs':11}{figures:17}{remark}")
     print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
     print(f"A cliff costs {steep} times as much a job at four times the queue, or takes over {cpu_limit} CPU s.")
+    print("conservative runs with depth 16, as without it a cliff is to be expected.")

@@ -262,6 +262,22 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(farm):
     assert not {*b"\r\x1b"} & {*log.stderr}
 
 
+def test_slow_exact_conservative_names_its_depth_option_within_80_columns(farm):
+    workload = {"mode": "batch", "jobs": 50, "mix": {"inference": 1}}
+    spec = {"cluster": {"nodes": [{"count": 16, "gpus": 8}]}, "workload": workload, "policy": "conservative"}
+    spec |= {"replications": 100, "sweep": {"workload.jobs": [50, 100_000]}}
+    screen, terminal = pty.openpty()
+    process = start(farm, spec, stderr=terminal, env={**os.environ, "TERM": "xterm"})
+    os.close(terminal)
+    shown = b""
+    while b"is slow" not in shown.rpartition(b"\r")[0]:
+        shown += os.read(screen, 4096)
+    process.kill()
+    process.wait()
+    os.close(screen)
+    assert b"100 of 200 runs; conservative is slow: set its depth option" in shown
+
+
 def test_export_keeps_full_precision(farm):
     output = farm.run({**small_sweep(), "record": {"jobs": "all"}})
     for table, column in [("runs", "wait_mean"), ("jobs", "end")]:
