@@ -8,6 +8,7 @@
 
 #include "engine/model/errors.hpp"
 #include "policies/composite.hpp"
+#include "policies/option_text.hpp"
 
 namespace farm::policies {
 namespace {
@@ -27,23 +28,14 @@ struct Configured {
 using Slots = std::array<std::optional<Configured>, part_kind_names.size()>;
 constexpr auto whole_slot = static_cast<std::size_t>(PartKind::whole);
 
-std::string option_text(const OptionValue& value) {
-  return std::visit(
-      [](const auto& held) {
-        if constexpr (std::is_same_v<decltype(held), const SimTime&>) {
-          return fmt::format("{}s", to_seconds(held));
-        } else {
-          return fmt::format("{}", held);
-        }
-      },
-      value);
-}
+/// Part of a run's identity, so it has no choice of units.
+std::string in_seconds(SimTime time) { return fmt::format("{}s", to_seconds(time)); }
 
 std::string describe(const Configured& configured) {
   std::vector<std::string> changed;
   for (const Option& option : configured.part.options) {
     const OptionValue& value = configured.options.find(option.name)->second;
-    if (value != option.preset) changed.push_back(fmt::format("{}={}", option.name, option_text(value)));
+    if (value != option.preset) changed.push_back(fmt::format("{}={}", option.name, option_text(value, in_seconds)));
   }
   const Part& part = configured.part;
   const std::string name = fmt::format("{}{}{}", part.name, part.build.empty() ? "" : "@", part.build);
@@ -101,7 +93,7 @@ ResolvedPolicy resolve_composite(Slots slots, SimTime interval) {
     if (kind != whole_slot) texts.push_back(slots[kind] ? describe(*slots[kind]) : "no-preemption");
   }
   resolved.description = fmt::format("{}", fmt::join(texts, "+"));
-  if (interval > SimTime{}) resolved.description += " every " + option_text(interval);
+  if (interval > SimTime{}) resolved.description += " every " + in_seconds(interval);
   resolved.factory = [shared = std::make_shared<const Slots>(std::move(slots)), interval](const View& view) {
     const auto& [order, admission, placement, preemption, whole] = *shared;
     Composite::Parts parts{order->make<Order>(view), admission->make<Admission>(view), placement->make<Placement>(view),

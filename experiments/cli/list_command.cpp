@@ -9,9 +9,10 @@
 #include "engine/metrics/run_output.hpp"
 #include "engine/workload/presets.hpp"
 #include "experiments/cli/command.hpp"
-#include "experiments/spec/keys/policy_keys.hpp"
 #include "experiments/spec/section.hpp"
 #include "experiments/spec/study.hpp"
+#include "experiments/text/quantities.hpp"
+#include "policies/option_text.hpp"
 #include "policies/registry.hpp"
 
 namespace farm::experiments {
@@ -26,7 +27,7 @@ Listing policy_listing(const policies::Registry& registry) {
       if (static_cast<std::size_t>(part.kind()) != kind) continue;
       std::vector<std::string> options;
       for (const policies::Option& option : part.options) {
-        options.push_back(fmt::format("{}: {}", option.name, option_text(option.preset)));
+        options.push_back(fmt::format("{}: {}", option.name, policies::option_text(option.preset, duration_text)));
       }
       const std::string ending = options.empty() ? "" : fmt::format(" {{{}}}", fmt::join(options, ", "));
       rows.push_back({std::string(part.name), std::string(policies::part_kind_names.at(kind)),

@@ -30,22 +30,6 @@ std::string bounds_text(const Type& type) {
   return text;
 }
 
-/// In the largest unit that leaves a whole number.
-std::string with_unit(std::int64_t amount, std::initializer_list<std::pair<std::string_view, std::int64_t>> units) {
-  for (const auto& [unit, size] : units) {
-    if (amount % size == 0) return fmt::format("{}{}", amount / size, unit);
-  }
-  return "";
-}
-
-std::string duration_text(SimTime time) {
-  constexpr std::int64_t second = 1'000'000;
-  if (time == SimTime::zero()) return "0s";
-  const std::string whole =
-      with_unit(time.count(), {{"d", 86'400 * second}, {"h", 3600 * second}, {"min", 60 * second}, {"s", second}});
-  return whole.empty() ? fmt::format("{}s", to_seconds(time)) : whole;
-}
-
 }  // namespace
 
 const Key* Type::field(std::string_view name) const {
@@ -148,8 +132,8 @@ std::optional<double> parse_amount(const Type& type, std::string_view text) {
 
 std::string amount_text(Form form, double amount) {
   if (form == Form::duration) return duration_text(from_seconds(amount));
-  if (form != Form::memory) return fmt::format("{}", amount + 0.0);  // The sum turns -0 into 0.
-  return amount == 0 ? "0GiB" : with_unit(std::llround(amount), {{"TiB", 1 << 20}, {"GiB", 1 << 10}, {"MiB", 1}});
+  if (form == Form::memory) return memory_text(std::llround(amount));
+  return fmt::format("{}", amount + 0.0);  // The sum turns -0 into 0.
 }
 
 }  // namespace farm::experiments

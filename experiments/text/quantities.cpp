@@ -1,5 +1,7 @@
 #include "experiments/text/quantities.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -66,6 +68,14 @@ std::optional<double> amount_in(std::span<const NamedUnit> units, std::string_vi
   return unit ? std::optional(*number * *unit) : std::nullopt;
 }
 
+/// In the largest unit that leaves a whole number.
+std::string with_unit(std::int64_t amount, std::initializer_list<std::pair<std::string_view, std::int64_t>> units) {
+  for (const auto& [unit, size] : units) {
+    if (amount % size == 0) return fmt::format("{}{}", amount / size, unit);
+  }
+  return "";
+}
+
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text) { return amount_in({}, text, 1); }
@@ -100,5 +110,17 @@ std::optional<MiB> memory_of(double bytes) {
 std::optional<double> microseconds_per(std::string_view unit) { return size_of_unit(microseconds_in, unit); }
 
 std::optional<double> bytes_per(std::string_view unit) { return size_of_unit(bytes_in, unit); }
+
+std::string duration_text(SimTime time) {
+  constexpr std::int64_t second = 1'000'000;
+  if (time == SimTime::zero()) return "0s";
+  const std::string whole =
+      with_unit(time.count(), {{"d", 86'400 * second}, {"h", 3600 * second}, {"min", 60 * second}, {"s", second}});
+  return whole.empty() ? fmt::format("{}s", to_seconds(time)) : whole;
+}
+
+std::string memory_text(MiB size) {
+  return size == 0 ? "0GiB" : with_unit(size, {{"TiB", 1 << 20}, {"GiB", 1 << 10}, {"MiB", 1}});
+}
 
 }  // namespace farm::experiments

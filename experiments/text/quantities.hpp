@@ -1,11 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "engine/model/units.hpp"
 
-// Amounts as people write them in specs and traces. Each function gives nothing if the text is not one.
+// Amounts as people write them in specs and traces. Each parser gives nothing if the text is not one.
 namespace farm::experiments {
 
 /// A finite decimal number: "0.5", "+3", "1e3", "010" (ten).
@@ -21,5 +22,9 @@ std::optional<MiB> memory_of(double bytes);
 /// The size of a unit that `parse_duration` or `parse_memory` knows, by its name.
 std::optional<double> microseconds_per(std::string_view unit);
 std::optional<double> bytes_per(std::string_view unit);
+
+/// Exactly, as those two read them, in the largest unit that leaves a whole number.
+std::string duration_text(SimTime time);
+std::string memory_text(MiB size);
 
 }  // namespace farm::experiments

@@ -16,8 +16,6 @@ namespace {
 
 constexpr double thousand_days = 1000 * 86'400.0;
 
-std::string duration_text(SimTime time) { return amount_text(Form::duration, to_seconds(time)); }
-
 Type failures_type() {
   constexpr Bounds rate{.most = 1e6};
   std::vector<Key> keys{

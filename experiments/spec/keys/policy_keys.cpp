@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "engine/model/errors.hpp"
+#include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
+#include "policies/option_text.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -55,7 +57,7 @@ Key options_key(const Part& part) {
     keys.push_back({.name = std::string(option.name),
                     .type = option_type(option),
                     .meaning = std::string(option.meaning),
-                    .otherwise = option_text(option.preset)});
+                    .otherwise = policies::option_text(option.preset, duration_text)});
   }
   return {std::string(part.name), record_type(keys),
           fmt::format("Options of {}, for the policies that use it", part.name)};
@@ -201,18 +203,6 @@ policies::ResolvedPolicy read_policy(const Value& policy, const Registry& regist
     policy.refuse(fmt::format("{}, in {}", error.what(), policy.origin() ? policy.key() : "policy"),
                   error.detail().advice);
   }
-}
-
-std::string option_text(const OptionValue& value) {
-  return std::visit(
-      [](const auto& held) {
-        if constexpr (std::is_same_v<decltype(held), const SimTime&>) {
-          return amount_text(Form::duration, to_seconds(held));
-        } else {
-          return fmt::format("{}", held);
-        }
-      },
-      value);
 }
 
 }  // namespace farm::experiments

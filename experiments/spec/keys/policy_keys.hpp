@@ -14,7 +14,4 @@ Key policy_key(const policies::Registry& registry);
 /// From a checked policy. The options of parts that it does not use are passed over.
 policies::ResolvedPolicy read_policy(const Value& policy, const policies::Registry& registry);
 
-/// An option's default as a spec would give it.
-std::string option_text(const policies::OptionValue& value);
-
 }  // namespace farm::experiments
