@@ -93,12 +93,13 @@ class Decoder {
     } else if constexpr (requires { value.data(); }) {
       std::uint32_t size = 0;
       get(size);
-      if (size > bytes_.size()) throw Malformed();
-      value.resize(size);
       if constexpr (Plain<typename Value::value_type>) {
+        if (size > bytes_.size() / sizeof(typename Value::value_type)) throw Malformed();
+        value.resize(size);
         take(value.data(), size * sizeof(typename Value::value_type));
       } else {
-        for (auto& item : value) get(item);
+        // One by one, so that a wrong size runs out of bytes before it runs out of memory.
+        for (value.clear(); size > 0; --size) get(value.emplace_back());
       }
     } else {
       fields(*this, value);

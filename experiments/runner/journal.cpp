@@ -1,8 +1,11 @@
 #include "experiments/runner/journal.hpp"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
+#include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "engine/model/errors.hpp"
 #include "experiments/runner/codec.hpp"
@@ -21,6 +24,19 @@ struct FrameHeader {
 };
 
 std::uint64_t frame_checksum(std::uint32_t kind, std::string_view payload) { return hash_of(payload) + kind; }
+
+/// Tests a large payload piece by piece, since its size may be what is damaged.
+bool is_worth_loading(const File& file, std::uint64_t offset, const FrameHeader& header) {
+  constexpr std::uint64_t piece = 1 << 20;
+  if (header.size <= piece) return true;
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
+  XXH3_64bits_reset(state.get());
+  for (std::uint64_t done = 0; done < header.size; done += piece) {
+    const std::string bytes = file.read(offset + done, std::min(piece, header.size - done));
+    XXH3_64bits_update(state.get(), bytes.data(), bytes.size());
+  }
+  return XXH3_64bits_digest(state.get()) + header.kind == header.checksum;
+}
 
 template <class Kind>
 std::string framed(Kind kind, std::string_view payload) {
@@ -64,6 +80,7 @@ std::optional<Journal::Frame> Journal::frame_at(std::uint64_t offset, std::uint6
   if (bytes.size() < sizeof header || !bytes.starts_with(frame_marker)) return std::nullopt;
   std::memcpy(&header, bytes.data(), sizeof header);
   if (offset + sizeof header > file_size || header.size > file_size - offset - sizeof header) return std::nullopt;
+  if (!is_worth_loading(file_, offset + sizeof header, header)) return std::nullopt;
   std::string payload = file_.read(offset + sizeof header, header.size);
   if (frame_checksum(header.kind, payload) != header.checksum) return std::nullopt;
   return Frame{static_cast<Kind>(header.kind), std::move(payload)};

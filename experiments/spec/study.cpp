@@ -13,10 +13,7 @@
 namespace farm::experiments {
 namespace {
 
-[[noreturn]] void refuse_too_many_cells(const Value& where, double cells) {
-  where.refuse(fmt::format("with {}, the plan has {:.6g} cells, and the limit is {}", where.key(), cells, most_cells),
-               "sweep fewer values, or split the study");
-}
+constexpr int most_range_values = 100'000;
 
 bool is_range(const Value& values) {
   return values["from"].is_text() || values["step"].is_text() || values["to"].is_text();
@@ -38,7 +35,10 @@ std::vector<Value> range_values(const Type& swept, const Value& range) {
   const double step = field("step");
   constexpr double rounding = 1e-9;
   const double count = std::floor(std::abs(to - from) / step + rounding) + 1;
-  if (count > most_cells) refuse_too_many_cells(range, count);
+  if (count > most_range_values) {
+    range.refuse(fmt::format("{} has {:.6g} values, and the limit is {}", range.key(), count, most_range_values),
+                 "take a larger step");
+  }
   std::vector<Value> values;
   for (int index = 0; index < count; ++index) {
     double value = from + std::copysign(index * step, to - from);
@@ -210,7 +210,12 @@ void check_dimensions(const Study& study) {
   double cells = 1;
   for (const Dimension& dimension : study.dimensions) {
     cells *= static_cast<double>(dimension.levels.size());
-    if (cells > most_cells) refuse_too_many_cells(dimension.key ? dimension.key->where : study.base, cells);
+    if (cells > most_cells) {
+      const Value& where = dimension.key ? dimension.key->where : study.base;
+      where.refuse(
+          fmt::format("with {}, the plan has {:.6g} cells, and the limit is {}", dimension.name(), cells, most_cells),
+          "sweep fewer values, or split the study");
+    }
     if (dimension.key) {
       check_varied_key(*dimension.key, study);
       continue;

@@ -10,6 +10,7 @@
 namespace farm::experiments {
 
 inline constexpr std::size_t most_spec_bytes = 2 << 20;
+inline constexpr std::size_t most_spec_marks = 500'000;     ///< Brackets, commas, quotes and the like.
 inline constexpr std::size_t most_spec_values = 1'000'000;  ///< With aliases expanded.
 inline constexpr std::size_t most_spec_depth = 32;
 

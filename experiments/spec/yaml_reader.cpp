@@ -53,6 +53,10 @@ class TreeBuilder : public YAML::EventHandler {
                              .advice = std::move(advice)});
   }
 
+  [[noreturn]] void refuse_depth(const YAML::Mark& mark) const {
+    refuse(mark, fmt::format("values are nested more than {} deep", most_spec_depth), "check the brackets");
+  }
+
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (!result_) return;
     if (!rest(mark).starts_with("---")) refuse(mark, "text follows the end of the spec", "check the indentation");
@@ -145,8 +149,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void check_depth(const YAML::Mark& mark, std::size_t more) const {
-    if (open_.size() + more <= most_spec_depth) return;
-    refuse(mark, fmt::format("values are nested more than {} deep", most_spec_depth), "check the brackets");
+    if (open_.size() + more > most_spec_depth) refuse_depth(mark);
   }
 
   void count(const YAML::Mark& mark, std::size_t size) {
@@ -218,6 +221,27 @@ class TreeBuilder : public YAML::EventHandler {
   Value result_;
 };
 
+/// yaml-cpp scans all that brackets hold before it reports any of it, at some 250 bytes for each mark. Marks in
+/// comments and quotes are counted too, so a count of open brackets must be far too high before it is believed.
+void check_marks(std::string_view text, const TreeBuilder& builder) {
+  constexpr std::string_view all_marks = "[]{},:?&*!#\"'";
+  constexpr std::size_t surely_too_deep = 1000;
+  std::size_t marks = 0;
+  std::size_t open = 0;
+  YAML::Mark at;
+  for (const char letter : text) {
+    if (letter == '[' || letter == '{') ++open;
+    if ((letter == ']' || letter == '}') && open > 0) --open;
+    if (open > surely_too_deep) builder.refuse_depth(at);
+    if (all_marks.find(letter) != std::string_view::npos && ++marks > most_spec_marks) {
+      builder.refuse(at, fmt::format("the spec has more than {} punctuation marks", most_spec_marks),
+                     "put jobs in a trace, and nodes in a node file");
+    }
+    at.line += letter == '\n' ? 1 : 0;
+    at.column = letter == '\n' ? 0 : at.column + 1;
+  }
+}
+
 }  // namespace
 
 std::string read_spec_text(const std::filesystem::path& file) {
@@ -245,6 +269,7 @@ std::string read_spec_text(const std::filesystem::path& file) {
 Value read_yaml(const std::string& text, const Origin& document) {
   std::istringstream stream(text);
   TreeBuilder builder(text, document);
+  check_marks(text, builder);
   try {
     YAML::Parser parser(stream);
     // The second call is there to refuse whatever follows the document.

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "engine/model/errors.hpp"
-#include "experiments/traces/layout.hpp"
+#include "experiments/traces/columns.hpp"
 
 namespace farm::experiments {
 namespace traces::activity {
@@ -60,10 +60,7 @@ struct Flaws {
 class RowReader {
  public:
   RowReader(Columns& columns, const Layout& layout, const BusyLoads& busy)
-      : columns_(fields.size(), columns.find("")), busy_(busy) {
-    for (Columns::Bound& bound : columns.bind_declared(layout, fields, true)) {
-      columns_[bound.field] = std::move(bound.column);
-    }
+      : columns_(columns.bind_all(layout, fields)), busy_(busy) {
     columns.refuse_near_misses(fields);
   }
 
@@ -173,7 +170,7 @@ ActivityLog read(const std::filesystem::path& file, const BusyLoads& busy) {
   const Layout layout{
       .name = "activity", .title = "an activity log", .signature = {"time", "cpu_percent", "gpu_percent", "input"}};
   const ReadOptions options;
-  Table table(file);
+  Table table(file, most_samples);
   try {
     recognise(table, std::array{&layout}, fields, options);
   } catch (const InputError& error) {
@@ -188,7 +185,7 @@ ActivityLog read(const std::filesystem::path& file, const BusyLoads& busy) {
   Flaws flaws;
   std::map<std::string, HostRows, std::less<>> hosts;
   for (auto host = hosts.end(); table.next();) {
-    if (++log.samples > most_samples) table.fail(fmt::format("the log is over the limit of {} rows", most_samples));
+    ++log.samples;
     const std::string_view name = reader.host();
     if (name.empty()) table.fail("the row names no host");
     if (host == hosts.end() || host->first != name) host = hosts.try_emplace(std::string(name)).first;

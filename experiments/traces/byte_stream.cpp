@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <limits>
 #include <vector>
 
 #include "engine/model/errors.hpp"
@@ -18,6 +19,9 @@ namespace farm::experiments::traces {
 namespace {
 
 constexpr std::size_t read_size = 1 << 16;
+/// Logs shrink 5 to 30 times. This holds only past `harmless_bytes`.
+constexpr int most_growth = 200;
+constexpr double harmless_bytes = 64 << 20;
 
 /// Gives libarchive the content of a gzip file. Its own filter ignores the checksum, and so reads damage as data.
 struct GzipSource {
@@ -104,9 +108,10 @@ void ByteStream::open(const std::filesystem::path& file) {
   std::error_code error;
   const auto size = std::filesystem::file_size(file, error);
   stored_size_ = error ? 0 : static_cast<double>(size);
+  most_bytes_ = error ? std::numeric_limits<double>::infinity() : std::max(harmless_bytes, most_growth * stored_size_);
   if (GzipSource* gzip = GzipSource::open(file).release()) {
     if (archive_read_open(archive_.get(), gzip, nullptr, GzipSource::read, GzipSource::close) != ARCHIVE_OK) fail();
-    stored_size_ *= gzip->expansion();
+    gzip_expansion_ = [gzip] { return gzip->expansion(); };
   } else if (archive_read_open_filename(archive_.get(), file.c_str(), read_size) != ARCHIVE_OK) {
     fail();
   }
@@ -157,6 +162,11 @@ std::size_t ByteStream::read(std::span<char> buffer) {
     if (count == 0) break;
     filled += count;
   }
+  bytes_given_ += static_cast<double>(filled);
+  if (bytes_given_ > most_bytes_) {
+    throw InputError(fmt::format("the file unpacks to more than {} times its size", most_growth),
+                     {.place = name_, .advice = "if that is as it should be, unpack it first"});
+  }
   return filled;
 }
 
@@ -164,7 +174,8 @@ double ByteStream::expected_size() const {
   const auto bytes_after = [&](int filter) {
     return static_cast<double>(archive_filter_bytes(archive_.get(), filter));
   };
-  return member_size_.value_or(stored_size_ * bytes_after(0) / std::max(1.0, bytes_after(-1)));
+  const double given_size = stored_size_ * (gzip_expansion_ ? gzip_expansion_() : 1);
+  return member_size_.value_or(given_size * bytes_after(0) / std::max(1.0, bytes_after(-1)));
 }
 
 void ByteStream::fail() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,10 +29,11 @@ class ByteStream {
 
   static std::vector<std::string> members_of(const std::filesystem::path& archive);
 
-  /// Fills `buffer`, unless the file ends first. Returns how many bytes it gave.
+  /// Fills `buffer`, unless the file ends first. Returns how many bytes it gave. Refuses a decompression bomb.
   std::size_t read(std::span<char> buffer);
   /// About how many bytes there are in all, judged by those read so far; 0 if there is no telling.
   double expected_size() const;
+  bool looks_like_a_bomb() const { return expected_size() > most_bytes_; }
 
  private:
   ByteStream();
@@ -44,6 +46,9 @@ class ByteStream {
   std::string name_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   double stored_size_ = 0;
+  std::function<double()> gzip_expansion_;  ///< Only for a gzip file, which libarchive gets unpacked.
+  double most_bytes_ = 0;
+  double bytes_given_ = 0;
   std::optional<double> member_size_;
 };
 

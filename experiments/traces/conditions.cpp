@@ -85,4 +85,14 @@ std::vector<std::string> Conditions::notes() const {
   return texts;
 }
 
+RowFilter::RowFilter(Columns& columns, const ReadOptions& options) {
+  for (const auto& [name, texts] : options.where) {
+    tests_.emplace_back(columns.require(name, "where"), Conditions(name, texts));
+  }
+}
+
+bool RowFilter::admits_row() {
+  return std::ranges::all_of(tests_, [](auto& test) { return test.second.admit(test.first); });
+}
+
 }  // namespace farm::experiments::traces

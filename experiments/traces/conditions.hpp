@@ -4,9 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "experiments/traces/column.hpp"
+#include "experiments/traces/columns.hpp"
 
 namespace farm::experiments::traces {
 
@@ -38,6 +39,17 @@ class Conditions {
   bool compares_ = false;
   bool has_dates_ = false;
   bool has_numbers_ = false;
+};
+
+/// All of `where:`, for a table whose conditions name only columns.
+class RowFilter {
+ public:
+  RowFilter(Columns& columns, const ReadOptions& options);
+
+  bool admits_row();
+
+ private:
+  std::vector<std::pair<Column, Conditions>> tests_;
 };
 
 }  // namespace farm::experiments::traces

@@ -117,7 +117,10 @@ std::optional<std::pair<std::string_view, std::optional<double>>> tested_value(c
 }  // namespace
 
 JobReader::JobReader(const std::filesystem::path& path, const ReadOptions& options)
-    : options_(options), table_(path), format_(format_of(table_, options)), columns_(table_, options) {}
+    : options_(options),
+      table_(path, most_trace_jobs),
+      format_(format_of(table_, options)),
+      columns_(table_, options) {}
 
 void JobReader::bind(bool as_parts) {
   columns_.spelling.allows_negative = format_.has_gaps;

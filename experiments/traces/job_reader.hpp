@@ -10,6 +10,8 @@
 
 namespace farm::experiments::traces {
 
+inline constexpr std::int64_t most_trace_jobs = 100'000'000;
+
 /// Turns the rows of one file into records, by its format and the user's options.
 class JobReader {
  public:

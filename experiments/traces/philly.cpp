@@ -9,6 +9,7 @@
 #include "engine/model/errors.hpp"
 #include "experiments/text/dates.hpp"
 #include "experiments/text/strings.hpp"
+#include "experiments/traces/json_log.hpp"
 
 namespace farm::experiments::traces {
 namespace {
@@ -38,6 +39,7 @@ std::string philly_row(const Json& job) {
     const auto end = time_in(attempt, "end_time");
     if (!first_start) first_start = start;
     if (start && end > start) run_time += *end - *start;
+    if (run_time > longest_time) throw InputError("its attempts take over 1000 years");
     if (gpus > 0) continue;
     for (const Json& server : attempt.at("detail")) gpus += server.at("gpus").size();
   }
@@ -52,31 +54,11 @@ std::string philly_row(const Json& job) {
 }  // namespace
 
 void flatten_philly_log(Table& table) {
-  constexpr std::size_t most_bytes = std::size_t{1} << 30;
-  constexpr int deepest = 16;
   const std::string_view start = trimmed(table.beginning());
   if (!start.starts_with('[') || !trimmed(start.substr(1)).starts_with('{')) return;
   std::string rows = "gpus,run_time,submitted_time,first_start,jobid,status,vc,user\n";
-  int number = 1;
-  const auto take_job = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > deepest) throw InputError("it is nested too deeply");
-    if (depth != 1 || event != Json::parse_event_t::object_end) return true;
-    rows += philly_row(value);
-    ++number;
-    return false;
-  };
-  const auto refuse = [&](const char* cause) {
-    throw InputError(fmt::format("job {} of the JSON array cannot be read: {}", number, cause),
-                     {.place = table.name(), .advice = "the one JSON format is Philly's; write other logs as CSV"});
-  };
-  const std::string text = table.take_text(most_bytes);
-  try {
-    if (!Json::parse(text, take_job).empty()) throw InputError("it is not an object");
-  } catch (const Json::exception& error) {
-    refuse(error.what());
-  } catch (const InputError& error) {
-    refuse(error.what());
-  }
+  read_json_log(table, "job", "the one JSON format is Philly's; write other logs as CSV",
+                [&](const Json& job) { rows += philly_row(job); });
   table.replace_text(std::move(rows));
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
@@ -11,13 +10,13 @@
 
 #include "engine/model/errors.hpp"
 #include "experiments/traces/conditions.hpp"
-#include "experiments/traces/layout.hpp"
+#include "experiments/traces/json_log.hpp"
 
 namespace farm::experiments {
 namespace traces {
 namespace {
 
-constexpr std::size_t most_faults = 10'000'000;
+constexpr std::int64_t most_fault_lines = 10'000'000;
 
 namespace fault_field {
 enum Place : std::size_t { node, device, start, end, duration };
@@ -55,30 +54,9 @@ class FaultEvents {
 };
 
 FaultLog read_fault_events(Table& table) {
-  constexpr std::size_t most_bytes = std::size_t{1} << 30;
-  constexpr int deepest = 16;
   FaultEvents events;
-  int number = 1;
-  const auto take = [&](int depth, nlohmann::json::parse_event_t step, const nlohmann::json& value) {
-    if (depth > deepest) throw InputError("it is nested too deeply");
-    if (depth != 1 || step != nlohmann::json::parse_event_t::object_end) return true;
-    events.add(value);
-    ++number;
-    return false;
-  };
-  const auto refusal = [&](const char* cause) {
-    return InputError(
-        fmt::format("event {} of the JSON array cannot be read: {}", number, cause),
-        {.place = table.name(), .advice = "the one JSON format is InfiniteHBD's; write other faults as CSV"});
-  };
-  const std::string text = table.take_text(most_bytes);
-  try {
-    if (!nlohmann::json::parse(text, take).empty()) throw InputError("it is not an object");
-  } catch (const nlohmann::json::exception& error) {
-    throw refusal(error.what());
-  } catch (const InputError& error) {
-    throw refusal(error.what());
-  }
+  read_json_log(table, "event", "the one JSON format is InfiniteHBD's; write other faults as CSV",
+                [&](const nlohmann::json& event) { events.add(event); });
   return std::move(events.log);
 }
 
@@ -98,13 +76,8 @@ FaultLog read_fault_table(Table& table, const ReadOptions& options) {
   static const Layout layout{.name = "csv", .title = "CSV", .signature = {"node", "start"}};
   recognise(table, std::array{&layout}, fault_fields, options);
   Columns columns(table, options);
-  std::vector<Column> cells(fault_fields.size(), Column(table, columns.spelling));
-  for (auto& bound : columns.bind_declared(layout, fault_fields, true)) cells[bound.field] = std::move(bound.column);
-  for (auto& bound : columns.bind_chosen(fault_fields)) cells[bound.field] = std::move(bound.column);
-  std::vector<std::pair<Column, Conditions>> filters;
-  for (const auto& [name, texts] : options.where) {
-    filters.emplace_back(columns.require(name, "where"), Conditions(name, texts));
-  }
+  const std::vector<Column> cells = columns.bind_all(layout, fault_fields);
+  RowFilter filter(columns, options);
   columns.refuse_near_misses(fault_fields);
   if (!cells[fault_field::end].exists() && !cells[fault_field::duration].exists()) {
     table.fail("the faults have neither an end nor a duration", "add one of these columns, or name it in columns");
@@ -112,10 +85,7 @@ FaultLog read_fault_table(Table& table, const ReadOptions& options) {
 
   FaultLog log;
   while (table.next()) {
-    if (!std::ranges::all_of(filters, [](auto& filter) { return filter.second.admit(filter.first); })) continue;
-    if (log.faults.size() == most_faults)
-      table.fail(fmt::format("the file is over the limit of {} faults", most_faults));
-    log.faults.push_back(read_fault_row(table, cells));
+    if (filter.admits_row()) log.faults.push_back(read_fault_row(table, cells));
   }
   log.has_dates = columns.spelling.clock == Clock::local_dates || columns.spelling.clock == Clock::zoned_dates;
   return log;
@@ -125,7 +95,7 @@ FaultLog read_fault_table(Table& table, const ReadOptions& options) {
 }  // namespace traces
 
 FaultLog read_faults(const std::filesystem::path& file, const ReadOptions& options) {
-  traces::Table table(file);
+  traces::Table table(file, traces::most_fault_lines);
   const bool is_json = trimmed(table.beginning()).starts_with('[');
   FaultLog log = is_json ? traces::read_fault_events(table) : traces::read_fault_table(table, options);
   if (log.faults.empty()) throw InputError("the file leaves no faults", {.place = table.name()});

@@ -7,7 +7,6 @@
 #include "engine/model/errors.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/traces/conditions.hpp"
-#include "experiments/traces/layout.hpp"
 #include "experiments/traces/read.hpp"
 #include "experiments/traces/slurm.hpp"
 
@@ -152,15 +151,13 @@ std::vector<NodeGroup> merge_equal_neighbours(std::vector<NodeGroup> nodes) {
 
 std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadOptions& options) {
   using namespace traces;
-  Table table(file);
+  Table table(file, most_nodes);
   const auto layouts = node_layouts();
   const Layout& layout = *layouts[recognise(table, layouts, node_fields, options)];
   Columns columns(table, options);
   std::vector<Columns::Bound> fields = columns.bind_declared(layout, node_fields, true);
   for (Columns::Bound& bound : columns.bind_chosen(node_fields)) fields.push_back(std::move(bound));
-  std::vector<std::pair<Column, Conditions>> filters;
-  for (const auto& [name, texts] : options.where)
-    filters.emplace_back(columns.require(name, "where"), Conditions(name, texts));
+  RowFilter filter(columns, options);
   if (layout.bindings.empty() && columns.find("arrival").exists()) table.fail("this is a list of jobs, not of nodes");
   if (layout.bindings.empty()) columns.refuse_near_misses(node_fields);
   const bool has_counts = std::ranges::count(fields, node_field::count, &Columns::Bound::field) > 0;
@@ -169,8 +166,7 @@ std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadO
   SinfoNodes sinfo(columns);
   std::vector<NodeGroup> nodes;
   while (table.next()) {
-    if (!std::ranges::all_of(filters, [](auto& filter) { return filter.second.admit(filter.first); })) continue;
-    if (std::ssize(nodes) >= most_nodes) table.fail(fmt::format("the list is over the limit of {} nodes", most_nodes));
+    if (!filter.admits_row()) continue;
     NodeGroup node;
     for (const Columns::Bound& bound : fields) read_node_field(bound, node);
     if (layout.name == "sinfo") {
@@ -182,7 +178,8 @@ std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadO
     }
   }
   if (nodes.empty()) {
-    throw InputError(filters.empty() ? "the list has no nodes" : "where leaves no nodes", {.place = table.name()});
+    throw InputError(options.where.empty() ? "the list has no nodes" : "where leaves no nodes",
+                     {.place = table.name()});
   }
   return has_counts ? nodes : merge_equal_neighbours(std::move(nodes));
 }

@@ -11,8 +11,17 @@ constexpr std::int64_t largest_slurm_count = 1'000'000'000;
 /// Slurm takes a little while to end a job at its limit. One that ran longer was not held to it.
 constexpr SimTime longest_overrun = std::chrono::minutes{5};
 
+/// The quick reading of a part of a cell, if it is only digits.
+std::optional<std::int64_t> plain_count(std::string_view text) {
+  constexpr std::size_t most_digits = 9;
+  std::uint64_t count = 0;
+  if (text.empty() || text.size() > most_digits) return std::nullopt;
+  return append_digits(text.data(), count) == text.data() + text.size() ? std::optional(count) : std::nullopt;
+}
+
 /// Without --noconvert, sacct writes 2048 as "2K".
 int slurm_count(std::string_view text, const Column& column) {
+  if (const auto plain = plain_count(text)) return static_cast<int>(*plain);
   const double factor = text.ends_with('K') ? 0x1p10 : text.ends_with('M') ? 0x1p20 : 1;
   const auto count = parse_number(factor > 1 ? text.substr(0, text.size() - 1) : text);
   if (!count || *count < 0 || *count * factor > largest_slurm_count) column.fail("has a count that cannot be read");
@@ -44,7 +53,8 @@ Tres read_tres(const Column& column) {
     } else if (name == "node" || name == "4") {
       tres.nodes = slurm_count(value, column);
     } else if (name == "mem" || name == "2") {
-      const auto memory = parse_memory(value, 0x1p20);
+      auto memory = plain_count(value);
+      if (!memory) memory = parse_memory(value, 0x1p20);
       if (!memory) column.fail("has an amount of memory that cannot be read");
       tres.memory = *memory;
     } else if (name == "gres/gpu") {

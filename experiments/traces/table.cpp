@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "engine/model/errors.hpp"
 #include "experiments/text/strings.hpp"
@@ -18,6 +19,11 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
+bool is_pipe_or_device(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_other(path, ignored);
+}
+
 bool is_empty_cell(std::string_view cell) { return trimmed(cell).empty(); }
 
 bool labels_totals(std::string_view cell) {
@@ -27,8 +33,12 @@ bool labels_totals(std::string_view cell) {
 
 }  // namespace
 
-Table::Table(const std::filesystem::path& path)
-    : name_(path.string()), stream_(path), buffer_(buffer_size + 1 + RowSplitter::padding, '\0') {
+Table::Table(const std::filesystem::path& path, std::int64_t most_lines)
+    : name_(path.string()),
+      most_lines_(most_lines),
+      may_count_ahead_(!is_pipe_or_device(path)),
+      stream_(path),
+      buffer_(buffer_size + 1 + RowSplitter::padding, '\0') {
   at_ = end_ = buffer_.data();
   refill();
   at_ = without_byte_order_mark(beginning()).data();
@@ -53,17 +63,10 @@ void Table::refill() {
   end_text_at(kept + added);
 }
 
-std::string Table::take_text(std::size_t most_bytes) {
-  std::string text(beginning());
-  while (stream_) {
-    at_ = end_;
-    refill();
-    text += beginning();
-    if (text.size() > most_bytes) {
-      throw InputError(fmt::format("the file is over the limit of {} MiB", most_bytes >> 20), {.place = name_});
-    }
-  }
-  return text;
+std::string_view Table::next_block() {
+  at_ = end_;
+  if (stream_) refill();
+  return beginning();
 }
 
 void Table::replace_text(std::string text) {
@@ -87,6 +90,7 @@ bool Table::next() {
     if (stream_ && static_cast<std::size_t>(end_ - at_) < longest_row) refill();
     if (at_ >= end_) break;
     line_ = next_line_;
+    if (line_ - header_.line > next_check_) check_length();
     const char* after = row_.split(at_, end_, header_.dialect);
     if (after == nullptr) fail("a quote is not closed where its cell ends", "write a quote inside a quoted cell twice");
     if (static_cast<std::size_t>(after - at_) >= longest_row) {
@@ -97,6 +101,31 @@ bool Table::next() {
     if (is_surely_data() || is_data()) return true;
   }
   return false;
+}
+
+// A file that may be past a limit is counted through first, so that its rows never fill the memory.
+void Table::check_length() {
+  const std::int64_t lines = line_ - header_.line;
+  if (lines > most_lines_) refuse_length();
+  next_check_ = std::min(2 * lines, most_lines_);
+  const bool seems_long = static_cast<double>(2 * lines) / share_read() > static_cast<double>(most_lines_);
+  if (stream_ && (seems_long || stream_->looks_like_a_bomb()) && std::exchange(may_count_ahead_, false)) count_ahead();
+}
+
+void Table::count_ahead() const {
+  const char line_end = std::ranges::count(beginning(), '\n') > 0 ? '\n' : '\r';
+  ByteStream again(name_);
+  std::string block(buffer_size, '\0');
+  std::int64_t lines = 0;
+  while (const std::size_t size = again.read(block)) {
+    lines += std::count(block.data(), block.data() + size, line_end);
+    if (lines - header_.line > most_lines_) refuse_length();
+  }
+}
+
+void Table::refuse_length() const {
+  throw InputError(fmt::format("the file is over the limit of {} lines", most_lines_),
+                   {.place = name_, .advice = "give farm a part of it"});
 }
 
 // A quick test that nearly every row passes. Totals are looked for only near the end.

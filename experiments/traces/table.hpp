@@ -27,13 +27,14 @@ class Table {
  public:
   static constexpr std::size_t longest_row = 256 << 10;
 
-  explicit Table(const std::filesystem::path& path);
+  /// `most_lines` may follow the header.
+  Table(const std::filesystem::path& path, std::int64_t most_lines);
 
   const std::string& name() const { return name_; }
   /// The start of the text, enough to find a header in, padded for a RowSplitter. Valid until the first row is read.
   std::string_view beginning() const { return {at_, end_}; }
-  /// The whole text, for a file that is not a table.
-  std::string take_text(std::size_t most_bytes);
+  /// For a file that is not a table: the text after that which `beginning` or this last gave. Empty at the end.
+  std::string_view next_block();
   /// Goes on with this text in place of the file's.
   void replace_text(std::string text);
 
@@ -51,11 +52,17 @@ class Table {
 
  private:
   void refill();
+  void check_length();
+  void count_ahead() const;
+  [[noreturn]] void refuse_length() const;
   void end_text_at(std::size_t size);
   bool is_surely_data() const;
   bool is_data();
 
   std::string name_;
+  std::int64_t most_lines_;
+  std::int64_t next_check_ = 64;  ///< Of the length, in lines below the header.
+  bool may_count_ahead_;
   std::optional<ByteStream> stream_;  ///< Until its end has been read.
   std::string buffer_;
   const char* at_ = nullptr;

@@ -11,8 +11,6 @@
 
 namespace farm::experiments::traces {
 
-inline constexpr std::size_t most_trace_jobs = 100'000'000;
-
 /// Gathers the records of one or more logs into a Trace.
 class TraceBuilder {
  public:

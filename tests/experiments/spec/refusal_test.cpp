@@ -113,7 +113,7 @@ TEST_F(Refusal, OfSweepsThatAreLikelySlips) {
 
 TEST_F(Refusal, OfPlansPastTheLimits) {
   expect_refused(small_spec,
-                 {{"sweep: {workload.load: {from: 0.1, to: 1, step: 1e-12}}", {"spec.yaml:3:", "limit is 1000000"}},
+                 {{"sweep: {workload.load: {from: 0.1, to: 1, step: 1e-12}}", {"spec.yaml:3:", "limit is 100000 "}},
                   {"sweep: {seed: {from: 1, to: 2000, step: 1}, workload.jobs: {from: 1, to: 2000, step: 1}}",
                    {"limit is 1000000"}},
                   {"replications: 6000000\nsweep: {seed: [1, 2]}", {"spec.yaml:3:15", "12000000 runs"}},
