@@ -9,9 +9,11 @@ import random
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import pandas
@@ -19,12 +21,26 @@ import pytest
 from sweeps import assert_same_results, made, small_sweep, start, wait_until
 
 LONG = small_sweep(replications=60, jobs=5000)
+AS_PLAIN_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
 def journal_size(farm):
     with contextlib.suppress(FileNotFoundError):
         return (farm.folder / "out.h5.journal").stat().st_size
     return 0
+
+
+def journalled_runs(farm):
+    """The settings and replication of each whole record of a run, found without farm."""
+    path = farm.folder / "out.h5.journal"
+    rest = memoryview(path.read_bytes() if path.exists() else b"")
+    runs = set()
+    while len(rest) >= 24:
+        _, kind, size, _ = struct.unpack_from("<IIQQ", rest)
+        if kind == 3 and len(rest) >= 24 + size:
+            runs.add(struct.unpack_from("<Qi", rest, 24))
+        rest = rest[24 + size :]
+    return runs
 
 
 def files(farm):
@@ -135,7 +151,7 @@ def test_200_random_kills_lose_no_finished_run(farm):
     """The sweep grows, so kills also fall while the last file is read and while the next is written."""
     dice = random.Random(1)
     farm.run(small_sweep(1))
-    stored, killed, window = 4, 0, 0.03
+    stored, killed, kills_with_runs_at_stake, window = 4, 0, 0, 0.03
     while killed < 200:
         process = start(farm, small_sweep(2 + killed // 4))
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -146,12 +162,15 @@ def test_200_random_kills_lose_no_finished_run(farm):
         killed += process.returncode != 0
         window *= 1.03 if process.returncode else 0.8  # Settles at about the length of a command.
         if " on " in message:
-            now_stored = int(message.split(", with ")[1].split()[0])
-            assert now_stored >= stored
-            stored = now_stored
+            assert int(message.split(", with ")[1].split()[0]) == stored
         with h5py.File(farm.folder / "out.h5") as file:
             assert set(file["runs/status"][:]) == {b"ok"}
-    assert stored > 4
+            rows = len(file["runs/status"])
+        only_journalled = sum(replication >= rows // 4 for _, replication in journalled_runs(farm))
+        assert rows + only_journalled >= stored
+        stored = rows + only_journalled
+        kills_with_runs_at_stake += only_journalled > 0
+    assert kills_with_runs_at_stake > 0
     assert_same_results(farm.run(small_sweep(51)), farm.run(small_sweep(51), output="whole.h5"))
     assert files(farm) == ["out.h5", "spec.yaml", "whole.h5"]
 
@@ -169,6 +188,20 @@ def test_a_second_farm_on_one_output_is_refused(farm):
     first.communicate()
     assert first.returncode == 0
     assert len(farm.table(farm.folder / "out.h5")) == 240
+
+
+def test_farms_that_start_together_make_each_run_once(farm):
+    spec = farm.write("spec.yaml", small_sweep(10))
+    command = [farm.binary, "run", spec, "-o", "out.h5"]
+    farms = [
+        subprocess.Popen(command, cwd=farm.folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        for _ in range(6)
+    ]
+    ends = [SimpleNamespace(stderr=process.communicate()[1], status=process.returncode) for process in farms]
+    assert all(end.status == 0 or "another farm" in end.stderr for end in ends)
+    assert sum(made(end) for end in ends if end.status == 0) == 40
+    assert_same_results(farm.folder / "out.h5", farm.run(spec, output="alone.h5"))
+    assert files(farm) == ["alone.h5", "out.h5", "spec.yaml"]
 
 
 @pytest.mark.parametrize("limit", [1000, *range(20_000, 110_000, 12_000)])
@@ -214,16 +247,30 @@ def test_a_full_disk_loses_nothing(farm, size):
 def test_a_read_only_folder_fails_before_any_run(farm):
     output = farm.run(small_sweep())
     before = output.read_bytes()
-    as_plain_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     farm.folder.chmod(0o555)
     try:
-        command = [*as_plain_user, farm.binary, "run", "spec.yaml", "-o", "out.h5", "--set", "replications=4"]
+        command = [*AS_PLAIN_USER, farm.binary, "run", "spec.yaml", "-o", "out.h5", "--set", "replications=4"]
         done = subprocess.run(command, cwd=farm.folder, capture_output=True, text=True, check=False)
     finally:
         farm.folder.chmod(0o755)
     assert done.returncode == 1
     assert done.stderr.endswith("cannot write out.h5.journal: Permission denied\n")
     assert output.read_bytes() == before
+
+
+def test_a_folder_that_turns_read_only_keeps_the_journal(farm):
+    command = [*AS_PLAIN_USER, farm.binary, "run", farm.write("spec.yaml", LONG), "-o", "out.h5"]
+    process = subprocess.Popen(command, cwd=farm.folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    wait_until(lambda: journal_size(farm) > 0)
+    farm.folder.chmod(0o555)
+    try:
+        message = process.communicate()[1]
+    finally:
+        farm.folder.chmod(0o755)
+    assert process.returncode == 1
+    assert "Permission denied" in message
+    assert made(farm("run", "spec.yaml", "-o", "out.h5")) == 0
+    assert len(farm.table(farm.folder / "out.h5")) == 240
 
 
 def test_a_dry_run_writes_nothing_and_foresees_the_size(farm):
