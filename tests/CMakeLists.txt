@@ -9,6 +9,8 @@ farm_expose_folder(test_support tests)
 target_link_libraries(test_support PUBLIC farm_policies fmt::fmt GTest::gmock)
 target_compile_options(test_support PRIVATE -O1)
 
+add_subdirectory(fuzz)
+
 # One program for each folder of *_test.cpp files: tests/engine/model gives engine_model_test.
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 foreach(test IN LISTS tests)
@@ -23,6 +25,8 @@ foreach(test IN LISTS tests)
   endif()
   farm_sources(${program} ${CMAKE_CURRENT_SOURCE_DIR}/${test})
 endforeach()
+
+add_subdirectory(sanitizers)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cpp)
 if(benchmarks)

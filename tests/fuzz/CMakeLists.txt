@@ -1,0 +1,12 @@
+add_library(farm_fuzz STATIC readers.cpp)
+target_link_libraries(farm_fuzz PUBLIC farm_experiments)
+farm_expose_folder(farm_fuzz tests)
+target_compile_definitions(farm_fuzz PUBLIC FARM_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
+target_compile_options(farm_fuzz PRIVATE -O0)
+
+if(FARM_SANITIZED)
+  target_compile_options(farm_experiments PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(fuzzer fuzzer.cpp)
+  target_link_libraries(fuzzer PRIVATE farm_fuzz)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
