@@ -46,6 +46,10 @@ class Dispatcher {
     const Space& space = view_.space();
     return lane.gpus <= space.free_gpus() && (!space.names_nodes() || space.fits(view_.shapes()[lane.shape]));
   }
+  /// The same, but for a placement that spreads jobs, which may find room where no layout has it.
+  bool might_place(const Lane& lane) const {
+    return spreads_jobs_ ? lane.gpus <= view_.space().free_gpus() : has_room(lane);
+  }
   /// Where the placement would put a job now, or null if there is no admitted place. Valid until the next call.
   const Allocation* place(JobId job, Allowed* allowed = nullptr) {
     const Shape& shape = view_.shape_of(job);

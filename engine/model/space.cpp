@@ -24,7 +24,7 @@ bool needs_only_gpus(const Layout& layout, const NodeType& type) {
 }  // namespace
 
 Space::Space(const Cluster& cluster, std::span<const Shape> shapes)
-    : cluster_(&cluster), free_gpus_(cluster.capacity()) {
+    : cluster_(&cluster), free_gpus_(cluster.capacity()), refusals_(shapes) {
   for (const Shape& shape : shapes) {
     for (const Layout& layout : shape.layouts) {
       step_ = std::gcd(step_, layout.rest.demand.share);
@@ -67,7 +67,21 @@ FreeDevice Space::device(NodeId id, int device) const {
   return (bank_of(id, bank).shared & bit) != 0 ? shared_devices_[cluster_->first_device(id) + device] : FreeDevice{};
 }
 
-[[gnu::flatten]] bool Space::some_layout_fits(const Shape& shape) const {
+[[gnu::flatten]] bool Space::search_for_room(const Shape& shape) const {
+  if (only_gpus_count_) return some_layout_fits(shape);
+  const auto helps = [&](NodeId id) {
+    const auto takes_one = [&](const Pieces& pieces) {
+      return pieces.count > 0 && holds(id, pieces.demand) && pieces.suit(nodes_[id].type);
+    };
+    for (const Layout& layout : shape.layouts) {
+      if (takes_one(layout.rest) || takes_one(layout.whole)) return true;
+    }
+    return false;
+  };
+  return refusals_.fits(shape, helps, [&] { return some_layout_fits(shape); });
+}
+
+[[gnu::noinline, gnu::flatten]] bool Space::some_layout_fits(const Shape& shape) const {
   for (const Layout& layout : shape.layouts) {
     if (fits(layout)) return true;
   }
@@ -178,6 +192,7 @@ template <int Sign>
     change_whole_nodes<Sign>(piece);
   }
   free_gpus_ += Sign * piece.gpus();
+  if (Sign > 0 && !only_gpus_count_) refusals_.note_gain(piece.node, piece.nodes);
   for (NodeWatcher* watcher : watchers_) watcher->nodes_changed(piece.node, piece.nodes);
 }
 

@@ -7,6 +7,7 @@
 #include "engine/model/allocation.hpp"
 #include "engine/model/cluster.hpp"
 #include "engine/model/level_index.hpp"
+#include "engine/model/refusals.hpp"
 #include "engine/model/shape.hpp"
 
 namespace farm {
@@ -55,7 +56,7 @@ class NodeWatcher {
 /// node.
 class Space {
  public:
-  /// All free. It will be asked about the given shapes only.
+  /// All free. It will hold jobs of the given shapes only, which outlive it.
   Space(const Cluster& cluster, std::span<const Shape> shapes);
   /// A space that names no nodes, and can only be taken from, given to, and asked what fits.
   static Space mere_count(const Cluster& cluster) { return Space(cluster); }
@@ -74,14 +75,14 @@ class Space {
   /// Whether some layout of the shape has room now.
   bool fits(const Shape& shape) const {
     if (shape.gpus() > free_gpus_) return false;
-    if (!shape.sole_piece || !idle_means_empty()) return some_layout_fits(shape);
+    if (!shape.sole_piece || !idle_means_empty()) return search_for_room(shape);
     if (!names_nodes_) return true;
     const Piece& piece = *shape.sole_piece;
     const LevelIndex& index = levels_.front();
     if (index.idle_count() >= piece.nodes) return true;
     if (piece.whole) return false;
     if (only_gpus_count_) return index.occupied().next(piece.device_count) != BitSet::none;
-    return used_nodes_have_room(shape.layouts.front().rest, 1, true);
+    return search_for_room(shape);
   }
   bool fits(const Layout& layout) const;
   /// Whether the node, of a type that suits the demand, has room for it.
@@ -142,7 +143,8 @@ class Space {
     std::uint64_t shared = 0;
   };
 
-  explicit Space(const Cluster& cluster) : cluster_(&cluster), names_nodes_(false), free_gpus_(cluster.capacity()) {}
+  explicit Space(const Cluster& cluster)
+      : cluster_(&cluster), names_nodes_(false), free_gpus_(cluster.capacity()), refusals_({}) {}
 
   /// A range of whole nodes only leaves the top level; its records stay as if the nodes were empty.
   bool in_bulk(const Piece& piece) const { return piece.whole && !jobs_without_gpus_; }
@@ -153,6 +155,7 @@ class Space {
   const Bank& bank_of(NodeId id, int bank) const { return banks_[std::size_t(id) * banks_per_node_ + bank]; }
   Bank& bank_of(NodeId id, int bank) { return banks_[std::size_t(id) * banks_per_node_ + bank]; }
 
+  bool search_for_room(const Shape& shape) const;
   bool some_layout_fits(const Shape& shape) const;
   bool has_room(const Pieces& pieces, std::int64_t needed, bool one_per_node) const;
   /// The same, of the nodes that may not be empty.
@@ -190,6 +193,7 @@ class Space {
   std::vector<FreeDevice> shared_devices_;  ///< By DeviceId; valid for devices that hold shares.
   std::vector<LevelIndex> levels_;
   std::vector<NodeWatcher*> watchers_;
+  mutable Refusals refusals_;
 };
 
 /// Changes to a space that are undone when the trial ends.

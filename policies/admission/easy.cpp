@@ -47,7 +47,7 @@ void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
     const bool ends_in_time = next.estimate <= window;
     if ((ends_in_time || view.queue().lane(next.lane).gpus <= shadow_.spare_gpus()) &&
         dispatcher.try_start(next.job, ends_in_time ? nullptr : &shadow_)) {
-      walk_.pass_within(space.free_gpus());
+      walk_.pass_started();
     } else {
       walk_.narrow(ends_in_time ? Walk::closed : window);
     }

@@ -8,14 +8,21 @@ namespace {
 class Skip final : public Admission {
   bool needs_node_names() const override { return false; }
   void admit(Dispatcher& dispatcher) override {
-    dispatcher.repeat_after_stops([&] { walk_once(dispatcher); });
+    if (!dispatcher.preempts()) return fill_gaps(dispatcher);
+    dispatcher.repeat_after_stops([&] { make_room(dispatcher); });
   }
 
-  void walk_once(Dispatcher& dispatcher) {
-    const auto within_reach = [&] { return dispatcher.preempts() ? unlimited : dispatcher.view().space().free_gpus(); };
-    walk_.open(dispatcher, within_reach(), [](const Lane&) { return never; });
+  [[gnu::flatten]] void fill_gaps(Dispatcher& dispatcher) {
+    walk_.open(dispatcher, dispatcher.view().space().free_gpus(),
+               [&](const Lane& lane) { return dispatcher.might_place(lane) ? never : Walk::closed; });
+    while (const Waiting next = walk_.next())
+      dispatcher.try_start(next.job) ? walk_.pass_started() : walk_.close_lane();
+  }
+
+  void make_room(Dispatcher& dispatcher) {
+    walk_.open(dispatcher, unlimited, [](const Lane&) { return never; });
     while (const Waiting next = walk_.next()) {
-      dispatcher.try_start_or_preempt(next.job) ? walk_.pass_within(within_reach()) : walk_.close_lane();
+      dispatcher.try_start_or_preempt(next.job) ? walk_.pass() : walk_.close_lane();
     }
   }
 

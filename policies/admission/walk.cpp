@@ -15,6 +15,11 @@ namespace farm::policies {
   return {};
 }
 
+[[gnu::noinline, gnu::flatten]] void Walk::close_lanes_without_room() {
+  std::erase_if(cursors_,
+                [&](const Cursor& cursor) { return !dispatcher_->might_place(queue_->lane(cursor.job.lane)); });
+}
+
 void Walk::narrow(SimTime limit) {
   Cursor& cursor = cursors_[current_];
   if (queue_->least_estimate(cursor.job.lane) > limit) return close_lane();

@@ -49,10 +49,12 @@ class Walk {
   }
   /// Goes on past that job, whether it was started or not.
   void pass() { narrow(cursors_[current_].limit); }
-  /// The same, and closes the lanes of more than `most_gpus`.
-  void pass_within(Milli most_gpus) {
-    if (cursors_[current_].gpus <= most_gpus) pass();
-    while (!cursors_.empty() && cursors_.back().gpus > most_gpus) cursors_.pop_back();
+  /// The same after it has started, for a pass that stops no job. Closes lanes that are left without room.
+  void pass_started() {
+    const Milli free = dispatcher_->view().space().free_gpus();
+    if (cursors_[current_].gpus <= free) pass();
+    while (!cursors_.empty() && cursors_.back().gpus > free) cursors_.pop_back();
+    if (cursors_.size() > few) close_lanes_without_room();
   }
   /// Goes on past that job, and from now on passes over the jobs of its lane with estimates above `limit`.
   void narrow(SimTime limit);
@@ -68,6 +70,10 @@ class Walk {
     Milli gpus;
   };
 
+  /// With more open lanes than this, it pays to close them all at once, not each in its turn.
+  static constexpr std::size_t few = 8;
+
+  void close_lanes_without_room();
   const Waiting& turn_to_first() {
     if (cursors_.size() > many_lanes || wide_turns_ > many_turns) [[unlikely]] {
       if (++wide_turns_ > many_turns) return turn_to_last_sorted();
