@@ -25,18 +25,21 @@ class Aligned final : public Placement, private Listener {
   bool needs_node_names() const override { return cluster_.types().front().gpus > 1; }
 
   [[gnu::flatten]] std::optional<Spot> choose(Search& search) override {
-    const TypeId type = search.types().front();
-    const int gpus = cluster_.types()[type].gpus;
-    std::optional<Spot> best;
-    int compared = 0;
-    if (search.demand().devices < gpus) {
-      search.space().find_node(type, search.demand().gpus(), [&](NodeId node) {
-        if (search.space().node(node).idle == gpus) return true;
-        if ((!best || last_ends_[node] > last_ends_[best->node]) && search.admits({node})) best = Spot{node};
-        return ++compared == most_compared;
-      });
+    const LevelIndex& index = search.space().levels(search.types().front());
+    NodeId best = no_node;
+    SimTime latest = SimTime::min();
+    int left = most_compared;
+    for (int level = index.occupied().next(search.space().level_for(search.demand().gpus()));
+         level != BitSet::none && level < index.top() && left > 0; level = index.occupied().next(level + 1)) {
+      const BitSet& nodes = index.nodes_at(level);
+      for (NodeId node = nodes.next(); node != BitSet::none && left > 0; node = nodes.next(node + 1), --left) {
+        const SimTime end = last_ends_[node];
+        if (!search.is_unrestricted() && (end <= latest || !search.admits({node}))) continue;
+        best = end > latest ? node : best;
+        latest = max_time(latest, end);
+      }
     }
-    return best ? best : best_fit(search);
+    return best != no_node ? Spot{best} : best_fit(search);
   }
 
   void on_start(const Running& running) override {

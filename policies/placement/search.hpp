@@ -40,6 +40,8 @@ class Search {
   const Demand& demand() const { return pieces_->demand; }
   std::span<const TypeId> types() const { return pieces_->types; }
 
+  /// Whether every spot is admitted.
+  bool is_unrestricted() const { return allowed_ == nullptr; }
   /// Whether the next piece may go on a spot that holds it.
   bool admits(const Spot& spot) { return allowed_ == nullptr || reservation_admits(spot); }
   /// Calls `visit(spot, free share)` for each distinct spot on a node that holds the next piece, admitted or not: one
