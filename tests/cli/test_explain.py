@@ -88,7 +88,7 @@ def test_a_desktop_that_its_owner_keeps_has_not_failed(farm):
 
 
 def test_a_power_budget_holds_a_job_that_has_room(farm):
-    # Two A100s idle at about 50 W each and work at 400 W, so one job fits under the budget and two do not.
+    # Two A100s idle at 60 W each and work at 400 W, so one job fits under the budget and two do not.
     power = {"budget": 650, "draw": "full", "variation": {"gpu": 0, "cpu": 0}}
     replay(farm, ["a,0,100,1", "b,10,10,1"], [{"gpus": 2, "model": "A100"}], power=power)
     assert waits(farm, "b") == [(10, 100, "power", "")]
