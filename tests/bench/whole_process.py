@@ -7,6 +7,7 @@ is all. sweep-tenth is a quicker sweep.
 """
 
 import statistics
+import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -119,10 +120,14 @@ def main() -> None:
     sections["sweep-tenth"] = sweep_tenth
     if not set(wanted) <= set(sections):
         sys.exit(__doc__)
+    if len(wanted) > 1:
+        # A command's memory counts as at least this process's, so no section may inherit another's.
+        for name in wanted:
+            subprocess.run([sys.executable, "-B", __file__, name], check=True)
+        return
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[attr-defined]
-    for name in wanted:
-        print(f"\n{name}: {sections[name].__doc__}")
-        sections[name]()
+    print(f"\n{wanted[0]}: {sections[wanted[0]].__doc__}")
+    sections[wanted[0]]()
 
 
 if __name__ == "__main__":
