@@ -3,9 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/model/indexed_heap.hpp"
 #include "policies/admission/admission.hpp"
-#include "policies/admission/plan.hpp"
+#include "policies/admission/held_plan.hpp"
 #include "policies/admission/walk.hpp"
 #include "policies/registry.hpp"
 
@@ -21,12 +20,9 @@ namespace {
 /// No wake-up is needed: a reservation begins where another job's interval ends, and that job's end brings a decision.
 class Conservative final : public Admission, private Listener {
  public:
-  Conservative(const View& view, const Options& options) : view_(view), depth_(options.count("depth")) {
+  Conservative(const View& view, const Options& options) : view_(view), depth_(options.count("depth")), plan_(view) {
     if (depth_ == 0) depth_ = std::numeric_limits<std::int64_t>::max();
-    if (!view.has_clock()) return;
-    plan_ = make_count_plan(view);
-    if (!plan_) plan_ = make_device_plan(view);
-    view.listen(*this);
+    if (view.has_clock()) view.listen(*this);
   }
 
   bool needs_node_names() const override { return false; }
@@ -34,7 +30,7 @@ class Conservative final : public Admission, private Listener {
   void admit(Dispatcher& dispatcher) override {
     // A policy that would stop a running job for the first in line does not make it wait for a reservation either.
     if (reservations_.empty() || dispatcher.preempts()) dispatcher.start_in_order();
-    if (plan_ && !view_.queue().empty()) {
+    if (view_.has_clock() && !view_.queue().empty()) {
       const auto is_missed = [&](const Reservation& reservation) { return reservation.start < view_.now(); };
       if (std::any_of(reservations_.begin(), reservations_.end(), is_missed)) cancel_all();
       hold_running();
@@ -62,13 +58,11 @@ class Conservative final : public Admission, private Listener {
   void on_start(const Running& running) override {
     if (running.job != starting_) cancel_all();
     starting_ = no_job;
-    if (running.slot >= std::ssize(held_until_)) held_until_.resize(2 * running.slot + 1);
-    lapses_.push(running.slot, held_until_[running.slot] = -never);
+    plan_.note_start(running);
   }
 
   void on_stop(const Running& running, StopReason reason) override {
-    lapses_.erase(running.slot);
-    if (held_until_[running.slot] > view_.now()) plan_->release(running.allocation, held_until_[running.slot]);
+    plan_.note_stop(running);
     compress_is_due_ = true;
     has_gaps_ = has_gaps_ || running.expected_end > view_.now();
     if (!is_final(reason)) cancel_all();
@@ -84,22 +78,11 @@ class Conservative final : public Admission, private Listener {
     compress_is_due_ = has_gaps_ = true;
   }
 
-  /// Enters the running jobs that the plan lacks: those started while it was not needed, and those that have outlived
-  /// their estimates, which are expected to end right after this instant.
   void hold_running() {
-    const SimTime now = view_.now();
-    while (lapses_.earliest() <= now) {
-      const Running& running = view_.in_slot(lapses_.top().id);
-      if (!reservations_.empty() && !plan_->is_free(running.allocation)) cancel_all();
-      hold(running);
+    while (const Running* running = plan_.next_lacking()) {
+      if (!reservations_.empty() && !plan_->is_free(running->allocation)) cancel_all();
+      plan_.hold(*running);
     }
-  }
-
-  void hold(const Running& running) {
-    const SimTime until = held_until_[running.slot] = std::max(running.expected_end, view_.now() + SimTime{1});
-    plan_->hold(running.allocation, until);
-    lapses_.erase(running.slot);
-    lapses_.push(running.slot, until);
   }
 
   bool precedes(JobId one, JobId other) const {
@@ -169,13 +152,13 @@ class Conservative final : public Admission, private Listener {
     const Allocation* allocation = plan_->place(dispatcher, job, length);
     if (allocation == nullptr) return false;
     dispatcher.actions().start(starting_ = job, *allocation);
-    hold(view_.running(job));
+    plan_.hold(view_.running(job));
     return true;
   }
 
   void start_or_reserve(Dispatcher& dispatcher, JobId job) {
     Reservation reservation{.job = job, .shape = &view_.shape_of(job), .length = view_.waiting(job).estimate};
-    if (try_start(dispatcher, job, reservation.length) || !plan_->reserve(reservation)) return;
+    if (try_start(dispatcher, job, reservation.length) || !plan_->reserve(reservation, never)) return;
     if (job >= std::ssize(is_reserved_)) is_reserved_.resize(2 * std::size_t(job) + 1);
     is_reserved_[job] = true;
     reservations_.push_back(std::move(reservation));
@@ -211,13 +194,11 @@ class Conservative final : public Admission, private Listener {
 
   View view_;
   std::int64_t depth_;
-  std::unique_ptr<Plan> plan_;  ///< Null without a clock, where no job waits.
+  HeldPlan plan_;
   std::vector<Reservation> reservations_;
-  std::vector<bool> is_reserved_;    ///< By job.
-  std::vector<JobId> newcomers_;     ///< Since the last decision.
-  std::vector<SimTime> held_until_;  ///< By slot: how long the plan holds a running job's place.
-  IndexedHeap lapses_;               ///< Slots by that time.
-  JobId starting_ = no_job;          ///< The start that the plan has allowed; any other may break it.
+  std::vector<bool> is_reserved_;  ///< By job.
+  std::vector<JobId> newcomers_;   ///< Since the last decision.
+  JobId starting_ = no_job;        ///< The start that the plan has allowed; any other may break it.
   bool compress_is_due_ = false;
   bool has_gaps_ = false;  ///< False while every reservation is known to be at its earliest.
   Walk walk_;

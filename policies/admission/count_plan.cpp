@@ -29,10 +29,10 @@ class CountPlan final : public Plan {
     if (is_counted(piece) && (piece.whole || --parts_gone_[piece.node] == 0)) free_now_ += piece.nodes;
   }
 
-  bool reserve(Reservation& reservation) override {
+  bool reserve(Reservation& reservation, SimTime latest) override {
     const int nodes = nodes_for(*reservation.shape);
     reservation.start = earliest(nodes, reservation.length, never);
-    if (reservation.start == never) return false;
+    if (reservation.start == never || reservation.start > latest) return false;
     change(reservation.start, reservation.end(), -nodes);
     return true;
   }

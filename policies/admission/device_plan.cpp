@@ -49,8 +49,8 @@ class DevicePlan final : public Plan {
   void withdraw(const Piece& piece) override { hold({&piece, 1}, never); }
   void restore(const Piece& piece) override { release({&piece, 1}, never); }
 
-  bool reserve(Reservation& reservation) override {
-    search(reservation, view_.now(), never);
+  bool reserve(Reservation& reservation, SimTime latest) override {
+    search(reservation, view_.now(), latest);
     if (reservation.start == never) return false;
     enter(-1, reservation);
     reservation.checked = clock_;
@@ -218,6 +218,7 @@ class DevicePlan final : public Plan {
 
   /// The same for one layout, into `candidate_`.
   bool search(const Layout& layout, SimTime from, SimTime latest) {
+    if (layout.piece_count() == 1 && layout.rest.count == 1) return search_one(layout.rest, from, latest);
     whole_starts_.assign(timelines_.size(), -never);
     rest_starts_.assign(timelines_.size(), -never);
     const int rest_nodes = layout.rest.count == 0 ? 0 : layout.whole.count + fewest_nodes(layout.rest);
@@ -233,6 +234,23 @@ class DevicePlan final : public Plan {
       }
     }
     return false;
+  }
+
+  /// The same for one piece. Each node need only beat the best so far.
+  bool search_one(const Pieces& piece, SimTime from, SimTime latest) {
+    Opening best;
+    find_node(piece, [&](NodeId node) {
+      const SimTime start = timelines_[node].earliest(piece.demand, candidate_.length, from, latest, room_);
+      if (start == never) return false;
+      best = {start, node};
+      latest = start - SimTime{1};
+      return start == from;
+    });
+    if (best.start == never) return false;
+    candidate_.start = best.start;
+    candidate_.allocation.clear();
+    put_on(best.node, piece.demand, 1, candidate_);
+    return true;
   }
 
   int fewest_nodes(const Pieces& pieces) const {

@@ -33,8 +33,8 @@ class Plan {
   virtual void withdraw(const Piece& piece) = 0;
   virtual void restore(const Piece& piece) = 0;
 
-  /// Gives a job the earliest interval that disturbs nothing, or says that there is none.
-  virtual bool reserve(Reservation& reservation) = 0;
+  /// Gives a job the earliest interval that disturbs nothing, or says that none starts by `latest`.
+  virtual bool reserve(Reservation& reservation, SimTime latest) = 0;
   /// Lifts a reservation out and puts it back at its earliest place. Says whether it moved.
   virtual bool improve(Reservation& reservation) = 0;
   virtual void cancel(const Reservation& reservation) = 0;

@@ -6,9 +6,8 @@
 #include <vector>
 
 #include "engine/effects/qos.hpp"
-#include "engine/model/indexed_heap.hpp"
 #include "policies/admission/admission.hpp"
-#include "policies/admission/plan.hpp"
+#include "policies/admission/held_plan.hpp"
 #include "policies/admission/walk.hpp"
 #include "policies/registry.hpp"
 
@@ -22,9 +21,8 @@ class BackfillCycle final : private Listener {
   BackfillCycle(const View& view, const Options& options)
       : view_(view),
         depth_(options.count("bf_max_job_test")),
-        window_(std::chrono::minutes{options.count("bf_window")}) {
-    plan_ = make_count_plan(view);
-    if (!plan_) plan_ = make_device_plan(view);
+        window_(std::chrono::minutes{options.count("bf_window")}),
+        plan_(view) {
     view.listen(*this);
   }
 
@@ -88,31 +86,16 @@ class BackfillCycle final : private Listener {
     SimTime& too_long = too_long_[job.lane].to_reserve;
     if (job.estimate >= too_long) return;
     Reservation reservation{.job = job.job, .shape = &view_.shape_of(job.job), .length = job.estimate};
-    const bool found = plan_->reserve(reservation);
-    if (found && reservation.start <= view_.now() + window_) return reservations_.push_back(std::move(reservation));
-    if (found) plan_->cancel(reservation);
+    if (plan_->reserve(reservation, view_.now() + window_)) return reservations_.push_back(std::move(reservation));
     too_long = job.estimate;
   }
 
-  /// Enters the jobs that the plan lacks. One that has outlived its estimate is expected to end right after now.
   void hold_running() {
-    while (lapses_.earliest() <= view_.now()) {
-      const Running& running = view_.in_slot(lapses_.top().id);
-      const SimTime until = held_until_[running.slot] = std::max(running.expected_end, view_.now() + SimTime{1});
-      plan_->hold(running.allocation, until);
-      lapses_.erase(running.slot);
-      lapses_.push(running.slot, until);
-    }
+    while (const Running* running = plan_.next_lacking()) plan_.hold(*running);
   }
 
-  void on_start(const Running& running) override {
-    if (running.slot >= std::ssize(held_until_)) held_until_.resize(2 * running.slot + 1);
-    lapses_.push(running.slot, held_until_[running.slot] = -never);
-  }
-  void on_stop(const Running& running, StopReason /*reason*/) override {
-    lapses_.erase(running.slot);
-    if (held_until_[running.slot] > view_.now()) plan_->release(running.allocation, held_until_[running.slot]);
-  }
+  void on_start(const Running& running) override { plan_.note_start(running); }
+  void on_stop(const Running& running, StopReason /*reason*/) override { plan_.note_stop(running); }
   void on_withdraw(const Piece& piece) override { plan_->withdraw(piece); }
   void on_restore(const Piece& piece) override { plan_->restore(piece); }
 
@@ -125,9 +108,7 @@ class BackfillCycle final : private Listener {
   View view_;
   std::int64_t depth_;
   SimTime window_;
-  std::unique_ptr<Plan> plan_;
-  std::vector<SimTime> held_until_;  ///< By slot.
-  IndexedHeap lapses_;               ///< Slots by that time.
+  HeldPlan plan_;
 
   Walk walk_;
   std::vector<Reservation> reservations_;

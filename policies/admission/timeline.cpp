@@ -64,7 +64,8 @@ void Room::take(NodeId node, const Demand& demand, Allocation& allocation) {
 }
 
 Timeline::Timeline(const NodeType& type, bool with_shares)
-    : type_(&type),
+    : first_gpus_(type.capacity()),
+      type_(&type),
       banks_((type.gpus + devices_per_bank - 1) / devices_per_bank),
       tracked_(with_shares ? type.gpus : 0),
       steps_{{-never, type.capacity(), type.cpus, type.memory}},
@@ -81,6 +82,8 @@ void Timeline::change(int sign, const Piece& piece, SimTime from, SimTime until,
   for (int step = first; step < end; ++step) change_step(sign, piece, step);
   join_to_previous(end);
   join_to_previous(first);
+  first_gpus_ = steps_.front().gpus;
+  first_end_ = end_of(0);
 }
 
 bool Timeline::is_free(const Piece& piece, SimTime time) const {
@@ -96,7 +99,7 @@ bool Timeline::is_free(const Piece& piece, SimTime time) const {
   return true;
 }
 
-SimTime Timeline::earliest(const Demand& demand, SimTime length, SimTime from, SimTime latest, Room& scratch) const {
+SimTime Timeline::search(const Demand& demand, SimTime length, SimTime from, SimTime latest, Room& scratch) const {
   const Milli gpus = demand.gpus();
   const auto suffices = [&](const Step& step) {
     return step.gpus >= gpus && step.cpus >= demand.cpus && step.memory >= demand.memory;
@@ -111,10 +114,22 @@ SimTime Timeline::earliest(const Demand& demand, SimTime length, SimTime from, S
       continue;
     }
     if (gpus == type_->capacity()) return start;
+    if (banks_ == 1 && !demand.is_share()) {
+      if (keeps_idle(demand.devices, first++, next)) return start;
+      continue;
+    }
     intersect(first++, start + length, scratch);
     if (scratch.holds(demand)) return start;
   }
   return never;
+}
+
+/// Whether that many devices of a node with one bank stay idle through those steps.
+bool Timeline::keeps_idle(int devices, int first, int end) const {
+  std::uint64_t idle = idle_[first];
+  for (int step = first + 1; step < end; ++step) idle &= idle_[step];
+  for (; devices > 0 && idle != 0; --devices) idle &= idle - 1;
+  return devices == 0;
 }
 
 Timeline::Gap Timeline::gap_around(SimTime from, SimTime until, Milli least_gpus) const {

@@ -41,7 +41,11 @@ class Timeline {
   bool is_free(const Piece& piece, SimTime time) const;
   void find_room(SimTime from, SimTime until, Room& room) const { intersect(step_at(from), until, room); }
   /// The first start, from `from` to `latest`, at which a demand has room for `length`; `never` if there is none.
-  SimTime earliest(const Demand& demand, SimTime length, SimTime from, SimTime latest, Room& scratch) const;
+  SimTime earliest(const Demand& demand, SimTime length, SimTime from, SimTime latest, Room& scratch) const {
+    const bool is_full_throughout =
+        first_gpus_ < demand.gpus() && first_end_ > latest;  // Most nodes of a busy cluster.
+    return is_full_throughout ? never : search(demand, length, from, latest, scratch);
+  }
   /// An interval, widened for as long as `least_gpus` stay free on either side of it.
   Gap gap_around(SimTime from, SimTime until, Milli least_gpus) const;
   /// The first change after that time, or `never`.
@@ -59,12 +63,16 @@ class Timeline {
   SimTime end_of(int step) const { return step + 1 < size() ? steps_[step + 1].from : never; }
   int step_at(SimTime time) const;
   std::uint64_t devices_of(const Piece& piece, int bank) const;
+  SimTime search(const Demand& demand, SimTime length, SimTime from, SimTime latest, Room& scratch) const;
+  bool keeps_idle(int devices, int first, int end) const;
   void intersect(int first, SimTime until, Room& room) const;
   void change_step(int sign, const Piece& piece, int step);
   int split_at(SimTime time);
   void join_to_previous(int step);
   void erase(int first, int end);
 
+  Milli first_gpus_;  ///< Copies from the first step, which spare most searches a look at the steps.
+  SimTime first_end_ = never;
   const NodeType* type_;
   std::ptrdiff_t banks_;
   std::ptrdiff_t tracked_;           ///< How many devices have entries: all or none.

@@ -14,6 +14,7 @@ Maker<Order> order_by(KeyOf key_of) {
    public:
     explicit KeyedOrder(KeyOf key) : key_of_(key) {}
     QueuePlace place_of(const View& view, JobId job) override { return {.key = key_of_(view, job)}; }
+    Standing standing_of(const View& view, JobId job) override { return {.key = key_of_(view, job)}; }
     bool stands_still() const override { return true; }
 
    private:

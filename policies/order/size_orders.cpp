@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <vector>
 
 #include "engine/model/indexed_heap.hpp"
 #include "policies/order/keyed_order.hpp"
@@ -23,15 +24,18 @@ class LeastService final : public Order {
 /// The discretised order of Tiresias (Gu et al., NSDI 2019), with two levels and no promotion.
 class TwoServiceLevels final : public Order, private Listener {
  public:
-  TwoServiceLevels(const View& view, SimTime threshold) : view_(view), threshold_(threshold) { view.listen(*this); }
+  TwoServiceLevels(const View& view, SimTime threshold) : view_(view) {
+    for (const Shape& shape : view.shapes()) {
+      const double allowed = static_cast<double>(threshold.count()) / to_gpus(shape.gpus());
+      demoted_after_.emplace_back(
+          static_cast<std::int64_t>(std::min(allowed, static_cast<double>(longest_time.count()))) + 1);
+    }
+    view.listen(*this);
+  }
 
  private:
   /// How much longer the job must run to be past the threshold.
-  SimTime time_to_demotion(JobId job) const {
-    const double allowed = static_cast<double>(threshold_.count()) / to_gpus(view_.shape_of(job).gpus());
-    return SimTime{static_cast<std::int64_t>(std::min(allowed, static_cast<double>(longest_time.count()))) + 1} -
-           view_.time_run(job);
-  }
+  SimTime time_to_demotion(JobId job) const { return demoted_after_[view_.job(job).shape] - view_.time_run(job); }
 
   QueuePlace place_of(const View& view, JobId job) override {
     return {.key = (view.job(job).arrival + (time_to_demotion(job) > SimTime{} ? SimTime{} : never)).count()};
@@ -50,8 +54,8 @@ class TwoServiceLevels final : public Order, private Listener {
   }
 
   View view_;
-  SimTime threshold_;
-  IndexedHeap demotions_;  ///< By slot.
+  std::vector<SimTime> demoted_after_;  ///< By shape.
+  IndexedHeap demotions_;               ///< By slot.
 };
 
 }  // namespace

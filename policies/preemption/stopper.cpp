@@ -36,7 +36,8 @@ bool Stopper::qos_allows(JobId job, JobId victim) const {
   return qos_ == nullptr || !qos_->rule_of(view_.job(job)).preempts || qos_->lists(view_.job(job), view_.job(victim));
 }
 
-void Stopper::list_behind(Dispatcher& dispatcher, const Standing& bar, std::vector<Stoppable>& candidates) {
+[[gnu::flatten]] void Stopper::list_behind(Dispatcher& dispatcher, const Standing& bar,
+                                           std::vector<Stoppable>& candidates) {
   list(dispatcher, candidates, [&](const Running& running) {
     const Standing standing = dispatcher.order().standing_of(view_, running.job);
     return standing > bar && running.start < view_.now() ? std::optional(standing) : std::nullopt;
