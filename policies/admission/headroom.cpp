@@ -1,8 +1,10 @@
 #include "policies/admission/headroom.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
+#include "engine/model/accelerators.hpp"
 #include "policies/admission/admission.hpp"
 #include "policies/admission/shadow.hpp"
 #include "policies/admission/walk.hpp"
@@ -23,17 +25,28 @@ class Headroom final : public Admission, private Listener {
     for (ShapeId shape = 0; shape < std::ssize(view.shapes()); ++shape) {
       limits_.push_back({sizes_.longest_within(light_weight, shape), sizes_.longest_within(heavy_weight, shape)});
     }
+    for (const Accelerator sort : {Accelerator::gpu, Accelerator::npu}) {
+      books_[static_cast<int>(sort)].capacity = capacity_of(view.cluster(), sort);
+    }
     view.listen(*this);
   }
 
  private:
-  static constexpr SimTime light_weight = std::chrono::hours{50};
-  static constexpr SimTime heavy_weight = std::chrono::hours{200};
+  static constexpr SimTime light_weight = std::chrono::hours{100};
+  static constexpr SimTime heavy_weight = std::chrono::hours{300};
 
   /// The longest estimates at which a shape is light, and at which it is not yet heavy.
   struct Limits {
     SimTime light;
     SimTime medium;
+  };
+
+  /// Of one sort of device.
+  struct Books {
+    Milli capacity = 0;
+    Milli held_by_heavy = 0;
+    double work = 0;        ///< Estimated, of the jobs so far.
+    double small_work = 0;  ///< Of those that are not heavy, and would fit into the most that is kept.
   };
 
   bool needs_node_names() const override { return false; }
@@ -99,13 +112,17 @@ class Headroom final : public Admission, private Listener {
   const Limits& limits_of(const Waiting& job) const { return limits_[view_.queue().lane(job.lane).shape]; }
   bool is_due(const Waiting& job) const { return view_.now() >= sizes_.due(view_.job(job.job), job.estimate); }
 
-  /// The part kept is less than the other jobs' part of the work, so heavy jobs can still keep up with theirs. A batch
-  /// has no later arrivals to keep anything for.
+  int sort_of(ShapeId shape) const { return static_cast<int>(view_.shapes()[shape].request.accelerator); }
+
+  /// The part kept is less than the part of the work that could use it, so the other jobs can still keep up with
+  /// theirs. A batch has no later arrivals to keep anything for.
   bool is_held(const Waiting& job) const {
     if (job.estimate <= limits_of(job).medium || last_arrival_ == first_arrival_) return false;
-    const double kept = std::min(most_kept_, 0.6 * (1 - heavy_work_ / all_work_));
-    const Milli others = view_.cluster().capacity() - view_.queue().lane(job.lane).gpus;
-    return static_cast<double>(heavy_gpus_) > (1 - kept) * static_cast<double>(others) && !is_due(job);
+    const Lane& lane = view_.queue().lane(job.lane);
+    const Books& books = books_[sort_of(lane.shape)];
+    const double kept = std::min(most_kept_, 0.6 * books.small_work / books.work);
+    const auto others = static_cast<double>(books.capacity - lane.gpus);
+    return static_cast<double>(books.held_by_heavy) > (1 - kept) * others && !is_due(job);
   }
 
   WaitReason why_waiting(Dispatcher& dispatcher, JobId job) override {
@@ -118,15 +135,18 @@ class Headroom final : public Admission, private Listener {
     const Job& job = view_.job(id);
     const auto gpus = static_cast<double>(view_.shapes()[job.shape].gpus());
     const double work = static_cast<double>(job.estimate.count()) * gpus;
-    all_work_ += work;
-    if (job.estimate > limits_[job.shape].medium) heavy_work_ += work;
+    Books& books = books_[sort_of(job.shape)];
+    books.work += work;
+    if (job.estimate <= limits_[job.shape].medium && gpus <= most_kept_ * static_cast<double>(books.capacity)) {
+      books.small_work += work;
+    }
     first_arrival_ = std::min(first_arrival_, last_arrival_ = view_.has_clock() ? job.arrival : SimTime{});
   }
-  void on_start(const Running& running) override { heavy_gpus_ += heavy_gpus_of(running); }
-  void on_stop(const Running& running, StopReason /*reason*/) override { heavy_gpus_ -= heavy_gpus_of(running); }
-  Milli heavy_gpus_of(const Running& running) const {
-    const bool is_heavy = running.expected_end - running.start > limits_[running.shape].medium;
-    return is_heavy ? view_.shapes()[running.shape].gpus() : 0;
+  void on_start(const Running& running) override { count(running, +1); }
+  void on_stop(const Running& running, StopReason /*reason*/) override { count(running, -1); }
+  void count(const Running& running, int sign) {
+    if (running.expected_end - running.start <= limits_[running.shape].medium) return;
+    books_[sort_of(running.shape)].held_by_heavy += sign * view_.shapes()[running.shape].gpus();
   }
 
   View view_;
@@ -137,9 +157,7 @@ class Headroom final : public Admission, private Listener {
   Walk walk_;
   Waiting reserved_;
 
-  Milli heavy_gpus_ = 0;  ///< Held by running jobs.
-  double all_work_ = 0;   ///< Estimated, of the jobs so far.
-  double heavy_work_ = 0;
+  std::array<Books, 2> books_;  ///< By accelerator.
   SimTime first_arrival_ = never;
   SimTime last_arrival_ = never;
 };
@@ -148,7 +166,7 @@ class Headroom final : public Admission, private Listener {
 
 std::vector<Option> headroom_options() {
   return {AgedSize::patience_option(),
-          {"keep", 0.2, "The most of the cluster's GPUs that heavy jobs must leave to the others", 0, 1}};
+          {"keep", 0.25, "The most of the cluster's GPUs that heavy jobs must leave to the others", 0, 1}};
 }
 
 Part headroom_admission() {

@@ -1,6 +1,7 @@
 #include "policies/order/aged_size.hpp"
 
 #include "policies/order/order.hpp"
+#include "policies/order/peer_estimates.hpp"
 #include "policies/registry.hpp"
 
 namespace farm::policies {
@@ -9,21 +10,24 @@ namespace {
 // The key never changes, and yet it ages jobs: later arrivals get later keys.
 class AgedSizeOrder final : public Order {
  public:
-  AgedSizeOrder(const View& view, const Options& options) : sizes_(view, options) {}
+  AgedSizeOrder(const View& view, const Options& options) : sizes_(view, options), peers_(view) {}
 
  private:
   QueuePlace place_of(const View& view, JobId job) override {
-    return {.key = sizes_.due(view.job(job), view.time_needed(job)).count()};
+    return {.key = sizes_.due(view.job(job), view.time_needed(job), peers_.factor(job)).count()};
   }
 
+  bool stands_still() const override { return true; }
+
   AgedSize sizes_;
+  PeerEstimates peers_;
 };
 
 }  // namespace
 
 Part aged_size_order() {
   return {"aged-size",
-          "Earliest due first: a job is due after 6 times its estimate times the root of its GPUs",
+          "Earliest due first: the longer a job and the more its GPUs, the later after its arrival it is due",
           maker<Order, AgedSizeOrder>(),
           {AgedSize::patience_option()}};
 }

@@ -9,8 +9,8 @@
 
 namespace farm::policies {
 
-/// How `gpu-aware` weighs jobs. A job's weight is its estimate times the root of its GPUs: between its time, which
-/// would put gangs too early, and its GPU time, which would put them too late.
+/// How `gpu-aware` weighs jobs. A job's weight is its estimate times its GPUs to the power 3/4: between its time,
+/// which would put gangs too early, and its GPU time, which would put them too late.
 class AgedSize {
  public:
   static Option patience_option() {
@@ -20,19 +20,24 @@ class AgedSize {
 
   /// The options must hold `patience`.
   AgedSize(const View& view, const Options& options) : patience_(options.duration("patience")) {
-    roots_.reserve(view.shapes().size());
-    for (const Shape& shape : view.shapes()) roots_.push_back(std::sqrt(to_gpus(shape.gpus())));
+    widths_.reserve(view.shapes().size());
+    for (const Shape& shape : view.shapes()) {
+      const double root = std::sqrt(to_gpus(shape.gpus()));
+      widths_.push_back(root * std::sqrt(root));
+    }
   }
 
   /// The longest estimate at which a job of that shape weighs no more than `weight`.
   SimTime longest_within(SimTime weight, ShapeId shape) const {
-    return at_most(static_cast<double>(weight.count()) / roots_[shape], never);
+    return at_most(static_cast<double>(weight.count()) / widths_[shape], never);
   }
-  /// When the job has waited long enough to go before any that arrives then.
-  SimTime due(const Job& job, SimTime estimate) const {
-    constexpr double wait_per_weight = 6;
-    return job.arrival +
-           at_most(wait_per_weight * static_cast<double>(estimate.count()) * roots_[job.shape], patience_);
+  /// When the job has waited long enough to go before any that arrives then. The wait nears the patience as the weight
+  /// grows, and is not simply cut off there, so that lighter jobs stay ahead of heavier ones.
+  SimTime due(const Job& job, SimTime estimate, double correction = 1) const {
+    constexpr double wait_per_weight = 10;
+    const double wait = wait_per_weight * static_cast<double>(estimate.count()) * correction * widths_[job.shape];
+    const auto patience = static_cast<double>(patience_.count());
+    return job.arrival + at_most(wait * patience / std::max(wait + patience, 1.0), patience_);
   }
 
  private:
@@ -41,7 +46,7 @@ class AgedSize {
   }
 
   SimTime patience_;
-  std::vector<double> roots_;  ///< By shape.
+  std::vector<double> widths_;  ///< By shape: the weight of a unit of time.
 };
 
 }  // namespace farm::policies

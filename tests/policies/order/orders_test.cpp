@@ -17,20 +17,42 @@ TEST(SizeOrders, WeighGpusDifferently) {
   const ScenarioSettings settings =
       replay_of({nodes(1, 4, {.cpus = one_cpu})}, {{.runtime = 10s, .request = all_cpus},
                                                    {.arrival = 1s, .gpus = 1, .runtime = 100s, .request = all_cpus},
-                                                   {.arrival = 1s, .gpus = 4, .runtime = 40s, .request = all_cpus},
+                                                   {.arrival = 1s, .gpus = 4, .runtime = 30s, .request = all_cpus},
                                                    {.arrival = 1s, .gpus = 4, .runtime = 60s, .request = all_cpus}});
-  EXPECT_THAT(run_with(settings, "sjf").starts, ElementsAre(0, 110, 10, 50));
-  EXPECT_THAT(run_with(settings, "aged-size").starts, ElementsAre(0, 50, 10, 150));  // Weights 100, 80, 120.
-  EXPECT_THAT(run_with(settings, "qssf").starts, ElementsAre(0, 10, 110, 150));      // 100, 160, 240.
+  EXPECT_THAT(run_with(settings, "sjf").starts, ElementsAre(0, 100, 10, 40));
+  EXPECT_THAT(run_with(settings, "aged-size").starts, ElementsAre(0, 40, 10, 140));  // Weights 100, 85, 170.
+  EXPECT_THAT(run_with(settings, "qssf").starts, ElementsAre(0, 10, 110, 140));      // 100, 120, 240.
 }
 
 TEST(AgedSize, AJobThatIsDueGoesBeforeLighterNewcomers) {
   const ScenarioSettings settings = replay_of({nodes(1, 1)}, {{.runtime = 1000s},
                                                               {.arrival = 1s, .runtime = 100s},
-                                                              {.arrival = 500s, .runtime = 10s},
-                                                              {.arrival = 560s, .runtime = 10s}});
-  EXPECT_THAT(run_with(settings, "aged-size").starts, ElementsAre(0, 1010, 1000, 1110));  // Due at 601, 560, 620.
+                                                              {.arrival = 880s, .runtime = 10s},
+                                                              {.arrival = 920s, .runtime = 10s}});
+  EXPECT_THAT(run_with(settings, "aged-size").starts, ElementsAre(0, 1010, 1000, 1110));  // Due at 1001, 980, 1020.
   EXPECT_THAT(run_with(settings, "aged-size", {{"patience", SimTime{400s}}}).starts, ElementsAre(0, 1000, 1100, 1110));
+}
+
+/// One user's jobs have estimates of 256 s and 1,024 s in turn. Then, behind a long job, another user's job with an
+/// estimate of 800 s arrives together with one more of 1,024 s. Says whether that one goes first.
+bool peers_reverse_the_order(SimTime short_run, SimTime long_run) {
+  std::vector<TestJob> jobs;
+  for (int pair = 0; pair < 30; ++pair) {
+    jobs.push_back({.arrival = pair * 2h, .runtime = short_run, .estimate = 256s, .user = "sweep"});
+    jobs.push_back({.arrival = pair * 2h + 1h, .runtime = long_run, .estimate = 1024s, .user = "sweep"});
+  }
+  jobs.push_back({.arrival = 60h, .gpus = 2, .runtime = 10h});
+  jobs.push_back({.arrival = 61h, .gpus = 1, .estimate = 1024s, .user = "sweep"});
+  jobs.push_back({.arrival = 61h, .gpus = 1, .estimate = 800s, .user = "other"});
+  for (TestJob& job : jobs) job.request.cpus = one_cpu;
+  const Schedule schedule = run_with(replay_of({nodes(1, 2, {.cpus = one_cpu})}, jobs), "aged-size");
+  return schedule.starts[61] < schedule.starts[62];
+}
+
+TEST(AgedSize, TrustsAJobsPeersOnlyIfFinishedJobsBearThemOut) {
+  EXPECT_TRUE(peers_reverse_the_order(128s, 128s));    // All ran equally long, whatever their estimates.
+  EXPECT_FALSE(peers_reverse_the_order(256s, 1024s));  // Exact estimates.
+  EXPECT_FALSE(peers_reverse_the_order(16s, 256s));    // Poor estimates, but the longer did run longer.
 }
 
 TEST(DecayedUsage, HalvesEachHalfLifeAndSurvivesLongRuns) {

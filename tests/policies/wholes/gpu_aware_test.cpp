@@ -12,31 +12,50 @@ namespace {
 
 using ::testing::ElementsAre;
 
-TEST(GpuAware, HeavyJobsLeaveAFifthOfTheClusterToLightOnes) {
-  std::vector<TestJob> jobs(30, {.runtime = 100h});  // They show that light jobs bring much of the work.
-  jobs.resize(40, {.arrival = 300h, .runtime = 300h});
+/// 3,000 GPU-hours of light jobs, then ten heavy jobs for ten GPUs at 300 h, and a light job an hour later.
+std::vector<TestJob> heavy_burst(int gpus_of_light_jobs) {
+  std::vector<TestJob> jobs(300 / gpus_of_light_jobs, {.gpus = 1.0 * gpus_of_light_jobs, .runtime = 10h});
+  jobs.insert(jobs.end(), 10, {.arrival = 300h, .runtime = 400h});
   jobs.push_back({.arrival = 301h, .runtime = 1h});
-  const ScenarioSettings settings = replay_of({nodes(10, 1)}, jobs);
+  return jobs;
+}
+
+TEST(GpuAware, HeavyJobsLeaveAQuarterOfTheClusterToLightOnes) {
+  const ScenarioSettings settings = replay_of({nodes(10, 1)}, heavy_burst(1));
   const std::vector<double> starts = run_with(settings, "gpu-aware").starts;
-  EXPECT_EQ(std::count(starts.begin(), starts.end(), 300 * 3600), 8);
+  EXPECT_EQ(std::count(starts.begin(), starts.end(), 300 * 3600), 7);
   EXPECT_EQ(starts.back(), 301 * 3600);
-  EXPECT_EQ(run_with(settings, "gpu-aware", {{"keep", 0.0}}).starts.back(), 600 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware", {{"keep", 0.0}}).starts.back(), 700 * 3600);
+}
+
+TEST(GpuAware, KeepsNothingForJobsTooWideToUseIt) {
+  EXPECT_EQ(run_with(replay_of({nodes(10, 1)}, heavy_burst(5)), "gpu-aware").starts.back(), 700 * 3600);
+}
+
+TEST(GpuAware, NpusNeitherCountAsHeadroomNorUseItUp) {
+  std::vector<TestJob> jobs = heavy_burst(1);
+  const std::vector<double> alone = run_with(replay_of({nodes(10, 1)}, jobs), "gpu-aware").starts;
+  jobs.insert(jobs.begin(), {.gpus = 40, .runtime = 1000h, .request = {.accelerator = Accelerator::npu}});
+  const std::vector<NodeGroup> groups{nodes(10, 1), nodes(12, 8, {.accelerator = Accelerator::npu})};
+  const std::vector<double> beside = run_with(replay_of(groups, jobs), "gpu-aware").starts;
+  EXPECT_EQ(std::vector(beside.begin() + 1, beside.end()), alone);
 }
 
 TEST(GpuAware, AStreamOfSmallJobsCannotStarveAGang) {
-  std::vector<TestJob> jobs{{.runtime = 2h}, {.arrival = 1s, .gpus = 16, .runtime = 25h}};  // Due after 600 hours.
-  for (int hour = 1; hour < 1000; ++hour) jobs.push_back({.arrival = hour * 1h, .runtime = 2h});
+  // The gang weighs 120 h. It is due after 1 / (1/1,200 + 1/24,000) = 1,143 h, or with a patience of 48 h after 46.2 h.
+  std::vector<TestJob> jobs{{.runtime = 2h}, {.arrival = 1s, .gpus = 16, .runtime = 15h}};
+  for (int hour = 1; hour < 1200; ++hour) jobs.push_back({.arrival = hour * 1h, .runtime = 2h});
   const ScenarioSettings settings = replay_of({nodes(2, 8)}, jobs);
-  EXPECT_EQ(run_with(settings, "sjf+skip").starts[1], 1001 * 3600);
-  EXPECT_EQ(run_with(settings, "gpu-aware").starts[1], 602 * 3600);
-  EXPECT_EQ(run_with(settings, "gpu-aware", {{"patience", SimTime{48h}}}).starts[1], 50 * 3600);
+  EXPECT_EQ(run_with(settings, "sjf+skip").starts[1], 1201 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware").starts[1], 1144 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware", {{"patience", SimTime{48h}}}).starts[1], 48 * 3600);
 }
 
 TEST(GpuAware, KeepsNothingIdleBehindAnOverrunUntilTheJobIsDue) {
   const ScenarioSettings settings = replay_of({nodes(1, 4)}, {{.runtime = 5000s, .estimate = 10s},
-                                                              {.arrival = 20s, .gpus = 4},  // Due at 1,220 s.
+                                                              {.arrival = 20s, .gpus = 4},  // Due at 2,848 s.
                                                               {.arrival = 30s, .runtime = 500s},
-                                                              {.arrival = 1300s, .runtime = 500s}});
+                                                              {.arrival = 2900s, .runtime = 500s}});
   EXPECT_THAT(run_with(settings, "gpu-aware").starts, ElementsAre(0, 5000, 30, 5100));
 }
 
@@ -79,23 +98,24 @@ class PlainHeadroom final : public policies::Admission, private policies::Allowe
 
  private:
   double hours_of(JobId job) const {
-    return to_seconds(view_.job(job).estimate) / 3600 * std::sqrt(to_gpus(view_.shape_of(job).gpus()));
+    return to_seconds(view_.job(job).estimate) / 3600 * std::pow(to_gpus(view_.shape_of(job).gpus()), 0.75);
   }
   void on_arrival(JobId job) override { arrived_.push_back(job); }
 
   bool is_held(JobId job) const {
+    const double capacity = to_gpus(view_.cluster().capacity());
     double work = 0;
     double light_work = 0;
     double heavy_gpus = 0;
     for (const JobId other : arrived_) {
       const double gpus = to_gpus(view_.shape_of(other).gpus());
       work += gpus * to_seconds(view_.job(other).estimate);
-      if (hours_of(other) <= 200) light_work += gpus * to_seconds(view_.job(other).estimate);
-      if (hours_of(other) > 200 && view_.is_running(other)) heavy_gpus += gpus;
+      if (hours_of(other) <= 300 && gpus <= capacity / 4) light_work += gpus * to_seconds(view_.job(other).estimate);
+      if (hours_of(other) > 300 && view_.is_running(other)) heavy_gpus += gpus;
     }
-    const double others = to_gpus(view_.cluster().capacity() - view_.shape_of(job).gpus());
-    return hours_of(job) > 200 && view_.job(arrived_.front()).arrival < view_.job(arrived_.back()).arrival &&
-           heavy_gpus > (1 - std::min(0.2, 0.6 * light_work / work)) * others + 1e-9;
+    const double others = capacity - to_gpus(view_.shape_of(job).gpus());
+    return hours_of(job) > 300 && view_.job(arrived_.front()).arrival < view_.job(arrived_.back()).arrival &&
+           heavy_gpus > (1 - std::min(0.25, 0.6 * light_work / work)) * others + 1e-9;
   }
 
   bool fits_at(SimTime time, const Allocation& besides) const {
@@ -112,12 +132,13 @@ class PlainHeadroom final : public policies::Admission, private policies::Allowe
     reserved_ = no_job;
     std::vector<bool> is_full(view_.shapes().size());
     for (const Waiting& next : view_.queue().in_order()) {
-      const bool is_due = next.key <= view_.now().count();
+      const double hours_waited = to_seconds(view_.now() - view_.job(next.job).arrival) / 3600;
+      const bool is_due = hours_waited >= 1 / (1 / (10 * hours_of(next.job)) + 1.0 / (1000 * 24));
       const ShapeId shape = view_.job(next.job).shape;
       if (view_.space().fits(view_.shapes()[shape])) {
         if (!is_due && is_held(next.job)) continue;
         dispatcher.try_start(next.job, reserved_ != no_job && view_.now() + next.estimate > shadow_ ? this : nullptr);
-      } else if (!is_full[shape] && reserved_ == no_job && (is_due || hours_of(next.job) <= 50)) {
+      } else if (!is_full[shape] && reserved_ == no_job && (is_due || hours_of(next.job) <= 100)) {
         reserved_ = next.job;
         shadow_ = never;
         view_.for_each_running([&](const Running& running) {
