@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/effects/draining.hpp"
 #include "engine/effects/failures.hpp"
 #include "engine/effects/hardware_meters.hpp"
 #include "engine/effects/model_speeds.hpp"
@@ -33,6 +34,9 @@ void add_hardware_effects(const RunState& state, std::vector<std::unique_ptr<Eff
   if (state.has_clock()) {
     if (hardware.sharing_slowdown) effects.push_back(std::make_unique<SharingSlowdown>(state));
     if (hardware.failures) effects.push_back(std::make_unique<Failures>(state));
+    if (hardware.failures && Draining::is_needed(*hardware.failures)) {
+      effects.push_back(std::make_unique<Draining>(state));
+    }
     if (hardware.checkpoints) effects.push_back(std::make_unique<PeriodicCheckpoints>(state));
     if (effects.size() > others) effects.push_back(std::make_unique<GoodputMeter>(state));
     if (!hardware.wait_targets.empty()) effects.push_back(std::make_unique<WaitTargetMeter>());

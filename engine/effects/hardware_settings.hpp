@@ -47,6 +47,7 @@ struct Outage {
   NodeId first = 0;
   std::optional<int> count = 1;  ///< Unset for all from `first` on.
   int device = whole_node;
+  bool is_drained = false;  ///< Jobs whose estimates run into it wait. Only for downtime of the whole cluster.
 };
 
 /// Faults as they happened.

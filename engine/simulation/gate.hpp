@@ -9,7 +9,8 @@ namespace farm {
 enum class Passage : std::uint8_t {
   open,
   closed_to_job,
-  closed_to_lane,  ///< To every job of the same shape and partition, until the decision ends.
+  closed_to_longer,  ///< To the jobs of its lane, too, whose estimates are no shorter.
+  closed_to_lane,    ///< To every job of the same shape and partition, until the decision ends.
 };
 
 /// A condition for starting, other than room: a quota, a power budget, headroom. An admission passes over the jobs

@@ -52,6 +52,10 @@ struct RunState {
   JobId job_count() const { return static_cast<JobId>(list.jobs.size()); }
   const Shape& shape_of(JobId id) const { return shapes[job(id).shape]; }
   Leftover leftover(JobId id) const { return leftovers.empty() ? Leftover{} : leftovers[id]; }
+  SimTime time_needed(JobId id) const {
+    const Leftover left = leftover(id);
+    return max_time(job(id).estimate - left.done, SimTime{1}) + left.pause;
+  }
   /// All the time that a job that has ended spent off the GPUs.
   SimTime wait_of(JobId id) const { return lifetimes[id].end - job(id).arrival - states[id].ran; }
 

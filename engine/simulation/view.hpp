@@ -57,10 +57,7 @@ class View {
     return state_->states[id].ran + (is_running(id) ? now() - running(id).start : SimTime{});
   }
   /// How long a job that is not running is expected to hold GPUs once it starts; always positive.
-  SimTime time_needed(JobId id) const {
-    const Leftover leftover = state_->leftover(id);
-    return max_time(job(id).estimate - leftover.done, SimTime{1}) + leftover.pause;
-  }
+  SimTime time_needed(JobId id) const { return state_->time_needed(id); }
 
   /// Lets a policy try changes on the space itself. They must be undone before it acts.
   Trial trial() const { return Trial(state_->space); }

@@ -36,6 +36,7 @@ inline constexpr std::array all{
     Declared{"qos", "It had room, but its user was at a limit of its QOS"},
     Declared{"power", "It had room, but would have passed the power budget"},
     Declared{"headroom", "It had room, but that was kept for lighter jobs"},
+    Declared{"drain", "It had room, but would have run into a downtime"},
     Declared{"outranked", "It had room, but other jobs ranked higher"},
     Declared{"round", "It had room, but the next round had not come"},
 };

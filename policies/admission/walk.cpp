@@ -9,6 +9,7 @@ namespace farm::policies {
     switch (dispatcher_->passage(turn_to_first().job)) {
       case Passage::open: return cursors_[current_].job;
       case Passage::closed_to_job: pass(); break;
+      case Passage::closed_to_longer: narrow(cursors_[current_].job.estimate - SimTime{1}); break;
       case Passage::closed_to_lane: close_lane(); break;
     }
   }

@@ -9,8 +9,9 @@
 namespace farm::testing {
 namespace {
 
-void run_on_hardware(benchmark::State& state, std::string_view policy, const HardwareSettings& hardware) {
-  const Scenario scenario({.nodes = {nodes(64, 8, {.model = "A100"}), nodes(64, 8, {.model = "H100"})},
+void run_on_hardware(benchmark::State& state, std::string_view policy, const HardwareSettings& hardware,
+                     const NodeType& second_half) {
+  const Scenario scenario({.nodes = {nodes(64, 8, {.model = "A100"}), nodes(64, 8, second_half)},
                            .workload = {.mode = Mode::sample,
                                         .mix = {{"training", 0.7, find_preset("training")->source},
                                                 {"inference", 0.3, find_preset("inference")->source}},
@@ -27,8 +28,9 @@ void run_on_hardware(benchmark::State& state, std::string_view policy, const Har
 }
 
 [[maybe_unused]] const bool has_hardware_benchmarks = [] {
-  const auto add = [](const char* name, std::string_view policy, const HardwareSettings& hardware) {
-    benchmark::RegisterBenchmark(name, run_on_hardware, policy, hardware)->Unit(benchmark::kMillisecond);
+  const auto add = [](const char* name, std::string_view policy, const HardwareSettings& hardware,
+                      const NodeType& second_half = {.model = "H100"}) {
+    benchmark::RegisterBenchmark(name, run_on_hardware, policy, hardware, second_half)->Unit(benchmark::kMillisecond);
   };
   const HardwareSettings speeds{.measured_on = {"A100", "A100"}};
   const HardwareSettings racks{.topology = TopologySettings{.nodes_per_rack = {8}, .racks_per_group = {4}}};
@@ -39,11 +41,15 @@ void run_on_hardware(benchmark::State& state, std::string_view policy, const Har
   add("hardware/sharing", "easy", {.sharing_slowdown = ByClass<double>{1.47}});
   add("hardware/topology", "easy", racks);
   add("hardware/compact", "easy+compact", racks);
+  add("hardware/mig", "easy", {}, {.model = "H100", .gpu_memory = 81'920, .mig = Mig{}});
+  add("hardware/npus", "easy", {}, {.accelerator = Accelerator::npu});
   add("hardware/wait_target", "easy", {.wait_targets = {30s, 30s}});
   add("hardware/checkpoints", "easy", {.checkpoints = CheckpointSettings{1h, 10s}});
   add("hardware/failures", "easy", {.failures = failures, .checkpoints = CheckpointSettings{}});
   add("hardware/downtime", "easy",
       {.failures = FailureSettings{.downtime = {{.start = 24h, .duration = 4h, .every = 7 * 24h, .count = 16}}}});
+  const Outage drained{.start = 24h, .duration = 4h, .every = 28 * 24h, .count = std::nullopt, .is_drained = true};
+  add("hardware/drain", "easy", {.failures = FailureSettings{.downtime = {drained}}});
   return true;
 }();
 

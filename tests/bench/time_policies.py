@@ -29,6 +29,7 @@ EFFECTS: dict[str, Spec] = {
     "none": {},
     "topology": {"cluster": {"topology": {"nodes_per_rack": [4], "racks_per_group": [4]}}},
     "downtime": {"cluster": {"downtime": [{"start": "1h", "duration": "1h", "every": "6h", "nodes": 1}]}},
+    "drain": {"cluster": {"downtime": [{"start": "1d", "duration": "1h", "every": "7d"}]}},
     "mig": {"node": {"mig": "on-demand"}},
     "prices": {"node": {"price": 20}},
     "model speeds": {"workload": {"measured_on": "V100"}},

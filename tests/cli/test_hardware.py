@@ -145,6 +145,7 @@ def test_the_infinitehbd_trace_keeps_its_rate_on_any_cluster(farm, real_trace, n
         ({"cluster": {"downtime": [{"start": 1, "duration": 5, "every": 5}]}}, "never come back"),
         ({"cluster": {"downtime": [{"start": 1, "duration": 5, "group": "m"}]}}, "unknown node group"),
         ({"cluster": {"downtime": [{"start": 1, "duration": 5, "nodes": 2}]}}, "past the last"),
+        ({"cluster": {"downtime": [{"start": 1, "duration": 5, "group": "n", "drain": True}]}}, "only the whole"),
         ({"failures": {"node_rate": 1, "node_factor": 0}}, "failures.node_factor"),
         ({"failures": {"trace": "other.csv"}}, "failures.trace_nodes"),
         ({"failures": {"trace": "other.csv", "trace_nodes": 1}}, "faults of 2 nodes"),
@@ -194,6 +195,12 @@ def test_full_npus_saturate_a_cluster_of_both_sorts(farm, mix, capacity, loads):
 def test_a_job_that_needs_a_node_that_is_never_repaired_stalls(farm):
     farm.write("faults.csv", "node,start,end\n0,10,\n")
     assert list(farm.table(farm.run(replay(farm, failures={"trace": "faults.csv"}), status=1)).status) == ["stalled"]
+
+
+@pytest.mark.parametrize(("keys", "end"), [({}, 160), ({"drain": False}, 115), ({"group": "n"}, 115)])
+def test_the_whole_cluster_is_drained_for_downtime(farm, keys, end):
+    cluster = {"downtime": [{"start": 50, "duration": 10, **keys}]}
+    assert ends(farm, replay(farm, cluster=cluster, failures={"restart": 5})) == [end]
 
 
 def test_npus_do_not_use_up_a_gpu_quota(farm):

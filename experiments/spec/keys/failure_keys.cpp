@@ -43,6 +43,8 @@ Type downtime_type() {
       {"group", text_type(), "The node group that goes down", "", "the whole cluster"},
       {"first_node", integer_type("", {.most = most_nodes}), "The first of those nodes to go down, from 0", "0"},
       {"nodes", integer_type("nodes", {.most = most_nodes}), "How many go down", "", "all"},
+      {"drain", flag_type(), "Start no job whose estimate runs into it; only for the whole cluster", "",
+       "true for the whole cluster"},
   });
   type.example = "{start: 7d, duration: 8h}";
   return list_type(type);
@@ -99,6 +101,13 @@ Outage read_downtime(const Value& map, const NodeCounts& nodes) {
     map.refuse(fmt::format("{} reaches past the last of its {} nodes", map.key(), among),
                "lower first_node, which counts from 0, or nodes");
   }
+  const bool is_whole = outage.group.empty() && outage.first == 0 && !outage.count;
+  const Value& drain = map["drain"];
+  if (drain.is_on() && !is_whole) {
+    drain.refuse(drain.key() + " is set, but farm can drain only the whole cluster",
+                 "leave out drain, or group, first_node and nodes");
+  }
+  outage.is_drained = drain ? drain.is_on() : is_whole;
   return outage;
 }
 

@@ -55,6 +55,10 @@ ScenarioSettings with_everything_on(const TestScenario& drawn, std::uint64_t see
                                       .trace = std::make_shared<const FaultTrace>(trace),
                                       .downtime = {{.start = 50s, .duration = 10s, .every = 200s, .count = 2}},
                                       .restart = 1s * random.below(2)};
+  if (seed % 2 == 0) {
+    hardware.failures->downtime.push_back(
+        {.start = 90s, .duration = 5s, .every = 300s, .count = cluster.node_count(), .is_drained = true});
+  }
   hardware.checkpoints = CheckpointSettings{save_interval, save_cost};
   hardware.wait_targets = {10s};
   return settings;

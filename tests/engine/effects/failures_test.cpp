@@ -77,6 +77,29 @@ TEST(Downtime, RepeatsAndLosesNoWork) {
   EXPECT_EQ(schedule.output.metric("faults"), 0);
 }
 
+ScenarioSettings with_drain(ScenarioSettings settings, SimTime start, SimTime duration, SimTime every = {}) {
+  const Outage window{.start = start, .duration = duration, .every = every, .count = std::nullopt, .is_drained = true};
+  settings.hardware.failures = FailureSettings{.downtime = {window}, .restart = 5s};
+  return settings;
+}
+
+TEST(Downtime, DrainingStartsOnlyJobsThatShouldEndInTime) {
+  const auto jobs = replay_of({nodes(1, 4)}, {{.runtime = 10s, .estimate = 101s},
+                                              {.runtime = 100s},
+                                              {.arrival = 50s, .runtime = 60s},
+                                              {.arrival = 60s, .runtime = 50s, .estimate = 30s}});  // Overruns.
+  for (const char* policy : {"fifo", "easy", "conservative", "gpu-aware", "slurm", "srtf"}) {
+    const Schedule schedule = run_with_pauses(with_drain(jobs, 100s, 20s), policy);
+    EXPECT_THAT(schedule.starts, ElementsAre(120, 0, 120, 60)) << policy;
+    EXPECT_THAT(schedule.ends, ElementsAre(130, 100, 180, 135)) << policy;
+  }
+}
+
+TEST(Downtime, AJobTooLongForAnyGapIsNotHeld) {
+  const auto jobs = replay_of({nodes(1, 2)}, {{.runtime = 80s}, {.runtime = 81s}});
+  EXPECT_THAT(run_with_pauses(with_drain(jobs, 50s, 20s, 100s)).starts, ElementsAre(70, 0));
+}
+
 TEST(Downtime, AnUnfinishedRestartIsNotPaidTwice) {
   auto settings = replay_of({nodes(1, 1)}, {{}});
   settings.hardware.failures = FailureSettings{.downtime = {{.start = 10s}, {.start = 15s}}, .restart = 20s};

@@ -20,6 +20,7 @@ const causeColors = new Map(
     CPUs: 6,
     fragmented: 1,
     quota: 3,
+    drain: 3,
     reservation: 8,
     behind: 9,
     qos: 11,
