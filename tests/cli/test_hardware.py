@@ -175,9 +175,7 @@ def test_srtf_stops_only_jobs_on_the_sort_of_device_that_is_wanted(farm):
     assert ends(farm, spec) == [1140, 5000, 110]
 
 
-@pytest.mark.parametrize(
-    ("mix", "capacity", "loads"), [({"g": 1, "n": 1}, 0.5, [0.3, 0.7]), ("n", float("nan"), [0.5, 1.2])]
-)
+@pytest.mark.parametrize(("mix", "capacity", "loads"), [({"g": 1, "n": 1}, 0.5, [0.3, 0.7]), ("n", 1, [0.5, 1.2])])
 def test_full_npus_saturate_a_cluster_of_both_sorts(farm, mix, capacity, loads):
     spec = {
         "replications": 1,
@@ -188,7 +186,7 @@ def test_full_npus_saturate_a_cluster_of_both_sorts(farm, mix, capacity, loads):
         "policy": "skip",
     }
     runs = farm.table(farm.run(spec))
-    assert list(runs.capacity) == pytest.approx([capacity] * 2, abs=0.03, nan_ok=True)
+    assert list(runs.capacity) == pytest.approx([capacity] * 2, abs=0.03)
     assert list(runs.saturated) == [0, 1]
 
 
