@@ -46,7 +46,9 @@ function whiskers({ name, color }: Key, rows: number[][], isUpright: boolean, sh
 
 const day = 86400;
 const roundSeconds = [0.001, 0.01, 0.1, 1, 10, 60, 600, 3600, 6 * 3600, day, 10 * day, 100 * day, 1000 * day];
-const closerSeconds = [...roundSeconds, 0.3, 3, 30, 180, 1800, 3 * 3600, 3 * day, 30 * day].sort((a, b) => a - b);
+const closerSeconds = [...roundSeconds, 0.3, 3, 30, 180, 1800, 3 * 3600, day / 2, 3 * day, 30 * day].sort(
+  (a, b) => a - b,
+);
 
 const gridLines = (): object => ({ show: true, lineStyle: { color: ink("line") } });
 
