@@ -73,8 +73,11 @@ class HeaderSearch {
     const Dialect dialect{separators[which], separators[which] != '|' || content.starts_with('"')};
     const std::string_view text = table_.beginning();
     if (row_.split(text.data() + offset, text.data() + text.size(), dialect) == nullptr) return std::nullopt;
+    if (which > 0 && row_.cells().size() == 1) return std::nullopt;  // A lone cell has been tried with the first.
     Header header{.dialect = dialect, .line = line, .offset = offset};
-    for (const std::string_view cell : row_.cells()) header.names.emplace_back(trimmed(cell));
+    plain_line_.clear();
+    for (const std::string_view cell : row_.cells())
+      plain_line_ += plain_name(header.names.emplace_back(trimmed(cell)));
     for (std::size_t place = 0; place < layouts_.size(); ++place) {
       const Layout& layout = *layouts_[place];
       if (!options_.format.empty() && options_.format != layout.name) continue;
@@ -113,7 +116,7 @@ class HeaderSearch {
         if (chosen != options_.columns.end()) name = chosen->second;
       }
       if (name.starts_with('=')) continue;
-      if (places_of(header.names, name, kind).empty()) {
+      if (plain_line_.find(plain_name(name)) == std::string::npos || places_of(header.names, name, kind).empty()) {
         match.missing.emplace_back(name);
       } else {
         ++match.found;
@@ -168,6 +171,7 @@ class HeaderSearch {
   std::span<const Field> fields_;
   const ReadOptions& options_;
   RowSplitter row_;
+  std::string plain_line_;  ///< All the line's plain names, which rules out most layouts at a glance.
   std::array<std::size_t, separators.size()> widest_{};
   Match nearest_;
 };
