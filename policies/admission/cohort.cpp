@@ -25,7 +25,11 @@ class Cohort final : public Admission {
       turns_.open(is_strict_ || dispatcher.preempts() ? unlimited : dispatcher.view().space().free_gpus());
       while (const Waiting next = next_in_turn(dispatcher.view())) {
         if (dispatcher.try_start_through_gates(next.job)) continue;
-        is_strict_ ? turns_.close_project(next) : turns_.close_lane(next);
+        if (dispatcher.passage(next.job) == Passage::closed_to_longer && !is_strict_) {
+          turns_.close_longer(next);
+        } else {
+          is_strict_ ? turns_.close_project(next) : turns_.close_lane(next);
+        }
       }
     });
   }

@@ -22,7 +22,7 @@ class ProjectTurns {
     watch_ = {};
     for (const int lane : view_.queue().lanes()) {
       if (view_.queue().lane(lane).gpus > most_gpus) break;
-      lanes_.push_back(lane);
+      lanes_.push_back({lane});
     }
   }
 
@@ -32,10 +32,10 @@ class ProjectTurns {
     if (watch_.has_changed(view_)) sort_lanes();
     ++look_;
     Waiting first;
-    for (const int lane : lanes_) {
-      if (std::exchange(seen_in_[project_of(lane)], look_) == look_) continue;
-      if (!is_wanted(view_.queue().head(lane).job)) continue;
-      first = view_.queue().head(lane);
+    for (const OpenLane& lane : lanes_) {
+      if (std::exchange(seen_in_[project_of(lane.id)], look_) == look_) continue;
+      if (!is_wanted(lane.first.job)) continue;
+      first = lane.first;
       break;
     }
     watch_.offer(view_, first.job);
@@ -43,25 +43,40 @@ class ProjectTurns {
   }
 
   /// Passes over that job, and those like it, for the rest of the pass.
-  void close_lane(const Waiting& job) { std::erase(lanes_, job.lane); }
+  void close_lane(const Waiting& job) {
+    std::erase_if(lanes_, [&](const OpenLane& lane) { return lane.id == job.lane; });
+  }
+  /// The same for only those whose estimates are no shorter.
+  void close_longer(const Waiting& job) {
+    std::ranges::find(lanes_, job.lane, &OpenLane::id)->limit = job.estimate - SimTime{1};
+    watch_ = {};
+  }
   /// The same for all of its project's.
   void close_project(const Waiting& job) {
     const NameId project = project_of(job.lane);
-    std::erase_if(lanes_, [&](int lane) { return project_of(lane) == project; });
+    std::erase_if(lanes_, [&](const OpenLane& lane) { return project_of(lane.id) == project; });
   }
 
  private:
+  struct OpenLane {
+    int id;
+    SimTime limit = never;  ///< On the estimate.
+    Waiting first;          ///< Within that.
+  };
+
   void sort_lanes() {
     const Queue& queue = view_.queue();
-    std::erase_if(lanes_, [&](int lane) { return !queue.head(lane); });
-    std::ranges::sort(lanes_, [&](int one, int other) { return queue.precedes(queue.head(one), queue.head(other)); });
+    for (OpenLane& lane : lanes_) lane.first = queue.first_within(lane.id, lane.limit, {});
+    std::erase_if(lanes_, [](const OpenLane& lane) { return !lane.first; });
+    std::ranges::sort(
+        lanes_, [&](const OpenLane& one, const OpenLane& other) { return queue.precedes(one.first, other.first); });
   }
 
   NameId project_of(int lane) const { return by_project_ ? view_.job(view_.queue().head(lane).job).project : 0; }
 
   View view_;
   bool by_project_;
-  std::vector<int> lanes_;  ///< In the order of their heads, unless the watch says otherwise.
+  std::vector<OpenLane> lanes_;  ///< In the order of their first jobs, unless the watch says otherwise.
   QueueWatch watch_;
   std::vector<std::int64_t> seen_in_;  ///< By project: the last look that met its first job.
   std::int64_t look_ = 0;

@@ -88,7 +88,7 @@ TEST(Downtime, DrainingStartsOnlyJobsThatShouldEndInTime) {
                                               {.runtime = 100s},
                                               {.arrival = 50s, .runtime = 60s},
                                               {.arrival = 60s, .runtime = 50s, .estimate = 30s}});  // Overruns.
-  for (const char* policy : {"fifo", "easy", "conservative", "gpu-aware", "slurm", "srtf"}) {
+  for (const char* policy : {"fifo", "easy", "conservative", "gpu-aware", "slurm", "srtf", "kueue"}) {
     const Schedule schedule = run_with_pauses(with_drain(jobs, 100s, 20s), policy);
     EXPECT_THAT(schedule.starts, ElementsAre(120, 0, 120, 60)) << policy;
     EXPECT_THAT(schedule.ends, ElementsAre(130, 100, 180, 135)) << policy;
