@@ -153,7 +153,7 @@ def covering_set() -> Iterator[list[str]]:
     yield from (["easy", placement] for placement in placements)
     yield from ([admission] for admission in admissions)
     turns = itertools.cycle(name for name in placements if setting_of(name) != "grid")
-    choices = [[], *([preemption] for preemption in preemptions)]
+    choices: list[list[str]] = [[], *([preemption] for preemption in preemptions)]
     for (row, order), (column, admission) in itertools.product(enumerate(orders), enumerate(admissions)):
         yield [order, admission, next(turns), *choices[(row + column) % len(choices)]]
 

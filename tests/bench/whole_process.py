@@ -48,7 +48,7 @@ def peer() -> None:
     unit = statistics.median(simpy_model.simulate(jobs, 100)[1] for _ in range(5))
     print(f"{'SimPy, easy on KTH-SP2':36}{unit:,.0f} jobs a CPU s")
     cases = [(f"swf/{log}.swf.gz", cluster(size, 1), "easy", 25) for log, size in ARCHIVE_LOGS.items()]
-    cases += [(f"microsoft_itp_2021/cluster{log}.csv", cluster(size), *rest) for log, size, *rest in GPU_LOGS]
+    cases += [(f"microsoft_itp_2021/cluster{log}.csv", cluster(size), part, aim) for log, size, part, aim in GPU_LOGS]
     for name, nodes, policy, target in cases:
         if (TRACES / name).exists():
             cost = replay(TRACES / name, nodes, policy)
