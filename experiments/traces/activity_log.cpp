@@ -98,6 +98,7 @@ class RowReader {
  private:
   std::optional<double> percent(Place place) const {
     const auto value = columns_[place].number();
+    if (value.value_or(0) < 0) columns_[place].fail("is negative", "leave the cell empty if the value is not known");
     if (value > 100) columns_[place].fail("is over 100", "give the percentage of the whole processor");
     return value;
   }
