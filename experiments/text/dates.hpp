@@ -21,6 +21,9 @@ std::optional<Date> parse_date(std::string_view text, const std::string& pattern
 /// "2024-01-31 09:30:00".
 std::string date_text(SimTime since_epoch);
 
+/// Whether a bare number, read as these seconds, could be a spreadsheet's number for a day from 2000 to 2049.
+inline bool could_be_day_number(SimTime time) { return to_seconds(time) >= 36'526 && to_seconds(time) < 54'789; }
+
 /// A span on a clock face: "12:30:00", "1-12:30:00" or "1 days 12:30:00". Only `as_slurm` settles what "12:30" (minutes
 /// and seconds), "1-12" and "1-12:30" (days, hours and minutes) mean.
 std::optional<SimTime> parse_clock_span(std::string_view text, bool as_slurm);

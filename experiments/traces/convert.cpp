@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/results/csv.hpp"
+#include "experiments/text/dates.hpp"
 
 namespace farm::experiments::traces {
 namespace {
@@ -35,9 +36,11 @@ std::vector<OutputColumn> output_columns(const Trace& trace) {
   using J = const Submission&;
   using R = const Request&;
   const JobNames& names = trace.names;
+  const bool needs_unit = std::ranges::all_of(trace.jobs, could_be_day_number, &Submission::arrival);
   std::vector<OutputColumn> columns{
       {"id", [&](J job, R) { return csv_field(trace.id_of(job.row)); }},
-      {"arrival", [&](J job, R) { return trace.has_times ? seconds_cell(job.arrival) : ""; }},
+      {"arrival", [&trace, needs_unit](
+                      J job, R) { return trace.has_times ? seconds_cell(job.arrival) + (needs_unit ? "s" : "") : ""; }},
       {"duration", [&](J job, R) { return trace.has_times ? seconds_cell(job.duration) : ""; }},
       {"gpus", [](J, R request) { return decimal_text(request.gpus, one_gpu); }},
       {"gpu_memory", [](J, R request) { return memory_cell(request.gpu_memory); }},

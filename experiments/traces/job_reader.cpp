@@ -1,4 +1,5 @@
 #include "experiments/traces/job_reader.hpp"
+#include "experiments/text/dates.hpp"
 
 #include <fmt/format.h>
 
@@ -207,7 +208,7 @@ void JobReader::count_instances(JobRecord& job, const MigRequest& profile) const
   job.gpu_memory = std::max(job.gpu_memory, profile.gpu_memory);
 }
 
-void JobReader::read(const Columns::Bound& bound, JobRecord& job) const {
+void JobReader::read(const Columns::Bound& bound, JobRecord& job) {
   const Column& column = bound.column;
   const auto refuse_gap = [&] {
     if (!format_.has_gaps)
@@ -217,6 +218,7 @@ void JobReader::read(const Columns::Bound& bound, JobRecord& job) const {
     case job_field::id: job.id = column.name(); break;
     case job_field::arrival:
       if (!column.read_moment(job.arrival)) refuse_gap();
+      may_be_day_numbers_ = may_be_day_numbers_ && holds_only(column.text(), "0123456789.,");
       break;
     case job_field::duration:  // Only an empty run time means that the job never ran.
       if (!column.read_span(job.duration) && !column.text().empty()) refuse_gap();
@@ -262,9 +264,8 @@ void JobReader::complete(JobRecord& job) {
       table_.fail("the job ends before it starts");
   }
   if (may_be_day_numbers_) {
-    const double day = to_seconds(*job.arrival);
-    may_be_day_numbers_ = day >= 36'526 && day < 54'789;  // The years 2000 to 2049.
-    has_day_fractions_ |= day != std::floor(day);
+    may_be_day_numbers_ = could_be_day_number(*job.arrival);
+    has_day_fractions_ |= *job.arrival % std::chrono::seconds{1} != SimTime{};
   }
   if (job.workers > 1 || job.gpus % one_gpu != 0) fit_to_workers(job);
   for (FieldFilter& filter : field_filters_) {

@@ -50,7 +50,7 @@ class JobReader {
   void bind_filters();
   void check_fields();
   bool is_bound(std::size_t field) const;
-  void read(const Columns::Bound& bound, JobRecord& job) const;
+  void read(const Columns::Bound& bound, JobRecord& job);
   void count_instances(JobRecord& job, const MigRequest& profile) const;
   void fit_to_workers(JobRecord& job) const;
 

@@ -105,3 +105,8 @@ def test_advice_on_a_replay_applies_to_it(farm):
     assert "Short of the precision" in summary and "workload.jobs" not in summary
     summary = farm("run", spec, "--set", "workload.windows=1d", "-o", "one.h5").stdout
     assert "into more workload.windows" in " ".join(summary.split())
+
+
+def test_seconds_that_look_like_day_numbers_keep_their_unit(farm):
+    rows = ["1,45293.25s,5,1", "2,45294.5s,5,1"]
+    assert converted(farm, farm.write("jobs.csv", "\n".join(["id,arrival,duration,gpus", *rows]))) == rows
