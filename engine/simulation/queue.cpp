@@ -29,14 +29,27 @@ Queue::Queue(std::span<const Shape> shapes) : active_(shapes.size()), first_acti
   return front_ = front;
 }
 
-int Queue::find_first(int tree, SimTime limit, const Waiting& after) const {
-  for (; entries_[tree].least_estimate <= limit; tree = entries_[tree].right) {
+int Queue::find_first(int tree, SimTime limit) const {
+  if (entries_[tree].least_estimate > limit) return nil;
+  while (true) {
     const Entry& entry = entries_[tree];
-    if (after && !precedes_in_lane(after, entry.waiting)) continue;
-    if (const int earlier = find_first(entry.left, limit, after); earlier != nil) return earlier;
-    if (entry.waiting.estimate <= limit) return tree;
+    const bool is_to_left = entries_[entry.left].least_estimate <= limit;
+    if (!is_to_left && entry.waiting.estimate <= limit) return tree;
+    tree = is_to_left ? entry.left : entry.right;
   }
-  return nil;
+}
+
+int Queue::find_first_after(int tree, SimTime limit, const Waiting& after) const {
+  // Of the entries on the way down that come later, the last that is short enough, or has such a job to its right.
+  int nearest = nil;
+  while (entries_[tree].least_estimate <= limit) {
+    const Entry& entry = entries_[tree];
+    const bool is_later = precedes_in_lane(after, entry.waiting);
+    if (is_later && min_time(entry.waiting.estimate, entries_[entry.right].least_estimate) <= limit) nearest = tree;
+    tree = is_later ? entry.left : entry.right;
+  }
+  const Entry& entry = entries_[nearest];
+  return nearest == nil || entry.waiting.estimate <= limit ? nearest : find_first(entry.right, limit);
 }
 
 const Waiting& Queue::shortest_within(int lane, SimTime limit, const Waiting& after) const {

@@ -73,8 +73,8 @@ class Queue {
   /// The lane's first job after `after`, if that is a job, whose estimate is at most `limit`.
   const Waiting& first_within(int lane, SimTime limit, const Waiting& after) const {
     const Waiting& head = at(lanes_[lane].head);
-    if (head.estimate <= limit && (!after || precedes_in_lane(after, head))) return head;
-    return at(find_first(lanes_[lane].root, limit, after));
+    if (after && !precedes_in_lane(after, head)) return at(find_first_after(lanes_[lane].root, limit, after));
+    return head.estimate <= limit ? head : at(find_first(lanes_[lane].root, limit));
   }
   /// The same with the lane ordered by estimate first. Visits at worst the jobs no longer than `after`.
   const Waiting& shortest_within(int lane, SimTime limit, const Waiting& after) const;
@@ -119,7 +119,8 @@ class Queue {
   void split(int tree, const Waiting& at, int& before, int& after);
   int merge(int before, int after);
   int remove(int tree, int handle);
-  int find_first(int tree, SimTime limit, const Waiting& after) const;
+  int find_first(int tree, SimTime limit) const;
+  int find_first_after(int tree, SimTime limit, const Waiting& after) const;
   void find_shortest(int tree, const Waiting& after, SimTime& limit, int& best) const;
 
   std::vector<Entry> entries_{1};

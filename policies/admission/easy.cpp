@@ -5,6 +5,8 @@
 namespace farm::policies {
 
 [[gnu::flatten]] void Easy::admit(Dispatcher& dispatcher) {
+  const View& view = dispatcher.view();
+  if (view.queue().least_gpus() > view.space().free_gpus() && !dispatcher.preempts()) return;
   if (const Waiting blocked = dispatcher.start_in_order()) backfill_around(dispatcher, blocked.job);
 }
 
