@@ -25,7 +25,9 @@ std::string run_heading(const Schedule& schedule) {
 }
 
 std::string request_of(const Schedule::Job& job) {
-  return fmt::format("{} {}{}", job.devices, job.is_npu ? "NPU" : "GPU", job.devices == 1 ? "" : "s");
+  const std::string_view kind = job.is_npu ? "NPU" : "GPU";
+  const auto whole = static_cast<std::int64_t>(job.devices);
+  return static_cast<double>(whole) == job.devices ? counted(whole, kind) : fmt::format("{} {}s", job.devices, kind);
 }
 
 TextTable table_of_causes(const Schedule& schedule, const WaitTotals& totals, std::string title) {

@@ -86,14 +86,21 @@ std::string nodes_of(const Schedule& schedule, int stay) {
     ranges.emplace_back(hold->node, hold->node + hold->nodes - 1);
   }
   std::ranges::sort(ranges);
+  constexpr std::size_t most_parts = 6;
   std::vector<std::string> parts;
+  std::int64_t unnamed = 0;
   for (auto range = ranges.begin(); range != ranges.end();) {
     auto [first, last] = *range;
     for (; range != ranges.end() && range->first <= last + 1; ++range) last = std::max(last, range->second);
-    parts.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+    if (parts.size() == most_parts) {
+      unnamed += last - first + 1;
+    } else {
+      parts.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+    }
   }
   const bool is_one = !ranges.empty() && ranges.front().first == ranges.back().second;
-  return fmt::format("node{} {}", is_one ? "" : "s", fmt::join(parts, ", "));
+  return fmt::format("node{} {}{}", is_one ? "" : "s", fmt::join(parts, ", "),
+                     unnamed > 0 ? fmt::format(" and {} more", fmt::group_digits(unnamed)) : "");
 }
 
 }  // namespace farm::analysis

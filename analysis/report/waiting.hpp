@@ -44,7 +44,7 @@ std::vector<WaitSpan> spans_of(const Schedule& schedule, int job);
 /// "fragmented", or "behind job 17".
 std::string describe(const Schedule& schedule, const WaitSpan& span);
 
-/// "node 3", or "nodes 0-3, 7".
+/// "node 3", or "nodes 0-3, 7". Past a few ranges, the other nodes are counted.
 std::string nodes_of(const Schedule& schedule, int stay);
 
 }  // namespace farm::analysis

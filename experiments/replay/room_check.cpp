@@ -29,11 +29,13 @@ std::optional<std::string_view> RoomCheck::obstacle(ShapeId id) {
   if (space_.fits(shape)) return std::nullopt;
   if (pieces_down_ > 0 && healthy_.fits(shape)) return withdrawal_;
   const Relaxed& less = relaxed(id);
-  if (idle_for(less.devices_only) < shape.gpus()) {
-    return (shape.request.accelerator == Accelerator::npu ? wait_cause::too_few_npus : wait_cause::too_few_gpus).name;
-  }
+  const bool wants_npus = shape.request.accelerator == Accelerator::npu;
+  const std::string_view too_few = (wants_npus ? wait_cause::too_few_npus : wait_cause::too_few_gpus).name;
+  if (idle_for(less.devices_only) < shape.gpus()) return too_few;
   if (space_.fits(less.without_memory)) return wait_cause::memory.name;
-  return space_.fits(less.devices_only) ? wait_cause::cpus.name : wait_cause::fragmented.name;
+  if (space_.fits(less.devices_only)) return wait_cause::cpus.name;
+  // Devices that are too small for the job would be of no use to it even side by side.
+  return idle_for(shape) < shape.gpus() ? too_few : wait_cause::fragmented.name;
 }
 
 const RoomCheck::Relaxed& RoomCheck::relaxed(ShapeId id) {

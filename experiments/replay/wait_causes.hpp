@@ -11,13 +11,14 @@ struct Declared {
 };
 
 inline constexpr Declared policy{"policy", "It had room, and the policy chose not to start it"};
-inline constexpr Declared failed{"failed devices", "It would have had room if no device had been down"};
+inline constexpr Declared failed{"failed devices", "It would have had room but for faults or downtime"};
 inline constexpr Declared owners{"owners", "It would have had room if no owner had kept a desktop"};
 inline constexpr Declared too_few_gpus{"too few GPUs", "Fewer GPUs of its kind were idle than it needs"};
 inline constexpr Declared too_few_npus{"too few NPUs", "Fewer NPUs of its kind were idle than it needs"};
 inline constexpr Declared memory{"memory", "Devices had room, but not the GPU or host memory"};
 inline constexpr Declared cpus{"CPUs", "Devices had room, but their nodes lacked the CPUs"};
 inline constexpr Declared fragmented{"fragmented", "Enough devices were idle, but scattered"};
+inline constexpr Declared round{"round", "It had room, but the next round had not come"};
 
 /// `policy` is first, as `Schedule::own_turn`. The rest are in the order in which they are asked; a policy or a gate
 /// may name others.
@@ -38,7 +39,7 @@ inline constexpr std::array all{
     Declared{"headroom", "It had room, but that was kept for lighter jobs"},
     Declared{"drain", "It had room, but would have run into a downtime"},
     Declared{"outranked", "It had room, but other jobs ranked higher"},
-    Declared{"round", "It had room, but the next round had not come"},
+    round,
 };
 
 }  // namespace farm::experiments::wait_cause

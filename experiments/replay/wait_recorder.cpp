@@ -80,6 +80,7 @@ void WaitRecorder::close_wait(JobId job) {
   LaneState& lane = lanes_[wait.lane];
   lane.jobs.erase(job);
   lane.measured -= int{state_->job(job).measured};
+  if (lane.asked_about == job) lane.asked_about = no_job;
   if (lane.jobs.empty()) busy_lanes_.erase(wait.lane);
   wait.to = state_->now.count();
   wait.by_cause.resize(lane.by_cause.size());
@@ -92,13 +93,20 @@ void WaitRecorder::find_cause(int lane, Policy& policy) {
   const JobId first = state_->queue.head(view_->waiting(*lanes_[lane].jobs.begin()).lane).job;
   const std::optional<std::string_view> obstacle = room_->obstacle(state_->job(first).shape);
   const WaitReason reason = obstacle ? WaitReason{*obstacle} : policy.why_waiting(*view_, first);
+  const bool was_asked = std::exchange(lanes_[lane].asked_about, first) == first;
+  std::vector<Schedule::Change>& changes = schedule_.lanes[lane];
+  // Between rounds a policy looks at no job, so what its last round found holds while the job in the way does.
+  if (reason.cause == wait_cause::round.name && was_asked && lacks_room(changes.back().other)) return;
   const bool names_a_job = reason.other >= 0 && reason.other < state_->job_count();
   const Schedule::Change change{state_->now.count(), cause_named(reason.cause), names_a_job ? reason.other : no_job};
-  std::vector<Schedule::Change>& changes = schedule_.lanes[lane];
   if (!changes.empty() && changes.back().time == change.time) changes.pop_back();
   if (changes.empty() || changes.back().cause != change.cause || changes.back().other != change.other) {
     changes.push_back(change);
   }
+}
+
+bool WaitRecorder::lacks_room(JobId job) {
+  return job != no_job && view_->is_waiting(job) && room_->obstacle(state_->job(job).shape).has_value();
 }
 
 int WaitRecorder::cause_named(std::string_view name) {

@@ -35,6 +35,7 @@ class WaitRecorder final : public Observer {
   struct LaneState {
     std::set<JobId> jobs;
     int measured = 0;
+    JobId asked_about = no_job;  ///< After the last decision.
     std::vector<analysis::Microseconds> by_cause;  ///< All the time that it has spent on each.
   };
 
@@ -42,6 +43,8 @@ class WaitRecorder final : public Observer {
   void open_wait(JobId job);
   void close_wait(JobId job);
   void find_cause(int lane, Policy& policy);
+  /// Whether a job waits and does not fit.
+  bool lacks_room(JobId job);
   int cause_named(std::string_view name);
 
   analysis::Schedule& schedule_;

@@ -63,6 +63,32 @@ def test_idle_gpus_of_another_model_do_not_count(farm):
     assert waits(farm, "b") == [(5, 100, "too few GPUs", "")]
 
 
+def test_scattered_gpus_that_are_too_small_for_a_job_are_not_fragmentation(farm):
+    nodes = [{"gpus": 4, "gpu_memory": "80GiB"}, {"count": 3, "gpus": 4, "gpu_memory": "16GiB"}]
+    rows = ["a,0,100,4,60GiB", "s,0,200,3,1GiB", "t,0,200,3,1GiB", "u,0,200,2,1GiB", "b,5,10,4,60GiB"]
+    replay(farm, rows, nodes, columns=",gpu_memory")
+    assert waits(farm, "b") == [(5, 100, "too few GPUs", "")]
+
+
+@pytest.mark.parametrize(
+    ("policy", "first_round", "cause"),
+    [
+        ({"interval": "60s"}, 60, "behind"),
+        ({"admission": "easy", "interval": "60s"}, 60, "reservation"),
+        ("slurm", 30, "reservation"),
+    ],
+)
+def test_an_arrival_between_rounds_leaves_the_cause_that_the_last_round_found(farm, policy, first_round, cause):
+    replay(farm, ["a,0,1000,6", "b,1,500,8", "c,2,2000,2", "late,130,10,7"], [{"gpus": 8}], policy)
+    assert waits(farm, "c")[:2] == [(2, first_round, "round", ""), (first_round, 1000, cause, "b")]
+
+
+def test_a_scattered_gang_names_its_first_nodes_and_counts_the_rest(farm):
+    rows = [f"j{node},0,{10 if node % 2 else 99},1" for node in range(20)]
+    replay(farm, [*rows, "gang,20,10,10"], [{"count": 20, "gpus": 1}])
+    assert "on nodes 1, 3, 5, 7, 9, 11 and 4 more until" in farm("explain", "out.h5", "--job", "gang").stdout
+
+
 def test_failed_devices_are_the_cause_only_while_they_would_have_made_room(farm):
     cluster = {"nodes": TWO_NODES, "downtime": [{"start": 5, "duration": 195, "first_node": 1}]}
     replay(farm, ["a,0,100,4", "b,10,10,8"], TWO_NODES, cluster=cluster)
