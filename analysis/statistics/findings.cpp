@@ -175,7 +175,10 @@ std::vector<Finding> findings_about(const Cells& cells, const CellList& chosen, 
 }
 
 std::string name_some(const Cells& cells, const CellList& some) {
-  const std::string first = describe(cells, *some.front());
+  std::string first = describe(cells, *some.front());
+  const std::string policy = policy_of(cells, *some.front());
+  const auto has_it = [&](const CellRuns& cell) { return policy_of(cells, cell) == policy; };
+  if (first != policy && std::ranges::all_of(cells.all(), has_it)) first.replace(0, policy.size(), "the cell");
   return some.size() == 1 ? first : fmt::format("{}, such as {}", counted(std::ssize(some), "cell"), first);
 }
 

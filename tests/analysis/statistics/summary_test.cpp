@@ -39,7 +39,7 @@ TEST(Summary, ReportsFailedRunsRejectedJobsAndInventedEstimates) {
   const std::string text =
       summary(made_runs({{"fifo", {5, -1, 7}, 0.5, {{"jobs_rejected", 100}, {"invented_estimates", 0.25}}}}));
   EXPECT_THAT(text, HasSubstr("2 of 3"));
-  EXPECT_THAT(text, HasSubstr("1 run that failed, in fifo at load 0.5 (stalled)"));
+  EXPECT_THAT(text, HasSubstr("1 run that failed, in the cell at load 0.5 (stalled)"));
   EXPECT_THAT(text, HasSubstr("Rejected and not measured: 10.0% of jobs"));
   EXPECT_THAT(text, HasSubstr("estimates: 25.0% of jobs"));
 }
