@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <functional>
 #include <map>
 #include <set>
-#include <sstream>
 #include <tuple>
+#include <utility>
 
+#include "analysis/report/metric_words.hpp"
 #include "analysis/report/study_results.hpp"
 #include "analysis/statistics/readable.hpp"
 
@@ -22,6 +22,9 @@ namespace {
 struct Meeting {
   const ComparedScenario* scenario;
   const Side* side;
+
+  /// Another stands in where the study's baseline did not run.
+  const std::string& baseline() const { return scenario->sides[scenario->baseline].label; }
 };
 using Meetings = std::vector<Meeting>;
 
@@ -30,8 +33,9 @@ struct Standing {
   std::string label;
   Meetings wins;  ///< Where it alone could be best.
   Meetings ties;
-  Meetings leads;  ///< Where its mean is best, on any evidence or none.
-  std::map<Verdict, Meetings> verdicts;
+  Meetings shared_wins;                                          ///< The ties in which some other side is ruled out.
+  Meetings leads;                                                ///< Where its mean is best, on any evidence or none.
+  std::map<std::pair<Verdict, std::string>, Meetings> verdicts;  ///< By verdict, and the baseline that it speaks of.
 };
 
 std::vector<Standing> standings_in(const Comparison& comparison) {
@@ -45,8 +49,12 @@ std::vector<Standing> standings_in(const Comparison& comparison) {
       if (is_new) standings.push_back({.label = side.label});
       Standing& standing = standings[place->second];
       const Meeting meeting{&scenario, &side};
-      standing.verdicts[side.verdict].push_back(meeting);
+      standing.verdicts[{side.verdict, side.verdict == Verdict::saturated ? "" : meeting.baseline()}].push_back(
+          meeting);
       if (side.could_be_best) (contenders == 1 ? standing.wins : standing.ties).push_back(meeting);
+      if (side.could_be_best && contenders > 1 && contenders < std::ssize(scenario.sides)) {
+        standing.shared_wins.push_back(meeting);
+      }
       if (&side == leader) standing.leads.push_back(meeting);
     }
   }
@@ -65,6 +73,11 @@ class Narrator {
   Conclusions conclusions() const {
     const std::vector<Standing> standings = standings_in(comparison_);
     Conclusions told = comparison_.compares() ? winner(standings) : alone(standings.front());
+    const auto is_short = [&](const ComparedScenario& scenario) { return scenario.sides.size() < standings.size(); };
+    if (comparison_.compares() && std::ranges::any_of(comparison_.scenarios, is_short)) {
+      told.detail +=
+          fmt::format("{}Not every {} ran in every scenario.", told.detail.empty() ? "" : " ", comparison_.along.name);
+    }
     for (const Standing& standing : standings) {
       if (std::string text = record(standing); !text.empty()) told.entries.push_back({standing.label, std::move(text)});
     }
@@ -154,14 +167,19 @@ class Narrator {
   Conclusions shared_lead(const std::vector<Standing>& standings, const Standing& top, const std::string& best) const {
     constexpr std::size_t most_named = 3;
     std::vector<std::string> contenders;
+    std::map<const ComparedScenario*, Meeting> narrowed;
     for (const Standing& standing : standings) {
-      if (!standing.ties.empty()) contenders.push_back(standing.label);
+      if (!standing.shared_wins.empty()) contenders.push_back(standing.label);
+      for (const Meeting& meeting : standing.shared_wins) narrowed.emplace(meeting.scenario, meeting);
     }
-    if (contenders.size() > most_named || contenders.size() == standings.size()) {
+    if (contenders.empty() || contenders.size() > std::min(most_named, (standings.size() + 1) / 2)) {
       return {fmt::format("No {} clearly has the {}", comparison_.along.name, best),
               fmt::format("{} could be the best{}, but so could another.", named(top.label), where(top.ties))};
     }
-    return {fmt::format("{} has the {}{}", named(in_prose(contenders, "or")), best, where(top.ties)),
+    Meetings some;
+    some.reserve(narrowed.size());
+    for (const auto& entry : narrowed) some.push_back(entry.second);
+    return {fmt::format("{} has the {}{}", named(in_prose(contenders, "or")), best, where(some)),
             "These runs cannot tell which."};
   }
 
@@ -169,7 +187,8 @@ class Narrator {
   std::string other_winners(const std::vector<Standing>& standings, const Standing& top) const {
     std::vector<std::string> rest;
     if (!top.ties.empty()) rest.push_back(fmt::format("It is tied for best{}.", where(top.ties)));
-    if (const auto close = top.verdicts.find(Verdict::equivalent); close != top.verdicts.end()) {
+    if (const auto close = top.verdicts.find({Verdict::equivalent, comparison_.baseline});
+        close != top.verdicts.end()) {
       rest.push_back(
           fmt::format("It is within the margin of {}{}.", named(comparison_.baseline), where(close->second)));
     }
@@ -183,7 +202,10 @@ class Narrator {
 
   /// The size of a change, without its direction.
   std::string amount(const Contrast& contrast, double change) const {
-    if (contrast.scale == Scale::ratio) return readable(std::abs(change - 1), "share");
+    if (contrast.scale == Scale::ratio) {
+      constexpr double least_ratio = 0.001;  // Less would round to a fall of 100%.
+      return change < least_ratio ? "over 99.9%" : readable(std::abs(change - 1), "share");
+    }
     return readable(std::abs(change), is_share(comparison_.metric) ? "points" : comparison_.metric.units);
   }
 
@@ -194,7 +216,10 @@ class Narrator {
     const bool some_saturate = std::erase_if(some, has_no_figure) > 0;
     if (some.empty()) return ", where the baseline is saturated.";
     const auto is_ratio = [](const Meeting& meeting) { return meeting.side->contrast.scale == Scale::ratio; };
-    if (std::ranges::any_of(some, is_ratio)) std::erase_if(some, std::not_fn(is_ratio));
+    const bool some_lack_ratio = std::ranges::any_of(some, is_ratio) && std::erase_if(some, std::not_fn(is_ratio)) > 0;
+    std::vector<std::string> limits;
+    if (some_saturate) limits.push_back(named(some.front().baseline()) + " keeps up");
+    if (some_lack_ratio) limits.emplace_back("no run is at zero");
     const auto [least, most] = std::ranges::minmax(some, {}, [](const Meeting& meeting) {
       return std::abs(meeting.side->contrast.change.value - meeting.side->contrast.no_change());
     });
@@ -205,8 +230,7 @@ class Narrator {
     const std::string interval =
         fmt::format("95% interval {} to {}", amount(contrast, is_lower ? change.high : change.low),
                     amount(contrast, is_lower ? change.low : change.high));
-    const std::string subject =
-        (some_saturate ? fmt::format("where {} keeps up, ", named(comparison_.baseline)) : "") + metric();
+    const std::string subject = (limits.empty() ? "" : fmt::format("where {}, ", in_prose(limits))) + metric();
     const std::string_view direction = is_lower ? "lower" : "higher";
     if (some.size() == 1) {
       return fmt::format(": {} is {} {}{} ({}).", subject, largest, direction, is_whole ? "" : at(*most.scenario),
@@ -219,9 +243,10 @@ class Narrator {
 
   std::string record(const Standing& standing) const {
     std::vector<std::string> sentences;
-    for (const auto& [verdict, some] : standing.verdicts) {
+    for (const auto& [outcome, some] : standing.verdicts) {
+      const Verdict verdict = outcome.first;
       if (verdict == Verdict::baseline || verdict == Verdict::none) continue;
-      const std::string baseline = named(comparison_.baseline);
+      const std::string baseline = named(outcome.second);
       if (verdict == Verdict::saturated) {
         sentences.push_back(fmt::format("Saturated{}.", where(some)));
       } else if (verdict == Verdict::equivalent) {
@@ -241,33 +266,6 @@ class Narrator {
 };
 
 }  // namespace
-
-std::string in_words(const ColumnInfo& metric) {
-  static const std::map<std::string, std::string> irregular{
-      {"jct_mean", "mean completion time"},          {"queue_mean", "mean queue length"},
-      {"stranded_mean", "stranded capacity"},        {"wait_p50", "median wait"},
-      {"lost_gpu_hours", "GPU time lost to faults"}, {"devices_down", "share of devices down"},
-      {"energy_active", "energy above idle"},        {"energy_idle", "idle energy"}};
-  if (const auto found = irregular.find(metric.name); found != irregular.end()) return found->second;
-  if (metric.name.starts_with("project_")) return metric.name;  // It ends in a name of the user's.
-  static const std::map<std::string, std::string> spellings{{"gpu", "GPU"}, {"gpus", "GPUs"},
-                                                            {"npu", "NPU"}, {"cpus", "CPUs"},
-                                                            {"mig", "MIG"}, {"utilization", "utilisation"}};
-  static const std::map<std::string, std::string> statistics{
-      {"mean", "mean"}, {"peak", "peak"}, {"max", "longest"}, {"p95", "95th-percentile"}, {"p99", "99th-percentile"}};
-  static const std::set<std::string> counts{"jobs", "stops", "faults", "moves", "changes"};
-  std::deque<std::string> words;
-  std::istringstream name(metric.name);
-  for (std::string word; std::getline(name, word, '_');) {
-    if (!statistics.contains(word)) {
-      words.push_back(spellings.contains(word) ? spellings.at(word) : word);
-    } else {
-      if (!name.eof()) words.emplace_back("for");
-      words.push_front(statistics.at(word));
-    }
-  }
-  return fmt::format("{}{}", counts.contains(metric.units) ? "number of " : "", fmt::join(words, " "));
-}
 
 Conclusions conclusions_from(const Comparison& comparison) { return Narrator(comparison).conclusions(); }
 

@@ -20,9 +20,6 @@ struct Conclusions {
   std::vector<Entry> entries;
 };
 
-/// A metric's name as a singular noun: "mean wait" for `wait_mean`, "number of restarts" for `restarts`.
-std::string in_words(const ColumnInfo& metric);
-
 Conclusions conclusions_from(const Comparison& comparison);
 
 }  // namespace farm::analysis

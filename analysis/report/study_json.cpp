@@ -4,6 +4,7 @@
 
 #include "analysis/report/conclusions.hpp"
 #include "analysis/report/json_values.hpp"
+#include "analysis/report/metric_words.hpp"
 #include "analysis/report/page_data.hpp"
 
 namespace farm::analysis {
@@ -50,6 +51,8 @@ Json comparison_json(const Comparison& comparison) {
   json["verdict"] = array_of(sides, [](const Side* side) { return name_of(side->verdict); });
   json["couldBeBest"] = array_of(sides, &Side::could_be_best);
   json["leaders"] = std::move(leaders);
+  json["baselines"] = array_of(
+      comparison.scenarios, [](const ComparedScenario& scenario) { return scenario.sides[scenario.baseline].label; });
   json["conclusions"] = conclusions_json(conclusions_from(comparison));
   json["findings"] = array_of(comparison.findings, finding_json);
   return json;
@@ -153,6 +156,8 @@ Json provenance_json(const ResultsFile& file) {
           {"commit", from.farm_commit},
           {"rules", from.rules_version},
           {"command", from.command},
+          {"shard", from.shard_index},
+          {"shards", from.shard_count},
           {"seeds", seeds},
           {"spec", from.spec_text},
           {"resolved", from.resolved_text},

@@ -56,7 +56,7 @@ std::vector<Trend> largest_trends(const std::map<std::string, Trend>& named, dou
   std::ranges::stable_sort(trends, std::greater<>(), [](const Trend& trend) { return mean_of(trend.held); });
   for (; trends.size() > most; trends.pop_back()) {
     Trend& other = trends[most - 1];
-    other.name = "Other";
+    other.name = "All others";
     other.capacity = std::min(capacity, other.capacity + trends.back().capacity);
     for (int point = 0; point < trend_points; ++point) other.held[point] += trends.back().held[point];
   }

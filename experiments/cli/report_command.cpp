@@ -42,6 +42,7 @@ analysis::StudyResults results_for_page(const Arguments& arguments, const analys
 std::vector<std::size_t> named_rows(const Arguments& arguments, const Replayer& replayer) {
   std::vector<std::size_t> rows;
   for (const std::string& list : arguments.texts("run")) {
+    if (list.empty()) throw InputError("--run is empty", {.advice = "give a run's number; farm export lists them"});
     for (const std::string& number : split(list, ',')) {
       if (const std::size_t row = replayer.row_of(number); std::ranges::count(rows, row) == 0) rows.push_back(row);
       if (rows.size() > most_replays) throw InputError(fmt::format("a page holds at most {} runs", most_replays));

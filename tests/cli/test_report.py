@@ -96,6 +96,41 @@ def test_findings_and_the_table_agree_with_the_results_file(farm, page):
         assert [amounts(row[3])[0] for row in page.rows("Every cell")] == order(shown.values())
 
 
+def test_a_load_at_which_nobody_waits_does_not_hide_the_winners(farm, page):
+    spec = small_sweep(replications=8) | {
+        "sweep": {"workload.load": [0.01, 0.6], "policy": ["fifo", "easy", "fifo+easy+first-fit"]}
+    }
+    page.open(farm.run(spec))
+    assert page.texts("h2") == ["easy or fifo+easy+first-fit has the lowest mean wait at load 0.6"]
+
+
+def test_nothing_is_said_against_a_baseline_that_did_not_run(farm, page):
+    spec = small_sweep(replications=8) | {"exclude": [{"policy": "fifo", "workload.load": 0.7}]}
+    page.open(farm.run(spec, "--set", "policy=[fifo, easy, fifo+easy+first-fit]"))
+    assert "Not every policy ran in every scenario" in page.texts(".lead p")[0]
+    told = page.texts(".verdicts")[0]
+    assert "easy at load 0.7" in told and "fifo at load 0.5" in told and not re.search("fifo at load 0.7|both", told)
+    assert "There is none where fifo did not run" in page.texts("main")[0]
+    page.go("compare")
+    assert ["against easy" in row[4] for row in page.rows("Every cell")] == [False] * 4 + [True]
+
+
+def test_a_shard_says_that_it_is_one(farm, page):
+    page.open(farm.run(small_sweep(), "--shard", "1/2"))
+    assert all("shard 1 of 2" in text for text in read_every_view(page).values())
+
+
+def test_notes_name_no_policy_if_only_one_ran(farm, page):
+    page.open(farm.run(small_sweep() | {"sweep": {"workload.load": [1.5, 2]}, "policy": "easy"}))
+    assert "Saturated: 2 cells, such as the cell at load 1.5." in page.texts("main")[0]
+
+
+def test_the_waits_of_two_runs_are_drawn_on_one_scale(farm, page):
+    page.open(farm.run(small_sweep()), view="run")
+    labels = [page.texts(f'figure[aria-label$="cause: {policy}"] text') for policy in ["fifo", "easy"]]
+    assert len(labels[0]) > 4 and labels[0] == labels[1]
+
+
 def test_every_control_of_every_view_works(farm, page):
     options = ["replications=3", "workload.jobs=1500", "policy=[fifo, easy]", "failures.node_rate=[10, 20]"]
     results = farm.run(ROOT / "configs/dashboard.yaml", *(f"--set={option}" for option in options))
@@ -275,6 +310,19 @@ def test_names_stay_text(farm, page):
     assert page.texts("img") == []
 
 
+def test_a_name_cannot_turn_round_the_figures_after_it(farm, page):
+    policies = {"\N{RIGHT-TO-LEFT OVERRIDE}שלום": "fifo", "easy": "easy"}
+    spec = small_sweep(replications=8) | {"sweep": {"workload.load": [0.6], "policy": policies}}
+    page.open(farm.run(spec))
+    assert "Better than שלום: mean wait" in page.texts(".verdicts")[0]
+
+
+def test_a_project_called_other_is_not_the_slice_of_all_others(farm, page):
+    names = ["Other", "b", "c", "d", "e", "f"]
+    page.open(pooled(farm, {name: (9, 9 - place, name) for place, name in enumerate(names)}), view="dashboard")
+    assert slices(page, "By project") == {"“Other”": 9, "b": 8, "c": 7, "d": 6, "e": 5, "Other": 4}
+
+
 def mark_failed(results, rows):
     with h5py.File(results, "r+") as file:
         runs = file["runs"]
@@ -354,6 +402,7 @@ def test_bad_arguments_are_refused_and_harm_no_file(farm, page):
         (["-o", results], "another sort"),
         (["-o", "."], "not a plain file"),
         (["--run", "99"], 'no run "99"'),
+        (["--run", ""], "--run is empty"),
         (["--metric", "wait_man"], 'did you mean "wait_m'),
         (["--baseline", "esay"], 'did you mean "easy"'),
     ]:

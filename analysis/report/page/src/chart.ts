@@ -94,9 +94,16 @@ export function valueAxis(side: "x" | "y", name: string, unit?: Unit, rest: obje
   return axis(side, name, { formatter }, { type: "value", ...rest });
 }
 
+/** Settings that give several charts one axis, from 0 to a round value of at least `most`. */
+export function upTo(most: number): { min: number; max: number; interval: number } {
+  const power = 10 ** Math.floor(Math.log10(most / 4));
+  const interval = power * ([1, 2, 5].find((times) => times * power >= most / 4) ?? 10);
+  return { min: 0, max: Math.ceil(most / interval) * interval, interval };
+}
+
 export function categoryAxis(side: "x" | "y", name: string, data: string[], width = isNarrow() ? 112 : 180): Axis {
   const formatter = (text: string): string => wrapped(text, width);
-  const label = { formatter, lineHeight: 14, interval: data.length > 12 ? "auto" : 0 };
+  const label = { formatter, lineHeight: 14, interval: data.length > 12 ? "auto" : 0, showMaxLabel: true };
   return axis(side, name, label, { type: "category", data, inverse: side === "y", splitLine: { show: false } });
 }
 

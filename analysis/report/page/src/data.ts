@@ -16,7 +16,7 @@ export interface Finding {
   command: string;
 }
 
-/** Each list but `leaders` has a value for each cell. */
+/** Each list but `leaders` and `baselines` has a value for each cell. */
 export interface Metric extends Quantity {
   /** Its name as a noun, such as "mean wait". */
   words: string;
@@ -27,6 +27,8 @@ export interface Metric extends Quantity {
   couldBeBest: boolean[];
   /** A cell for each scenario. */
   leaders: (number | null)[];
+  /** A label for each scenario: the study's baseline, or where that did not run, another. */
+  baselines: string[];
   conclusions: { headline: string; detail: string; entries: { label: string; text: string }[] };
   findings: Finding[];
 }
@@ -46,6 +48,9 @@ export interface StudyData {
     commit: string;
     rules: number;
     command: string;
+    shard: number;
+    /** 0 unless the file is a shard. */
+    shards: number;
     seeds: string[];
     spec: string;
     resolved: string;
@@ -132,9 +137,13 @@ export interface ScheduleData {
   trends: Record<Kind, { total: Trend; projects: Trend[]; models: Trend[] }>;
 }
 
+/** One of these in a name would turn round the rest of its sentence, digits and all. */
+const directionControls = /[\u202a-\u202e\u2066-\u2069]/g;
+
 export async function unpack<Data>(id: string): Promise<Data> {
   const text = atob(document.getElementById(id)?.textContent ?? "");
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  const json = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+  return JSON.parse(json.replace(directionControls, ""));
 }

@@ -41,7 +41,11 @@ export const card = (title: string, ...children: Child[]): HTMLElement =>
   h("section", { class: "card", "aria-label": title }, h("h3", {}, title), children);
 
 const sized = new WeakMap<Element, { draw: () => void; release?: () => void }>();
-const sizes = new ResizeObserver((entries) => entries.forEach((entry) => sized.get(entry.target)?.draw()));
+/** A browser shrinks the page to nothing for an instant when it takes a picture of all of it. */
+const leastWidth = 40;
+const sizes = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries) if (contentRect.width >= leastWidth) sized.get(target)?.draw();
+});
 
 /** Calls `draw` once the element has a size and whenever that changes, and `release` when `fill` removes it. */
 export function whenSized(element: HTMLElement, draw: () => void, release?: () => void): void {

@@ -58,6 +58,8 @@ function decimalsFor(size: number, digits: number): number {
   return size === 0 ? 0 : Math.min(6, Math.max(0, digits - 1 - Math.floor(Math.log10(Math.abs(size)))));
 }
 
+export const withDecimals = (number: number, decimals: number): string => numberFormats[decimals].format(number);
+
 /** With as many decimals as it needs. */
 export const plain = (number: number): string => plainFormat.format(number);
 
@@ -74,7 +76,7 @@ export function estimateParts([value, low, high]: Estimate, units: string): [str
   const unit = unitFor(size, units);
   const least = decimalsFor(size / unit.size, 3);
   const decimals = Math.min(Math.max(decimalsFor(width / unit.size, 1), least), decimalsFor(size / unit.size, 5));
-  const show = (number: number): string => numberFormats[decimals].format(number / unit.size);
+  const show = (number: number): string => withDecimals(number / unit.size, decimals);
   return [show(value) + unit.suffix, low === null || high === null ? "" : `[${show(low)}, ${show(high)}]`];
 }
 

@@ -46,6 +46,11 @@ function viewsOf(study: Study): View[] {
   ];
 }
 
+function shardWarning({ shard, shards }: StudyData["provenance"]): Child {
+  const text = `It is shard ${shard} of ${shards}, counted from 0. Join the shards with farm merge, and report on that.`;
+  return shards > 1 && card("This file holds only part of its study", h("p", {}, text));
+}
+
 async function start(): Promise<void> {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   setDark(prefersDark.matches);
@@ -63,7 +68,7 @@ async function start(): Promise<void> {
     );
     const content = await view.build(path);
     if (address !== location.hash) return;
-    fill(main, content);
+    fill(main, shardWarning(provenance), content);
     main.dataset.view = address;
   };
   const setTheme = (dark: boolean): Promise<void> => {

@@ -2,7 +2,7 @@ import type { LineSeriesOption } from "echarts";
 import { axisTooltip, band, figure, Plot, timeAxis, valueAxis } from "../chart";
 import type { Trend } from "../data";
 import { card, type Child, div, dropDown, muted, note } from "../dom";
-import { amount, duration, estimateParts, moment, plain } from "../format";
+import { amount, duration, moment, plain, withDecimals } from "../format";
 import { projectName } from "../run/run";
 import { type Column, table } from "../table";
 import { colorAt, ink } from "../theme";
@@ -44,7 +44,7 @@ function stackFigure(inventory: Inventory, title: string, trends: Trend[]): HTML
     areaStyle: { opacity: 0.85 },
     lineStyle: { width: 0 },
   }));
-  const series = [...areas, marks([{ name: "now", xAxis: inventory.time }])];
+  const series = [...areas, marks([{ name: "slider", xAxis: inventory.time }])];
   const option = { xAxis: timeAxis(...inventory.run.window), yAxis: valueAxis("y", ""), tooltip, series };
   return figure(new Plot(option, title, 260), keys, `${inventory.kind}s held. A shared device counts by its shares.`);
 }
@@ -71,13 +71,13 @@ function forecastFigure(inventory: Inventory, trend: Trend, picker: Child): HTML
       lineStyle: { type: "dashed" },
       data: ahead.map((at) => at.slice(0, 2)),
     } satisfies LineSeriesOption,
-    marks([{ name: "now", xAxis: time }]),
+    marks([{ name: "slider", xAxis: time }]),
   ];
   const yAxis = valueAxis("y", "", undefined, { min: 0, max: trend.capacity, interval: trend.capacity / 4 });
   return figure(
     new Plot({ xAxis: timeAxis(from, ahead[ahead.length - 1][0]), yAxis, tooltip, series }, "Trend and forecast"),
     [held, forecast],
-    `${kind}s held, of ${plain(trend.capacity)}. The forecast is a straight line through the means of ` +
+    `${kind}s held, of ${plain(trend.capacity)}. The forecast is a straight line through the means of the whole run's ` +
       `${run.data.forecastBlocks} periods of ${duration(block)}, with a 95% band for one more such mean.`,
     picker,
   );
@@ -87,8 +87,8 @@ function outlook({ run, kind }: Inventory, by: string, trends: Trend[], ...more:
   const [from, to] = run.window;
   const block = (to - from) / run.data.forecastBlocks;
   const forecastOf = ({ forecast }: Trend): Child => {
-    const [value, interval] = estimateParts(forecast[forecast.length - 1], "");
-    return [value, " ", muted(interval)];
+    const [value, low, high] = forecast[forecast.length - 1].map((devices) => withDecimals(devices ?? 0, 1));
+    return [value, " ", muted(`[${low}, ${high}]`)];
   };
   const then = to + (run.data.trends[kind].total.forecast.length - 1.5) * block;
   return card(

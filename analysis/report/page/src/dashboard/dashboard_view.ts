@@ -111,7 +111,7 @@ function momentView(run: Run, kind: Kind, path: string[], controls: Child): Chil
     body,
     note(
       `Replication ${run.data.replication}, with ${counted(run.arrivals.length, "job")}. Allocated means idle in a ` +
-        "pool. Available means ready and idle on the card, and idle in no pool on the donut.",
+        "pool. Available means ready and idle on the card, and idle in no pool on the donut. A partly held device counts as one in use.",
     ),
   ];
 }

@@ -44,7 +44,7 @@ function donut(
 ): HTMLElement {
   const plot = new Plot({ series }, title, 200);
   const count = sum(slices.map(({ value }) => value));
-  const total = div("centre", h("b", {}, plain(count)), noun);
+  const total = div(count < 10_000 ? "centre" : "centre long", h("b", {}, plain(count)), noun);
   const holder = click
     ? button([plot.element, total], click, {
         class: "holder",

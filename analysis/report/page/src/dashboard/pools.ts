@@ -26,8 +26,11 @@ function usageBar({ used, total }: Pool): Child {
 const status = ({ project }: Pool): Child =>
   h("span", { class: project ? "pill yellow" : "pill green" }, project ? "Assigned" : "Unassigned");
 
-const typesOf = (inventory: Inventory, pool: Pool): string =>
-  [...inventory.byModel(pool.stocks, ({ total }) => total)].map(([model, count]) => `${model} ×${count}`).join(", ");
+const typesOf = (inventory: Inventory, pool: Pool): Child =>
+  [...inventory.byModel(pool.stocks, ({ total }) => total)].map(([model, count], place, all) => [
+    place > 0 && " ",
+    h("span", { class: "together" }, `${model} ×${plain(count)}`, place + 1 < all.length && ","),
+  ]);
 
 export function poolTable(inventory: Inventory, pools: Pool[]): HTMLElement {
   const link = ({ name }: Pool): Child => h("a", { href: `#dashboard/pools/${encodeURIComponent(name)}` }, name);

@@ -1,9 +1,7 @@
-import { categoryAxis, figure, Plot, valueAxis } from "../chart";
-import type { JobSeconds } from "../data";
 import { button, card, type Child, div, h, note, swatch } from "../dom";
-import { amount, counted, duration, moment, percent, second, unitFor } from "../format";
-import { add, distinct, largest, placesWhere } from "../lists";
-import { numberColumn, table } from "../table";
+import { amount, counted, duration, moment, second } from "../format";
+import { add, distinct, placesWhere } from "../lists";
+import { table } from "../table";
 import { colorAt, grey } from "../theme";
 import { nobody, type Run, type Span } from "./run";
 
@@ -31,7 +29,7 @@ const causeColors = new Map(
   }),
 );
 
-function causeColor(run: Run, cause: number): string {
+export function causeColor(run: Run, cause: number): string {
   const place = causeColors.get(run.data.causes[cause].name);
   return place === undefined ? grey : colorAt(place);
 }
@@ -53,7 +51,7 @@ export function reasonOf(run: Run, { cause, other }: Span, open: OpenJob): Child
   return [causeTag(run, cause), other !== nobody && [joint, jobLink(run, other, open)]];
 }
 
-function causeTable(run: Run, seconds: Map<number, number>, title: string, whole: number): HTMLElement {
+export function causeTable(run: Run, seconds: Map<number, number>, title: string, whole: number): HTMLElement {
   const rows = [...seconds].filter(([, time]) => time > 0).sort((a, b) => b[1] - a[1]);
   return table(
     rows,
@@ -66,7 +64,7 @@ function causeTable(run: Run, seconds: Map<number, number>, title: string, whole
         ],
       },
       { title, show: ([, time]) => amount(time, "s"), isNumber: true },
-      { title: "Share", show: ([, time]) => percent(time, whole), isNumber: true },
+      { title: "Share", show: ([, time]) => amount(time / whole, "share"), isNumber: true },
     ],
     { empty: "No job waited." },
   );
@@ -141,75 +139,5 @@ export function jobStory(run: Run, id: string, open: OpenJob): HTMLElement {
       ],
       { pageRows: 8 },
     ),
-  );
-}
-
-export function waitFigure(run: Run): HTMLElement | false {
-  const {
-    account: { all, bySize },
-    causes,
-  } = run.data;
-  const rows = bySize.length > 1 ? [all, ...bySize] : bySize;
-  const unit = unitFor(largest(rows.map(({ seconds, jobs }) => seconds / jobs)), "s");
-  const series = causes.flatMap(({ name }, cause) =>
-    all.byCause[cause] === 0
-      ? []
-      : [
-          {
-            type: "bar" as const,
-            name,
-            stack: "all",
-            color: causeColor(run, cause),
-            barMaxWidth: 22,
-            data: rows.map((row) => ({
-              value: row.byCause[cause] / row.jobs / unit.size,
-              tip: () => [h("b", {}, name), `${row.name}: ${amount(row.byCause[cause] / row.jobs, "s")} a job`],
-            })),
-          },
-        ],
-  );
-  const yAxis = categoryAxis(
-    "y",
-    "",
-    rows.map(({ name }) => name),
-  );
-  const plot = new Plot(
-    { xAxis: valueAxis("x", "", unit, { splitNumber: 4 }), yAxis, series },
-    `Mean wait by size and cause: ${run.about.label}`,
-    28 * rows.length + 50,
-  );
-  return (
-    all.seconds > 0 &&
-    figure(
-      plot,
-      series.map(({ name, color }) => ({ name, color })),
-    )
-  );
-}
-
-export function waitAccount(run: Run, open: OpenJob): HTMLElement {
-  const { all, longest, blockers } = run.data.account;
-  const perJob = new Map(all.byCause.map((seconds, cause) => [cause, seconds / all.jobs]));
-  const jobTable = (entries: JobSeconds[], title: string, measure: string): Child =>
-    entries.length > 0 &&
-    table(entries, [
-      { title, show: ({ job }) => jobLink(run, job, open) },
-      { title: "Request", show: ({ job }) => requestOf(run, job), isNumber: true },
-      {
-        ...numberColumn(
-          measure,
-          ({ seconds }: JobSeconds) => seconds,
-          (time) => amount(time, "s"),
-        ),
-        sortBy: undefined,
-      },
-    ]);
-  return card(
-    `Where waiting time went: ${run.about.label}`,
-    all.seconds > 0 &&
-      note(`${counted(all.jobs, "measured job")} waited ${amount(all.seconds / all.jobs, "s")} on average.`),
-    causeTable(run, perJob, "Per job", all.seconds / all.jobs),
-    jobTable(longest, "Waited longest", "Wait"),
-    jobTable(blockers, "Held others back most", "Their waits"),
   );
 }

@@ -8,7 +8,7 @@ import { MapLayout } from "./map_layout";
 import { nameOfRun, nobody, type Run } from "./run";
 import type { Viewport } from "./viewport";
 
-const margin = { left: 44, bottom: 22 };
+const margin = { left: 52, bottom: 22 };
 const mapHeight = 440;
 
 type Box = (hold: number, left: number, top: number, right: number, bottom: number) => void;
@@ -138,14 +138,16 @@ export class NodeMap {
       Object.assign(this.canvas, { width: this.canvas.clientWidth * scale, height: mapHeight * scale });
     }
     const pixels = new Uint32Array(this.image.data.buffer).fill(pixelOf(ink("well")));
-    const colors = this.colors.map((color) => pixelOf(this.chosen === nobody ? color : blend(color, ink("well"), 0.4)));
+    const full = this.colors.map(pixelOf);
+    const others = this.chosen === nobody ? full : this.colors.map((color) => pixelOf(blend(color, ink("well"), 0.3)));
     const outlines: number[][] = [];
     this.forEachBox(width, height, (hold, left, top, right, bottom) => {
-      const color = colors[this.colorOfHold[hold]];
+      const isChosen = this.chosen !== nobody && this.run.jobOf(hold) === this.chosen;
+      const color = (isChosen ? full : others)[this.colorOfHold[hold]];
       for (let row = top * width; row < bottom * width; row += width) {
         for (let at = row + left; at < row + right; at++) pixels[at] = color;
       }
-      if (this.chosen !== nobody && this.run.jobOf(hold) === this.chosen) outlines.push([left, top, right, bottom]);
+      if (isChosen) outlines.push([left, top, right, bottom]);
     });
     context.setTransform(scale, 0, 0, scale, 0, 0);
     context.clearRect(0, 0, this.canvas.clientWidth, mapHeight);

@@ -117,4 +117,5 @@ export function openRuns(study: StudyData): Promise<Run[]> {
 }
 
 export const nameOfRun = ({ about }: Run): string => `${about.title} (run ${about.run})`;
-export const projectName = (project: string): string => project || "No project";
+/** A project that is called Other must not pass for the slice of all others. */
+export const projectName = (project: string): string => (project === "Other" ? "“Other”" : project || "No project");

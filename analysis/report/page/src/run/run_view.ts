@@ -5,11 +5,12 @@ import { distinct, largest } from "../lists";
 import type { Study } from "../study/study";
 import { grey } from "../theme";
 import { coloringBy, colorings } from "./job_colors";
-import { jobStory, waitAccount, waitFigure } from "./job_story";
+import { jobStory } from "./job_story";
 import { loadFigures } from "./load_charts";
 import { NodeMap } from "./node_map";
 import { nameOfRun, type Run } from "./run";
 import { Viewport } from "./viewport";
+import { waitAccount, waitFigures } from "./wait_account";
 
 const state = {
   left: 0,
@@ -119,7 +120,7 @@ function pairView(study: Study, runs: Run[], controls: Child): Child {
       "grid",
       runs.map((run) => waitAccount(run, goTo)),
     ),
-    div("grid", runs.map(waitFigure)),
+    div("grid", waitFigures(runs)),
   ];
 }
 

@@ -53,7 +53,11 @@ function cellTable(study: Study, metric: Metric): HTMLElement {
       isWide: true,
       isNumber: true,
       sortBy: (cell) => metric.change[cell]?.[0],
-      show: (cell) => shown(metric.change[cell], changeUnits(metric, metric.isRatio[cell])),
+      show: (cell) => {
+        const standIn = metric.change[cell] && study.standInFor(metric, cell);
+        const change = shown(metric.change[cell], changeUnits(metric, metric.isRatio[cell]));
+        return [change, standIn && div("note", `against ${standIn}`)];
+      },
     },
     {
       ...textColumn("verdict", (cell: number) => metric.verdict[cell]),

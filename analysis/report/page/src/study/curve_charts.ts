@@ -1,4 +1,4 @@
-import { type Axis, axisTooltip, categoryAxis, figure, markedAxis, Plot, valueAxis } from "../chart";
+import { type Axis, axisTooltip, categoryAxis, figure, markedAxis, Plot, upTo, valueAxis } from "../chart";
 import type { Curve } from "../data";
 import { card, type Child, div, h, note } from "../dom";
 import { amount, counted, percent, plain, gistOf, roundDuration, type Unit, unitFor } from "../format";
@@ -43,7 +43,7 @@ function progressOf(study: Study, cell: number): { name: string; unit: Unit; at:
 }
 
 interface Course {
-  /** Stacks the rows, on an axis up to this. */
+  /** Stacks the rows, on an axis that reaches this. */
   stackedUpTo?: number;
   /** The share of the course to leave out at its start. */
   skip?: number;
@@ -75,12 +75,7 @@ function courseFigure(
   const plot = new Plot(
     {
       xAxis: { ...xAxis, axisLabel: { ...xAxis.axisLabel, showMaxLabel: name !== "time" } } as Axis,
-      yAxis: valueAxis(
-        "y",
-        "",
-        unit,
-        stackedUpTo ? { max: stackedUpTo / unit.size, splitNumber: 4 } : { scale: skip > 0 },
-      ),
+      yAxis: valueAxis("y", "", unit, stackedUpTo ? upTo(stackedUpTo / unit.size) : { scale: skip > 0 }),
       tooltip: axisTooltip(
         (x) => amount(x, "") + xUnit.suffix,
         (y) => amount(y * unit.size, units),
@@ -122,7 +117,7 @@ export const fillingFigure = (study: Study, allocation: Curve): HTMLElement =>
 export const isAllZero = ({ cells }: Curve): boolean => !Object.values(cells).some((values) => values?.some(Boolean));
 
 /** A chart for each label, all on one scale. */
-export function strandedFigures(study: Study): HTMLElement[] {
+export function strandedFigures(study: Study): HTMLElement {
   const causes = study.data.series.filter(({ name }) => name.startsWith("idle_") && name !== "idle_usable");
   const stacks = [...study.cellsOf(study.scenario())]
     .slice(0, 12)
@@ -144,14 +139,10 @@ export function strandedFigures(study: Study): HTMLElement[] {
   const most = largest(
     stacks.flatMap(({ rows }) => rows[0].values.map((_, point) => sum(rows.map(({ values }) => values[point] ?? 0)))),
   );
-  const step =
-    [1, 2, 5, 10].map((times) => times * 10 ** Math.floor(Math.log10(most / 4))).find((size) => size >= most / 4) ??
-    most;
-  return stacks.map(({ label, rows }) =>
-    courseFigure(study, `Stranded capacity by cause: ${label}`, "share", rows, {
-      stackedUpTo: Math.ceil(most / step) * step,
-    }),
+  const figures = stacks.map(({ label, rows }) =>
+    courseFigure(study, `Stranded capacity by cause: ${label}`, "share", rows, { stackedUpTo: most }),
   );
+  return div(figures.length === 3 ? "grid thirds" : "grid", figures);
 }
 
 function binNames({ edges, edgeUnits }: Curve): string[] {

@@ -87,10 +87,12 @@ export function meansFigure(study: Study, metric: Metric, log?: boolean): HTMLEl
 /** A metric that is sometimes 0 has differences in some cells and ratios in others. The chart shows the commoner. */
 export function changesFigure(study: Study, metric: Metric): HTMLElement | false {
   const cells = scenariosAcross(study).flatMap((scenario) => [...scenario.values()]);
-  const scales = cells.filter((cell) => metric.change[cell]).map((cell) => metric.isRatio[cell]);
+  const changeOf = (cell: number): Estimate | null =>
+    study.standInFor(metric, cell) === undefined ? metric.change[cell] : null;
+  const scales = cells.filter(changeOf).map((cell) => metric.isRatio[cell]);
   const isRatio = 2 * scales.filter(Boolean).length >= scales.length;
   const pointOf = (cell: number): Point => ({
-    estimate: metric.isRatio[cell] === isRatio ? metric.change[cell] : null,
+    estimate: metric.isRatio[cell] === isRatio ? changeOf(cell) : null,
     saturated: study.data.cells[cell].saturated,
     remark: `Verdict: ${metric.verdict[cell]}`,
   });
@@ -109,6 +111,8 @@ export function changesFigure(study: Study, metric: Metric): HTMLElement | false
         ? " A cell with a run at 0 has no ratio; the table has its difference."
         : " Cells with a ratio are in the table."),
     cells.some(isBaselineSaturated) && ` There is none where ${baseline} is saturated.`,
+    cells.some((cell) => study.standInFor(metric, cell) !== undefined) &&
+      ` There is none where ${baseline} did not run.`,
   ];
   return (
     scales.length > 0 &&

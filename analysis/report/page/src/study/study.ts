@@ -50,6 +50,12 @@ export class Study {
     return this.data.metrics.find((metric) => metric.name === name);
   }
 
+  /** What a cell was compared with, if that is not the study's baseline. */
+  standInFor(metric: Metric, cell: number): string | undefined {
+    const label = metric.baselines[this.data.cells[cell].scenario];
+    return label === this.data.baseline ? undefined : label;
+  }
+
   /** The chosen scenario, but for the keys given other values. */
   scenario(...others: [key: number, value: string][]): number | undefined {
     const changed = new Map(others);

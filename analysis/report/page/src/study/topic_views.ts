@@ -84,7 +84,7 @@ export function fragmentationView(study: Study): Child {
       "grid",
       metrics.map((metric) => meansFigure(study, metric)),
     ),
-    div("grid", strandedFigures(study)),
+    strandedFigures(study),
     div(
       "grid",
       series.filter((curve) => isOwn(curve) && !isAllZero(curve)).map((curve) => seriesFigure(study, curve)),

@@ -24,7 +24,7 @@ function tileOf(study: Study, metric: Metric, scenario: number): Omit<Tile, "val
   const contenders = cells.filter(([, cell]) => metric.couldBeBest[cell]).length;
   const isSaturated = (cell: number): boolean => study.data.cells[cell].saturated;
   const label = leader === null ? null : study.data.cells[leader].label;
-  const doubt = contenders === 0 ? " ?" : contenders > 1 ? ` +${contenders - 1}` : "";
+  const doubt = contenders === 0 ? " ?" : contenders > 1 ? ` (+${contenders - 1})` : "";
   return {
     text: label === null ? (cells.every(([, cell]) => isSaturated(cell)) ? "all saturated" : "none") : label + doubt,
     leader: label,
@@ -108,7 +108,8 @@ export function winnerMap(study: Study, metric: Metric): HTMLElement | false {
     clamp(22 * rows.length, Math.min(80 * rows.length, 260), 560) + 40,
   );
   const marks = [
-    tiles.some(({ isClear }) => !isClear) && " A pale tile has no clear winner: +n others could be best.",
+    tiles.some(({ isClear }) => !isClear) &&
+      " A pale tile has no clear winner: (+2) means that two others could be best.",
     tiles.some(({ hasSaturated }) => hasSaturated) && " A dashed one has saturated cells.",
   ];
   const leaders = new Set(tiles.map(({ leader }) => leader));

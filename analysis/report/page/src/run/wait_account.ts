@@ -1,0 +1,77 @@
+import { categoryAxis, figure, Plot, upTo, valueAxis } from "../chart";
+import type { JobSeconds } from "../data";
+import { card, type Child, h, note } from "../dom";
+import { amount, counted, unitFor } from "../format";
+import { largest } from "../lists";
+import { table } from "../table";
+import { causeColor, causeTable, jobLink, type OpenJob, requestOf } from "./job_story";
+import type { Run } from "./run";
+
+/** A chart for each run, all on one scale. */
+export function waitFigures(runs: Run[]): Child {
+  const most = largest(runs.flatMap(({ data }) => data.account.bySize.map(({ seconds, jobs }) => seconds / jobs)));
+  return runs.map((run) => waitFigure(run, most));
+}
+
+function waitFigure(run: Run, most: number): HTMLElement | false {
+  const {
+    account: { all, bySize },
+    causes,
+  } = run.data;
+  const rows = bySize.length > 1 ? [all, ...bySize] : bySize;
+  const unit = unitFor(most, "s");
+  const series = causes.flatMap(({ name }, cause) =>
+    all.byCause[cause] === 0
+      ? []
+      : [
+          {
+            type: "bar" as const,
+            name,
+            stack: "all",
+            color: causeColor(run, cause),
+            barMaxWidth: 22,
+            data: rows.map((row) => ({
+              value: row.byCause[cause] / row.jobs / unit.size,
+              tip: () => [h("b", {}, name), `${row.name}: ${amount(row.byCause[cause] / row.jobs, "s")} a job`],
+            })),
+          },
+        ],
+  );
+  const yAxis = categoryAxis(
+    "y",
+    "",
+    rows.map(({ name }) => name),
+  );
+  const plot = new Plot(
+    { xAxis: valueAxis("x", "", unit, upTo(most / unit.size)), yAxis, series },
+    `Mean wait by size and cause: ${run.about.label}`,
+    28 * rows.length + 50,
+  );
+  return (
+    all.seconds > 0 &&
+    figure(
+      plot,
+      series.map(({ name, color }) => ({ name, color })),
+    )
+  );
+}
+
+export function waitAccount(run: Run, open: OpenJob): HTMLElement {
+  const { all, longest, blockers } = run.data.account;
+  const perJob = new Map(all.byCause.map((seconds, cause) => [cause, seconds / all.jobs]));
+  const jobTable = (entries: JobSeconds[], title: string, measure: string): Child =>
+    entries.length > 0 &&
+    table(entries, [
+      { title, show: ({ job }) => jobLink(run, job, open) },
+      { title: "Request", show: ({ job }) => requestOf(run, job), isNumber: true },
+      { title: measure, show: ({ seconds }) => amount(seconds, "s"), isNumber: true },
+    ]);
+  return card(
+    `Where waiting time went: ${run.about.label}`,
+    all.seconds > 0 &&
+      note(`${counted(all.jobs, "measured job")} waited ${amount(all.seconds / all.jobs, "s")} on average.`),
+    causeTable(run, perJob, "Per job", all.seconds / all.jobs),
+    jobTable(longest, "Waited longest", "Wait"),
+    jobTable(blockers, "Held others back most", "Their waits"),
+  );
+}
