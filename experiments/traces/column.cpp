@@ -18,10 +18,6 @@ bool stands_for_nothing(std::string_view cell) {
   return std::ranges::any_of(words, [&](std::string_view word) { return same_but_for_case(cell, word); });
 }
 
-bool holds_only(std::string_view cell, std::string_view letters) {
-  return cell.find_first_not_of(letters) == std::string_view::npos;
-}
-
 /// "01/02/2024", which is in January or in February.
 bool has_year_last(std::string_view cell) {
   const std::string_view date = take_until(cell, ' ');
