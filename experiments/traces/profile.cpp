@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/model/accelerators.hpp"
 #include "engine/model/shape.hpp"
 #include "engine/workload/trace_jobs.hpp"
 #include "experiments/traces/huge_pages.hpp"
@@ -157,7 +158,8 @@ std::vector<Bin> size_bins(const Trace& trace, const std::vector<RequestTotal>& 
   return sizes;
 }
 
-void add_totals(const Trace& trace, const std::vector<RequestTotal>& totals, const Cluster* cluster, Profile& profile) {
+void add_totals(const Trace& trace, const std::vector<RequestTotal>& totals, const Cluster* cluster, Accelerator sort,
+                Profile& profile) {
   double gpus = 0;
   double work = 0;
   double runnable_work = 0;
@@ -180,14 +182,15 @@ void add_totals(const Trace& trace, const std::vector<RequestTotal>& totals, con
   profile.mean_demand = work / window;
   profile.sizes = size_bins(trace, totals);
   if (cluster == nullptr) return;
-  const double capacity = to_gpus(cluster->capacity());
+  const double capacity = to_gpus(capacity_of(*cluster, sort));
   profile.on_cluster = {capacity, runnable_work / window / capacity, rejected};
 }
 
-SimTime last_gpu_arrival(const Trace& trace) {
-  const auto last =
-      std::find_if(trace.jobs.rbegin(), trace.jobs.rend(), [&](const auto& job) { return is_gpu_job(trace, job); });
-  return last == trace.jobs.rend() ? SimTime{} : last->arrival;
+std::optional<SimTime> last_arrival_for(const Trace& trace, Accelerator sort) {
+  const auto last = std::find_if(trace.jobs.rbegin(), trace.jobs.rend(), [&](const auto& job) {
+    return is_gpu_job(trace, job) && trace.requests[job.shape].accelerator == sort;
+  });
+  return last == trace.jobs.rend() ? std::nullopt : std::optional(last->arrival);
 }
 
 }  // namespace
@@ -199,10 +202,16 @@ Profile profile_of(const Trace& trace, const Cluster* cluster) {
   SpreadCounter waits(trace.recorded_waits.size());
   ArrivalCounter arrivals((trace.origin.value_or(SimTime{}) % 24h + 24h) % 24h);
   for (const char* label : run_time_labels) profile.run_times.push_back({label});
-  const SimTime last = last_gpu_arrival(trace);
+  const bool has_only_npus = !last_arrival_for(trace, Accelerator::gpu) && last_arrival_for(trace, Accelerator::npu);
+  const Accelerator sort = has_only_npus ? Accelerator::npu : Accelerator::gpu;
+  const SimTime last = last_arrival_for(trace, sort).value_or(SimTime{});
   for (const Submission& job : trace.jobs) {
     if (!is_gpu_job(trace, job)) {
       profile.cpu_jobs += job.duration > SimTime{} || !trace.has_times ? 1 : 0;
+      continue;
+    }
+    if (trace.requests[job.shape].accelerator != sort) {
+      ++profile.npu_jobs;
       continue;
     }
     ++profile.gpu_jobs;
@@ -224,9 +233,9 @@ Profile profile_of(const Trace& trace, const Cluster* cluster) {
   profile.run_time = run_times.finish();
   profile.recorded_wait = waits.finish();
   arrivals.finish(profile);
-  add_totals(trace, totals, cluster, profile);
+  add_totals(trace, totals, cluster, sort, profile);
   profile.rows = std::ssize(trace.jobs);
-  const std::int64_t never_ran = profile.rows - profile.gpu_jobs - profile.cpu_jobs;
+  const std::int64_t never_ran = profile.rows - profile.gpu_jobs - profile.npu_jobs - profile.cpu_jobs;
   for (const auto& [reason, count] : trace.skipped) profile.rows += count;
   if (never_ran > 0) profile.skipped["that never ran, or ran for no time"] = never_ran;
   return profile;

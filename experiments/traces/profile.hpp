@@ -46,6 +46,7 @@ struct LoadOnCluster {
 struct Profile {
   std::int64_t rows = 0;
   std::int64_t gpu_jobs = 0;
+  std::int64_t npu_jobs = 0;                    ///< Beside GPU jobs; alone, they take the place of those.
   std::int64_t cpu_jobs = 0;                    ///< Those that ran.
   std::map<std::string, std::int64_t> skipped;  ///< The other rows, by reason.
   std::int64_t jobs_with_estimate = 0;

@@ -66,6 +66,7 @@ std::string daily_cycle_text(const Trace& trace, const std::vector<double>& cycl
 
 std::string counts_text(const Profile& profile) {
   std::string text = labelled("Rows", count_text(profile.rows)) + labelled("  GPU jobs", count_text(profile.gpu_jobs));
+  if (profile.npu_jobs > 0) text += labelled("  NPU jobs", count_text(profile.npu_jobs) + " (left out below)");
   if (profile.cpu_jobs > 0)
     text += labelled("  without GPUs", count_text(profile.cpu_jobs) + " (see workload.cpu_jobs)");
   for (const auto& [reason, count] : profile.skipped) text += labelled("  skipped", count_text(count) + " " + reason);
@@ -132,6 +133,7 @@ std::string profile_json(const Trace& trace, const Profile& profile) {
                               {"has_times", trace.has_times},
                               {"rows", profile.rows},
                               {"gpu_jobs", profile.gpu_jobs},
+                              {"npu_jobs", profile.npu_jobs},
                               {"cpu_jobs", profile.cpu_jobs},
                               {"skipped", profile.skipped},
                               {"gpu_hours", profile.gpu_hours},

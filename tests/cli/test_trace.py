@@ -42,6 +42,19 @@ def test_describes_a_trace_worked_by_hand(farm):
     assert "0.281 on 8 GPUs" in farm("trace", "jobs.csv", "--cluster", "1x8").stdout
 
 
+def test_npu_jobs_are_counted_apart_from_gpu_jobs(farm):
+    farm.write(
+        "jobs.csv", "arrival,duration,gpus,accelerator\n0,3600,2,gpu\n0,3600,4,npu\n3600,1800,2,gpu\n7200,9,4,npu\n"
+    )
+    nodes = [{"count": 1, "gpus": 8}, {"count": 1, "gpus": 4, "accelerator": "npu"}]
+    spec = farm.write("spec.yaml", {"cluster": {"nodes": nodes}, "workload": {"trace": "jobs.csv"}, "policy": "easy"})
+    found = profile(farm, spec)
+    assert (found["gpu_jobs"], found["npu_jobs"], found["skipped"]) == (2, 2, {})
+    assert (found["gpu_hours"], found["offered_load"]) == pytest.approx((3, 2 / 8))
+    alone = profile(farm, spec, "--set", "workload.where.accelerator=npu")
+    assert (alone["gpu_jobs"], alone["offered_load"]) == (2, pytest.approx(0.5))
+
+
 def test_statistics_agree_with_numpy(farm):
     jobs = random_jobs(20_000)
     found = profile(farm, farm.write("jobs.csv", jobs.sample(frac=1, random_state=1).to_csv(index=False)))
