@@ -8,7 +8,9 @@ Composite::Composite(const View& view, Parts parts, SimTime interval)
     : parts_(std::move(parts)),
       dispatcher_(view, *parts_.order, *parts_.placement, parts_.preemption.get(), all_gates(view)),
       interval_(view.has_clock() ? interval : SimTime{}),
-      only_admits_(interval_ == SimTime{} && !parts_.preemption && parts_.order->stands_still()) {}
+      only_admits_(interval_ == SimTime{} && !parts_.preemption && parts_.order->stands_still()) {
+  view.declare_rounds(interval_);
+}
 
 void Composite::decide(const View& view, Actions& actions) {
   if (view.queue().empty()) return;

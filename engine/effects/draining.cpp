@@ -11,12 +11,14 @@ bool Draining::is_needed(const FailureSettings& settings) {
 }
 
 // Within the shortest period each repeating window comes at most once, and together they cut the rest of it into at
-// most as many gaps.
+// most as many gaps. A job may also have to sit out a repeating downtime of some nodes at the beginning of a gap.
 Draining::Draining(const RunState& state) : state_(state) {
   SimTime period = never;
   SimTime down{};
+  SimTime partly_down{};
   int repeating = 0;
   for (const Outage& window : state.scenario.settings().hardware.failures.value().downtime) {
+    if (!window.is_drained && window.every > SimTime{}) partly_down += window.duration;
     if (!window.is_drained) continue;
     windows_.push_back(window);
     if (window.every == SimTime{}) continue;
@@ -24,7 +26,7 @@ Draining::Draining(const RunState& state) : state_(state) {
     down += window.duration;
     ++repeating;
   }
-  if (repeating > 0) sure_gap_ = (period - down) / repeating;
+  if (repeating > 0) sure_gap_ = (period - down) / repeating - partly_down;
 }
 
 void Draining::start(World& world) {

@@ -30,12 +30,12 @@ class Draining final : public Effect, private Gate {
     return may_start ? Passage::open : Passage::closed_to_longer;
   }
   int partition(JobId job) const override { return int{fits_no_gap(job)}; }
-  bool fits_no_gap(JobId job) const { return state_.time_needed(job) > sure_gap_; }
+  bool fits_no_gap(JobId job) const { return state_.time_needed(job) > sure_gap_ - state_.round; }
 
   const RunState& state_;
   std::vector<Outage> windows_;  ///< Once the run has begun, each start is the next one, on the run's clock.
   SimTime next_start_ = never;
-  SimTime sure_gap_ = never;  ///< A gap at least this long comes again and again.
+  SimTime sure_gap_ = never;  ///< A gap at least this long comes again and again, with all nodes up.
 };
 
 }  // namespace farm

@@ -81,6 +81,7 @@ struct RunState {
   std::vector<std::unique_ptr<Effect>> effects;
   std::vector<const Gate*> gates;  ///< Those of the effects.
   std::vector<Listener*> listeners;
+  SimTime round{};  ///< The longest that the policy puts a decision off.
 };
 
 }  // namespace farm

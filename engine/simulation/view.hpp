@@ -76,6 +76,7 @@ class View {
   // While it is being made, a policy may ask for these. What it passes must last as long as it does.
   void listen(Listener& listener) const { state_->listeners.push_back(&listener); }
   void watch(NodeWatcher& watcher) const { state_->space.watch(watcher); }
+  void declare_rounds(SimTime interval) const { state_->round = interval; }
   void rank_groups_by(const std::vector<double>& ranks, double key_weight = 0) const {
     state_->queue.rank_groups_by(ranks, key_weight);
   }

@@ -100,6 +100,16 @@ TEST(Downtime, AJobTooLongForAnyGapIsNotHeld) {
   EXPECT_THAT(run_with_pauses(with_drain(jobs, 50s, 20s, 100s)).starts, ElementsAre(70, 0));
 }
 
+TEST(Downtime, AJobIsNotHeldForAGapWhoseBeginningItMustMiss) {
+  // The gaps run from 70 s to 150 s and so on, but the next round is at 120 s, and then at 180 s.
+  EXPECT_THAT(
+      run_with_pauses(with_drain(replay_of({nodes(1, 1)}, {{.runtime = 80s}}), 50s, 20s, 100s), "tiresias").starts,
+      ElementsAre(0));
+  auto settings = with_drain(replay_of({nodes(2, 1)}, {{.gpus = 2, .runtime = 75s}}), 50s, 20s, 100s);
+  settings.hardware.failures->downtime.push_back({.start = 50s, .duration = 30s, .every = 100s});
+  EXPECT_THAT(run_with_pauses(settings).ends, ElementsAre(110));
+}
+
 TEST(Downtime, AnUnfinishedRestartIsNotPaidTwice) {
   auto settings = replay_of({nodes(1, 1)}, {{}});
   settings.hardware.failures = FailureSettings{.downtime = {{.start = 10s}, {.start = 15s}}, .restart = 20s};
