@@ -57,20 +57,35 @@ class Headroom final : public Admission, private Listener {
     // Most jobs find the queue empty, and then there is nothing to walk or reserve.
     if (view_.queue().size() > 1) return backfill(dispatcher);
     const Waiting only = view_.queue().front();
-    if (dispatcher.passage(only.job) == Passage::open && !is_held(only)) dispatcher.try_start(only.job);
+    if (dispatcher.passage(only.job) != Passage::open) return;
+    if (is_held(only)) return wake_when_due(dispatcher, only);
+    dispatcher.try_start(only.job);
   }
 
+  bool some_lane_has_room(const Dispatcher& dispatcher) const {
+    for (const int id : view_.queue().lanes()) {
+      const Lane& lane = view_.queue().lane(id);
+      if (lane.gpus > view_.space().free_gpus()) break;
+      if (dispatcher.has_room(lane)) return true;
+    }
+    return false;
+  }
+
+  /// A lane that loses its room on the way is not closed at once, since its next job may get the reservation.
   void backfill(Dispatcher& dispatcher) {
+    if (!some_lane_has_room(dispatcher)) return;
     open_walk(dispatcher);
     SimTime window = Walk::closed;  // Worked out only for a job that has room, and comes after the reserved one.
     while (const Waiting next = walk_.next()) {
       const Lane& lane = view_.queue().lane(next.lane);
-      if (!view_.space().fits(view_.shapes()[lane.shape])) {
+      if (!dispatcher.has_room(lane)) {
+        if (view_.queue().least_gpus() > view_.space().free_gpus()) return;
         offer_reservation(next);
         walk_.close_lane();
         continue;
       }
       if (is_held(next)) {
+        wake_when_due(dispatcher, next);
         walk_.narrow(limits_[lane.shape].medium);
         continue;
       }
@@ -97,7 +112,7 @@ class Headroom final : public Admission, private Listener {
   void open_walk(const Dispatcher& dispatcher) {
     reserved_ = {};
     walk_.open(dispatcher, unlimited, [&](const Lane& lane) {
-      if (view_.space().fits(view_.shapes()[lane.shape])) return never;
+      if (dispatcher.has_room(lane)) return never;
       const Waiting& head = view_.queue().at(lane.head);
       if (dispatcher.passage(head.job) == Passage::open) offer_reservation(head);
       return Walk::closed;
@@ -110,7 +125,14 @@ class Headroom final : public Admission, private Listener {
   }
 
   const Limits& limits_of(const Waiting& job) const { return limits_[view_.queue().lane(job.lane).shape]; }
-  bool is_due(const Waiting& job) const { return view_.now() >= sizes_.due(view_.job(job.job), job.estimate); }
+  SimTime due_time(const Waiting& job) const { return sizes_.due(view_.job(job.job), job.estimate); }
+  bool is_due(const Waiting& job) const { return view_.now() >= due_time(job); }
+
+  /// No job need come or go when the headroom ceases to hold one.
+  void wake_when_due(const Dispatcher& dispatcher, const Waiting& job) {
+    const SimTime due = due_time(job);
+    if (next_wake_ <= view_.now() || due < next_wake_) dispatcher.actions().wake_at(next_wake_ = due);
+  }
 
   int sort_of(ShapeId shape) const { return static_cast<int>(view_.shapes()[shape].request.accelerator); }
 
@@ -156,6 +178,7 @@ class Headroom final : public Admission, private Listener {
   Shadow shadow_;
   Walk walk_;
   Waiting reserved_;
+  SimTime next_wake_ = -never;
 
   std::array<Books, 2> books_;  ///< By accelerator.
   SimTime first_arrival_ = never;

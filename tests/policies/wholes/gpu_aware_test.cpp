@@ -28,6 +28,13 @@ TEST(GpuAware, HeavyJobsLeaveAQuarterOfTheClusterToLightOnes) {
   EXPECT_EQ(run_with(settings, "gpu-aware", {{"keep", 0.0}}).starts.back(), 700 * 3600);
 }
 
+TEST(GpuAware, AHeldJobStartsOnceItIsDueThoughNothingElseHappens) {
+  const double due = (300 + 1 / (1.0 / 4000 + 1.0 / 24)) * 3600;
+  const Schedule schedule =
+      run_with(replay_of({nodes(10, 1)}, heavy_burst(1)), "gpu-aware", {{"patience", SimTime{24h}}});
+  EXPECT_NEAR(schedule.starts[309], due, 0.001);
+}
+
 TEST(GpuAware, KeepsNothingForJobsTooWideToUseIt) {
   EXPECT_EQ(run_with(replay_of({nodes(10, 1)}, heavy_burst(5)), "gpu-aware").starts.back(), 700 * 3600);
 }
