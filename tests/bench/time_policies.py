@@ -4,11 +4,12 @@ import functools
 import itertools
 import math
 import random
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import Failed, Spec, TimedOut, measure, report_untimed, said_by
+from timing import Failed, Spec, TimedOut, measure, report_untimed, said_by, write_spec
 
 WHOLE_GPUS = {1: 50, 2: 14, 3: 3, 4: 14, 8: 12, 16: 5, 32: 2}
 WITH_SHARES = {0.1: 8, 0.25: 12, 0.33: 8, 0.5: 14, 0.7: 8, 1: 34, 2: 6, 4: 5, 8: 4, 16: 1}
@@ -100,6 +101,10 @@ def setting_of(part: str) -> str:
     """The one that the part is meant for, or else the first in which farm accepts it."""
     if "Desktop grids" in listing()[part]:
         return "grid"
+    with tempfile.TemporaryDirectory() as folder:
+        spec = write_spec(replay(part, {}, 200, 4, 0.5), Path(folder, "spec.json"))
+        if needs := re.search(r"nothing to go by without (\w+)", said_by("run", str(spec), "--dry-run")):
+            return needs[1]
     for name, changes in SETTINGS.items():
         try:
             measure(replay(part, changes, 200, 4, 0.5))
