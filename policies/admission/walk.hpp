@@ -58,6 +58,8 @@ class Walk {
   }
   /// Goes on past that job, and from now on passes over the jobs of its lane with estimates above `limit`.
   void narrow(SimTime limit);
+  /// The order of the lanes may have changed, though no job has started or stopped.
+  void note_new_ranks() { watch_ = {}; }
   void close_lane() {
     for (std::size_t place = current_; place + 1 < cursors_.size(); ++place) cursors_[place] = cursors_[place + 1];
     cursors_.pop_back();

@@ -22,6 +22,10 @@ class Order : public Component {
   virtual QueuePlace place_of(const View& view, JobId job) = 0;
   /// Asked by preemptions. An order with groups must put their ranks into it.
   virtual Standing standing_of(const View& view, JobId job) { return {.key = place_of(view, job).key}; }
+  /// What a running job must stand behind to be stopped for this waiting one.
+  virtual Standing claim_of(const View& view, JobId job) { return standing_of(view, job); }
+  /// Ranks the others as if a waiting job had started (+1), or no longer so (-1). Says whether that can matter.
+  virtual bool suppose_started(const View& /*view*/, JobId /*job*/, int /*sign*/) { return false; }
   /// True promises that the two calls below would do nothing, which spares them.
   virtual bool stands_still() const { return false; }
   /// Before each decision with jobs waiting: the time to change ranks, or to requeue jobs whose keys have moved.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "engine/effects/tenant_rules.hpp"
@@ -30,7 +31,8 @@ class ShareOrder : public Order, private Listener {
   const View& view() const { return view_; }
   const MainDevices& devices() const { return devices_; }
   int group_count() const { return static_cast<int>(shares_.size()); }
-  void set_use(int group, double use) { ranks_[group] = use / shares_[group]; }
+  double rank_for(int group, double use) const { return use / shares_[group]; }
+  void set_use(int group, double use) { ranks_[group] = rank_for(group, use); }
   int group_of(JobId job) const { return by_project_ ? view_.job(job).project : view_.job(job).user; }
 
   Standing standing_of(const View& /*view*/, JobId job) override { return {.rank = ranks_[group_of(job)]}; }
@@ -41,16 +43,12 @@ class ShareOrder : public Order, private Listener {
     return !view.tenants().projects.empty() || view.names().users.size() == 1;
   }
 
-  /// The group has begun (+1) or ceased (-1) to hold what a job asks for.
-  virtual void count(int group, const Request& request, int sign) = 0;
+  /// The job has begun (+1) or ceased (-1) to hold what it asks for.
+  virtual void count(const Running& running, int sign) = 0;
 
   QueuePlace place_of(const View& /*view*/, JobId job) override { return {.group = group_of(job)}; }
-  void on_start(const Running& running) override {
-    count(group_of(running.job), view_.shapes()[running.shape].request, +1);
-  }
-  void on_stop(const Running& running, StopReason /*reason*/) override {
-    count(group_of(running.job), view_.shapes()[running.shape].request, -1);
-  }
+  void on_start(const Running& running) override { count(running, +1); }
+  void on_stop(const Running& running, StopReason /*reason*/) override { count(running, -1); }
 
   View view_;
   MainDevices devices_{view_.cluster()};
@@ -65,9 +63,9 @@ class FairShare final : public ShareOrder {
       : ShareOrder(view, options), usage_(options.duration("half_life"), view.now()) {}
 
  private:
-  void count(int group, const Request& request, int sign) override {
+  void count(const Running& running, int sign) override {
     usage_.advance(view().now());
-    usage_.change(group, sign * devices().asked_by(request));
+    usage_.change(group_of(running.job), sign * devices().asked_by(view().shapes()[running.shape].request));
   }
 
   void update(const View& view, Actions& /*actions*/) override {
@@ -87,9 +85,13 @@ class FairShare final : public ShareOrder {
 };
 
 /// Dominant resource fairness (Ghodsi et al., NSDI 2011) over GPUs, NPUs, CPUs and host memory.
+///
+/// A running job stands where its group would without it and those that started after it. That is where it would stand
+/// as a waiting job, so stopping it gives it no right to stop another in turn.
 class DominantShare final : public ShareOrder {
  public:
-  DominantShare(const View& view, const Options& options) : ShareOrder(view, options), held_(group_count()) {
+  DominantShare(const View& view, const Options& options)
+      : ShareOrder(view, options), held_(group_count()), so_far_(group_count()) {
     const Cluster& cluster = view.cluster();
     for (TypeId id = 0; id < std::ssize(cluster.types()); ++id) {
       const NodeType& type = cluster.types()[id];
@@ -107,19 +109,71 @@ class DominantShare final : public ShareOrder {
     return sort == Accelerator::gpu ? Amounts{devices, 0, cpus, memory} : Amounts{0, devices, cpus, memory};
   }
 
-  void count(int group, const Request& request, int sign) override {
+  /// Adds the job's request to `held`, or takes it away, and gives the dominant share of the result.
+  double add(Amounts& held, JobId job, int sign) const {
+    const Request& request = view().shape_of(job).request;
     const Amounts asked = amounts(request.accelerator, request.gpus, request.cpus, request.memory);
     double dominant = 0;
     for (std::size_t resource = 0; resource < asked.size(); ++resource) {
       if (capacity_[resource] == 0) continue;
-      held_[group][resource] += sign * asked[resource];
-      dominant = std::max(dominant, static_cast<double>(held_[group][resource]) / capacity_[resource]);
+      held[resource] += sign * asked[resource];
+      dominant = std::max(dominant, static_cast<double>(held[resource]) / capacity_[resource]);
     }
-    set_use(group, dominant);
+    return dominant;
   }
+
+  void charge(JobId job, int sign) { set_use(group_of(job), add(held_[group_of(job)], job, sign)); }
+
+  void count(const Running& running, int sign) override {
+    charge(running.job, sign);
+    if (running.slot >= std::ssize(stays_)) stays_.resize(2 * running.slot + 1);
+    stays_[running.slot].turn = ++turns_;
+  }
+
+  bool suppose_started(const View& /*view*/, JobId job, int sign) override {
+    charge(job, sign);
+    return true;
+  }
+
+  Standing standing_of(const View& view, JobId job) override {
+    if (!view.is_running(job)) return ShareOrder::standing_of(view, job);
+    if (std::exchange(ranked_at_, turns_) != turns_) rank_running();
+    return {.rank = stays_[view.running(job).slot].rank};
+  }
+
+  /// A victim's group must be left with at least the share that this job's would then have.
+  Standing claim_of(const View& /*view*/, JobId job) override {
+    Amounts held = held_[group_of(job)];
+    return {.rank = rank_for(group_of(job), add(held, job, +1)), .key = -1};
+  }
+
+  void rank_running() {
+    by_turn_.clear();
+    view().for_each_running([&](const Running& running) {
+      by_turn_.emplace_back(stays_[running.slot].turn, running.job);
+      so_far_[group_of(running.job)] = {};
+    });
+    std::ranges::sort(by_turn_);
+    for (const auto& [turn, job] : by_turn_) {
+      auto& [held, share] = so_far_[group_of(job)];
+      stays_[view().running(job).slot].rank = rank_for(group_of(job), share);
+      share = add(held, job, +1);
+    }
+  }
+
+  struct Stay {
+    std::int64_t turn = 0;
+    double rank = 0;
+  };
 
   std::vector<Amounts> held_;  ///< By group.
   std::array<double, 4> capacity_{};
+
+  std::vector<Stay> stays_;     ///< By slot.
+  std::int64_t turns_ = 0;      ///< Counts starts and stops.
+  std::int64_t ranked_at_ = 0;  ///< The turn at which the stays' ranks were worked out.
+  std::vector<std::pair<std::int64_t, JobId>> by_turn_;
+  std::vector<std::pair<Amounts, double>> so_far_;  ///< By group, with its dominant share.
 };
 
 Option grouping_option() {

@@ -16,25 +16,29 @@ class PreemptByOrder final : public Preemption {
 
   bool make_room(Dispatcher& dispatcher, JobId job) override {
     // Jobs are tried in order, so the list for a decision's first mostly serves the rest.
-    const Standing bar = dispatcher.order().standing_of(dispatcher.view(), job);
+    const Standing bar = dispatcher.order().claim_of(dispatcher.view(), job);
     if (!listed_behind_ || bar < *listed_behind_) {
       stopper_.list_behind(dispatcher, bar, candidates_);
       listed_behind_ = bar;
     }
     const auto end = std::partition_point(candidates_.begin(), candidates_.end(),
                                           [&](const Stoppable& candidate) { return candidate.standing > bar; });
-    NotRestarted books(dispatcher.view());
+    StillBehind books(dispatcher, bar);
     return stopper_.clear_room(dispatcher, job, {candidates_.begin(), end}, books);
   }
 
-  /// A victim may have started again elsewhere since it was listed.
-  class NotRestarted final : public Books {
+  /// Since it was listed, a victim may have started again elsewhere, or moved up as others stopped.
+  class StillBehind final : public Books {
    public:
-    explicit NotRestarted(const View& view) : view_(view) {}
-    bool may_take(JobId victim) const override { return view_.running(victim).start < view_.now(); }
+    StillBehind(const Dispatcher& dispatcher, const Standing& bar) : dispatcher_(dispatcher), bar_(bar) {}
+    bool may_take(JobId victim) const override {
+      const View& view = dispatcher_.view();
+      return view.running(victim).start < view.now() && dispatcher_.order().standing_of(view, victim) > bar_;
+    }
 
    private:
-    View view_;
+    const Dispatcher& dispatcher_;
+    Standing bar_;
   };
 
   Stopper stopper_;

@@ -99,8 +99,10 @@ class Rerank final : public Preemption, private Gate {
       }
       left -= gpus;
       chosen_.push_back(next.job);
+      if (order.suppose_started(view, next.job, +1)) walk_.note_new_ranks();
       walk_.pass();
     }
+    for (const JobId job : chosen_) order.suppose_started(view, job, -1);
     if (!behind_.empty()) settle_running_up_to(behind_.front().standing);
   }
 

@@ -97,6 +97,26 @@ TEST(Drf, GivesThePublishedAllocation) {
   EXPECT_EQ(std::count(starts.begin() + 5, starts.end(), 0), 2);
 }
 
+TEST(Drf, PreemptsUntilTheSharesAreEvenAndNoFurther) {
+  // User a fills the node. Then b wants as much, and a's further jobs bring decisions.
+  std::vector<TestJob> jobs(8, {.runtime = 1000s, .user = "a"});
+  jobs.resize(16, {.arrival = 10s, .runtime = 1000s, .user = "b"});
+  for (int late = 0; late < 20; ++late) jobs.push_back({.arrival = 20s + late * 10s, .runtime = 1000s, .user = "a"});
+  for (const char* policy : {"drf+preempt", "drf+skip+preempt", "drf+skip+rerank"}) {
+    const Schedule schedule = run_with(replay_of({nodes(1, 8)}, jobs), policy);
+    EXPECT_EQ(std::count(schedule.ends.begin(), schedule.ends.begin() + 8, 1000), 4) << policy;
+    EXPECT_EQ(std::count(schedule.ends.begin() + 8, schedule.ends.begin() + 16, 1010), 4) << policy;
+  }
+}
+
+TEST(Drf, RerankSharesOutAmongManyUsersWhoArriveTogether) {
+  // 40 users ask for three GPUs each, and 80 of the 82 can be had from the one who holds them all.
+  std::vector<TestJob> jobs(82, {.runtime = 1000s, .user = "first"});
+  for (int job = 0; job < 120; ++job) jobs.push_back({.arrival = 10s, .user = std::to_string(job / 3)});
+  const Schedule schedule = run_with(replay_of({nodes(82, 1)}, jobs), "drf+skip+rerank");
+  for (int job = 0; job < 120; ++job) EXPECT_EQ(schedule.starts[82 + job] == 10, job % 3 < 2) << job;
+}
+
 TEST(Multifactor, AlwaysStartsTheJobWithTheHighestSumByTheFormula) {
   std::vector<TestJob> jobs;
   jobs.reserve(150);
