@@ -103,7 +103,12 @@ export function upTo(most: number): { min: number; max: number; interval: number
 
 export function categoryAxis(side: "x" | "y", name: string, data: string[], width = isNarrow() ? 112 : 180): Axis {
   const formatter = (text: string): string => wrapped(text, width);
-  const label = { formatter, lineHeight: 14, interval: data.length > 12 ? "auto" : 0, showMaxLabel: true };
+  const label = {
+    formatter,
+    lineHeight: 14,
+    interval: data.length > (side === "x" ? 10 : 12) ? "auto" : 0,
+    showMaxLabel: true,
+  };
   return axis(side, name, label, { type: "category", data, inverse: side === "y", splitLine: { show: false } });
 }
 
