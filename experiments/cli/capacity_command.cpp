@@ -8,7 +8,7 @@
 #include "experiments/cli/command.hpp"
 #include "experiments/cli/format_option.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
-#include "experiments/runner/progress.hpp"
+#include "experiments/runner/progress_line.hpp"
 #include "experiments/runner/resources.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
@@ -135,7 +135,7 @@ std::vector<SearchedCell> distinct_cells(const Plan& plan, const std::vector<std
 }
 
 void search_cells(const Plan& plan, CapacityQuestion question, std::vector<SearchedCell>& cells) {
-  Progress progress(cells.size(), "cell");
+  ProgressLine progress(cells.size(), "cell");
   for (std::size_t done = 0; done < cells.size(); ++done) {
     const Cell& cell = *cells[done].cell;
     question.tick = [&] { progress.show(done, "searching for " + cell.policy_label); };

@@ -6,9 +6,9 @@
 #include "analysis/report/perfetto.hpp"
 #include "experiments/cli/format_option.hpp"
 #include "experiments/cli/replay_arguments.hpp"
+#include "experiments/files/new_file.hpp"
 #include "experiments/replay/replayer.hpp"
 #include "experiments/text/strings.hpp"
-#include "experiments/traces/new_file.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -17,13 +17,13 @@ int job_with_id(const analysis::Schedule& schedule, const std::string& id) {
   const auto& jobs = schedule.jobs;
   const auto found = std::ranges::find(jobs, id, &analysis::Schedule::Job::id);
   if (found == jobs.end()) {
-    throw InputError(fmt::format("run {} has no job {}", schedule.run, quoted_text(id)),
+    throw InputError(fmt::format("run {} has no job {}", schedule.run, in_quotes(id)),
                      {.advice = jobs.empty() ? "it has no jobs"
                                              : fmt::format("its first job is {} and its last is {}",
-                                                           quoted_text(jobs.front().id), quoted_text(jobs.back().id))});
+                                                           in_quotes(jobs.front().id), in_quotes(jobs.back().id))});
   }
   if (std::ranges::count(jobs, id + "#2", &analysis::Schedule::Job::id) > 0) {
-    fmt::print(stderr, "note: this is the first job with this id; the next is {}\n", quoted_text(id + "#2"));
+    fmt::print(stderr, "note: this is the first job with this id; the next is {}\n", in_quotes(id + "#2"));
   }
   return static_cast<int>(found - jobs.begin());
 }
@@ -46,7 +46,7 @@ int explain_waits(const Arguments& arguments, const policies::Registry& registry
   const std::optional<std::string> job = arguments.text("job");
   fmt::print("{}", job ? explain_job(schedule, job_with_id(schedule, *job), format) : explain_run(schedule, format));
   if (trace) {
-    traces::NewFile output(*trace);
+    NewFile output(*trace);
     write_perfetto(schedule, [&](std::string_view text) { output.append(text); });
     output.commit();
     fmt::print(stderr, "wrote {}, which the Perfetto trace viewer opens\n", *trace);

@@ -17,7 +17,7 @@ const traces::PublicTrace& public_trace_named(const std::string& name) {
     if (trace.name == name || trace.folder == name) return trace;
     names.emplace_back(trace.name);
   }
-  throw InputError(fmt::format("there is no public trace {}", quoted_text(name)), {.advice = suggest(name, names)});
+  throw InputError(fmt::format("there is no public trace {}", in_quotes(name)), {.advice = suggest(name, names)});
 }
 
 int fetch_trace(const Arguments& arguments, const policies::Registry& /*registry*/) {

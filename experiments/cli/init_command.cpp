@@ -4,7 +4,7 @@
 
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"
-#include "experiments/runner/file.hpp"
+#include "experiments/files/file.hpp"
 #include "experiments/spec/schema.hpp"
 #include "experiments/text/shell.hpp"
 

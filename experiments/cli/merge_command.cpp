@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
+#include "analysis/statistics/readable.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
 #include "experiments/runner/interruption.hpp"
 #include "experiments/runner/merge.hpp"
-#include "experiments/runner/progress.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -22,8 +22,8 @@ int merge(const Arguments& arguments, const policies::Registry&) {
   const InterruptionGuard guard;
   try {
     const MergeOutcome outcome = merge_shards({shards.begin(), shards.end()}, *output, arguments.has("overwrite"));
-    fmt::print(stderr, "wrote {}: {} from {}\n", *output, counted(outcome.runs, "run"),
-               counted(shards.size(), "shard"));
+    fmt::print(stderr, "wrote {}: {} from {}\n", *output, analysis::counted(outcome.runs, "run"),
+               analysis::counted(shards.size(), "shard"));
     return report_failures(outcome.failed, "running their shards again retries them");
   } catch (const Interrupted& interrupted) {
     fmt::print(stderr, "interrupted: {} and the shards are as they were\n", *output);

@@ -8,10 +8,10 @@
 #include "engine/effects/grid/forecast.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"
+#include "experiments/files/new_file.hpp"
+#include "experiments/fit/owner_fit.hpp"
 #include "experiments/spec/keys/grid_keys.hpp"
 #include "experiments/spec/keys/owner_keys.hpp"
-#include "experiments/traces/new_file.hpp"
-#include "experiments/traces/owner_fit.hpp"
 #include "experiments/traces/read.hpp"
 
 namespace farm::experiments {
@@ -94,7 +94,7 @@ int estimate_from_log(const Arguments& arguments, const policies::Registry& /*re
   for (const std::string& note : fit.notes) fmt::print(stderr, "note: {}\n", note);
   fmt::print("{}", as_json ? owners_as_json(log, fit) : owners_as_tables(log, fit));
   if (output) {
-    traces::NewFile file(*output);
+    NewFile file(*output);
     file.append(fit.model_text);
     file.commit();
   }

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "engine/model/errors.hpp"
-#include "experiments/runner/file.hpp"
+#include "experiments/files/file.hpp"
 
 namespace farm::experiments {
 

@@ -9,11 +9,11 @@
 #include "analysis/statistics/readable.hpp"
 #include "experiments/cli/replay_arguments.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
+#include "experiments/files/new_file.hpp"
 #include "experiments/replay/replayer.hpp"
 #include "experiments/runner/resources.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
-#include "experiments/traces/new_file.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -102,7 +102,7 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
   if (!are_named && cells.mode() != "fill") rows = runs_worth_a_look(cells, results);
   analysis::ReplayIndex index;
   const std::vector<std::string> schedules = replay_for_page(replayer, table, rows, are_named, index);
-  traces::NewFile output(page);
+  NewFile output(page);
   output.append(analysis::html_page(study_json(file, cells, results, index), schedules));
   output.commit();
   fmt::print("{}\n", page.string());

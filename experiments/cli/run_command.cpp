@@ -3,6 +3,7 @@
 #include <chrono>
 #include <system_error>
 
+#include "analysis/statistics/readable.hpp"
 #include "analysis/statistics/summary.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"
@@ -10,10 +11,10 @@
 #include "experiments/runner/dry_run.hpp"
 #include "experiments/runner/interruption.hpp"
 #include "experiments/runner/precision.hpp"
-#include "experiments/runner/progress.hpp"
 #include "experiments/runner/resources.hpp"
 #include "experiments/runner/saturation.hpp"
 #include "experiments/runner/sweep.hpp"
+#include "experiments/text/quantities.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -23,13 +24,13 @@ Sweep::Outcome make_runs(Sweep& sweep, const std::vector<RunId>& runs) {
   const std::size_t stored = runs.size() - sweep.missing(runs).size();
   const Plan& plan = sweep.planned().plan();
   fmt::print(stderr, "{}: {}{} on {}{}\n", plan.name, plan.cells.front().precision ? "at most " : "",
-             counted(runs.size(), "run"), counted(sweep.options().threads, "thread"),
-             stored == 0 ? "" : ", with " + counted(stored, "run") + " stored");
+             analysis::counted(runs.size(), "run"), analysis::counted(sweep.options().threads, "thread"),
+             stored == 0 ? "" : ", with " + analysis::counted(stored, "run") + " stored");
   sweep.run(first_batch_of(plan, runs));
   run_to_precision(sweep, runs, probe_capacities(sweep, runs));
   const Sweep::Outcome outcome = sweep.finish();
-  fmt::print(stderr, "wrote {}: {} ({} new) in {}\n", sweep.options().output.string(), counted(outcome.runs, "run"),
-             fmt::group_digits(outcome.made),
+  fmt::print(stderr, "wrote {}: {} ({} new) in {}\n", sweep.options().output.string(),
+             analysis::counted(outcome.runs, "run"), fmt::group_digits(outcome.made),
              rough_duration(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()));
   return outcome;
 }
@@ -39,7 +40,8 @@ Sweep::Outcome run_sweep(const Plan& plan, const SweepOptions& options) {
   const std::vector<RunId> runs = sweep.planned().of(options.shard);
   const auto saved = [&] {
     return fmt::format("{} of {} saved; the same command resumes",
-                       fmt::group_digits(runs.size() - sweep.missing(runs).size()), counted(runs.size(), "run"));
+                       fmt::group_digits(runs.size() - sweep.missing(runs).size()),
+                       analysis::counted(runs.size(), "run"));
   };
   try {
     return make_runs(sweep, runs);

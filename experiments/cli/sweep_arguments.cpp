@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "analysis/statistics/readable.hpp"
 #include "engine/model/errors.hpp"
-#include "experiments/runner/progress.hpp"
 #include "experiments/text/shell.hpp"
 #include "experiments/traces/byte_stream.hpp"
 
@@ -42,7 +42,8 @@ std::filesystem::path output_from(const Arguments& arguments, const Plan& plan, 
 
 int report_failures(std::size_t failed, std::string_view advice) {
   if (failed == 0) return 0;
-  fmt::print(stderr, "{} did not finish; the column \"error\" says why, and {}\n", counted(failed, "run"), advice);
+  fmt::print(stderr, "{} did not finish; the column \"error\" says why, and {}\n", analysis::counted(failed, "run"),
+             advice);
   return 1;
 }
 

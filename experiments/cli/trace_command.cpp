@@ -6,16 +6,16 @@
 #include "engine/model/errors.hpp"
 #include "engine/workload/fit.hpp"
 #include "experiments/cli/command.hpp"
+#include "experiments/files/new_file.hpp"
+#include "experiments/fit/fit_quality.hpp"
+#include "experiments/fit/source_text.hpp"
 #include "experiments/spec/keys/trace_keys.hpp"
 #include "experiments/spec/plan.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/traces/convert.hpp"
-#include "experiments/traces/fit_quality.hpp"
-#include "experiments/traces/new_file.hpp"
 #include "experiments/traces/profile.hpp"
 #include "experiments/traces/read.hpp"
-#include "experiments/traces/source_text.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -50,7 +50,7 @@ TraceSubject subject_of_spec(const std::string& spec, const Arguments& arguments
         fmt::format("this is the first of the spec's {} scenarios; --set picks another", plan.scenarios.size()));
   }
   if (!settings.trace || settings.mode == Mode::sample) {
-    Trace drawn = traces::drawn_trace(scenario.workload(), {cell.seed});
+    Trace drawn = drawn_trace(scenario.workload(), {cell.seed});
     drawn.format = "the measured jobs of the spec's replication 0";
     subject.trace = std::make_shared<const Trace>(std::move(drawn));
   } else if (settings.mode == Mode::replay && (settings.load || settings.rate)) {
@@ -66,7 +66,7 @@ Cluster cluster_named(const std::string& name) {
   const auto gpus = parse_integer(rest);
   if (!count || (!gpus && !rest.empty())) return Cluster(read_nodes(find_input(name, {})));
   if (!gpus || *count < 1 || *count > most_nodes || *gpus < 1 || *gpus > most_gpus_per_node) {
-    throw InputError(fmt::format("--cluster is {}", quoted_text(name)),
+    throw InputError(fmt::format("--cluster is {}", in_quotes(name)),
                      {.advice = "write nodes times the GPUs in each, such as 32x8, or name a node list"});
   }
   return Cluster({{.count = static_cast<int>(*count), .type = {.gpus = static_cast<int>(*gpus)}}});
@@ -90,7 +90,7 @@ void check_conversion_target(const std::filesystem::path& target, const Argument
 
 void convert_trace(const Trace& trace, const std::string& target) {
   if (target == "-") return traces::write_trace_csv(trace, [](std::string_view text) { fmt::print("{}", text); });
-  traces::NewFile file(target);
+  NewFile file(target);
   traces::write_trace_csv(trace, [&](std::string_view text) { file.append(text); });
   file.commit();
   fmt::print(stderr, "wrote {} jobs to {}\n", trace.jobs.size(), target);
@@ -114,8 +114,7 @@ int describe_trace(const Arguments& arguments, const policies::Registry& registr
   if (target) convert_trace(trace, *target);
   if (arguments.has("fit")) {
     const Source source = fit_source(trace);
-    fmt::print("{}{}", traces::fitted_source_text(source),
-               traces::fit_quality_text(traces::fit_quality(trace, source)));
+    fmt::print("{}{}", fitted_source_text(source), fit_quality_text(fit_quality(trace, source)));
   } else if (target != "-") {
     const traces::Profile profile = traces::profile_of(trace, subject.cluster ? &*subject.cluster : nullptr);
     fmt::print("{}", as_json ? traces::profile_json(trace, profile) : traces::profile_text(trace, profile));

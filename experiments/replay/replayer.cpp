@@ -34,7 +34,7 @@ std::size_t Replayer::row_of(std::string_view number) const {
   const std::vector<double>& runs = column("run").numbers;
   const auto found = std::ranges::find(runs, static_cast<double>(parse_integer(number).value_or(-1)));
   if (found != runs.end()) return found - runs.begin();
-  throw InputError(fmt::format("there is no run {}", quoted_text(number)),
+  throw InputError(fmt::format("there is no run {}", in_quotes(number)),
                    {.place = file_.path().string(),
                     .advice = runs.empty() ? "the file holds no runs"
                                            : fmt::format("its runs go from {} to {}; farm export lists them",

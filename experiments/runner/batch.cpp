@@ -8,7 +8,8 @@
 
 #include "experiments/runner/fan_out.hpp"
 #include "experiments/runner/interruption.hpp"
-#include "experiments/runner/progress.hpp"
+#include "experiments/runner/progress_line.hpp"
+#include "experiments/text/quantities.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -116,7 +117,7 @@ class Batch {
   RunStore& store_;
   std::atomic<bool> stop_ = false;
   Simulator simulator_;
-  Progress progress_;
+  ProgressLine progress_;
   std::vector<Worker> workers_;
   std::atomic<std::size_t> done_ = 0;
   std::atomic<std::size_t> failed_ = 0;

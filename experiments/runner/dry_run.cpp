@@ -11,11 +11,12 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/statistics/readable.hpp"
 #include "experiments/runner/codec.hpp"
 #include "experiments/runner/fan_out.hpp"
-#include "experiments/runner/progress.hpp"
 #include "experiments/runner/resources.hpp"
 #include "experiments/runner/resume.hpp"
+#include "experiments/text/quantities.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -29,8 +30,9 @@ std::string shortened_list(const std::vector<Value>& values) {
 }
 
 std::string describe_plan(const Plan& plan, std::size_t runs) {
-  std::string text = fmt::format("{}: {} in {} and {}\n", plan.name, counted(runs, "run"),
-                                 counted(plan.cells.size(), "cell"), counted(plan.scenarios.size(), "scenario"));
+  std::string text =
+      fmt::format("{}: {} in {} and {}\n", plan.name, analysis::counted(runs, "run"),
+                  analysis::counted(plan.cells.size(), "cell"), analysis::counted(plan.scenarios.size(), "scenario"));
   for (const Axis& axis : plan.axes) {
     text += fmt::format("  {}: {}\n", axis.key,
                         std::visit([](const auto& all) { return shortened_list(all); }, axis.values));
@@ -125,7 +127,7 @@ std::string describe_cost(const CostSample& sample, const PlannedRuns& planned, 
   const double seconds = sample.seconds / finished * static_cast<double>(missing.size()) / static_cast<double>(at_once);
   if (sample.finished == 0) {
     return fmt::format("time: more than {} on {}; a trial run did not end within {}\ndisk: unknown\n",
-                       rough_duration(seconds), counted(at_once, "thread"), rough_duration(sample.seconds));
+                       rough_duration(seconds), analysis::counted(at_once, "thread"), rough_duration(sample.seconds));
   }
   const auto recorded =
       std::count_if(all.begin(), all.end(), [&](const RunId& run) { return planned.records_jobs(run); });
@@ -134,8 +136,9 @@ std::string describe_cost(const CostSample& sample, const PlannedRuns& planned, 
                        sample.job_bytes / static_cast<double>(std::max<std::size_t>(sample.with_jobs, 1)) *
                            static_cast<double>(recorded);
   return fmt::format("time: about {} on {}, judging by {}\ndisk: about {}, and as much again while running\n{}",
-                     rough_duration(seconds), counted(at_once, "thread"), counted(sample.finished, "trial run"),
-                     rough_size(bytes), sample.failure.empty() ? "" : "a trial run failed: " + sample.failure + "\n");
+                     rough_duration(seconds), analysis::counted(at_once, "thread"),
+                     analysis::counted(sample.finished, "trial run"), rough_size(bytes),
+                     sample.failure.empty() ? "" : "a trial run failed: " + sample.failure + "\n");
 }
 
 }  // namespace
@@ -151,7 +154,7 @@ void print_dry_run(const Plan& plan, const SweepOptions& options) {
   for (const Cell& cell : plan.cells) all_runs += cell.replications;
   std::string text = describe_plan(plan, all_runs);
   text += fmt::format("output: {}, with {} stored and {} to make\n", options.output.string(),
-                      counted(runs.size() - missing.size(), "run"), fmt::group_digits(missing.size()));
+                      analysis::counted(runs.size() - missing.size(), "run"), fmt::group_digits(missing.size()));
   fmt::print("{}", text);
   if (missing.empty()) return;
   sample_cost(planned, missing, [&](const CostSample& sample) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/results/run_record.hpp"
-#include "experiments/runner/file.hpp"
+#include "experiments/files/file.hpp"
 #include "experiments/runner/run_key.hpp"
 
 namespace farm::experiments {

@@ -6,8 +6,8 @@
 #include <new>
 
 #include "engine/model/errors.hpp"
-#include "experiments/runner/progress.hpp"
 #include "experiments/runner/resources.hpp"
+#include "experiments/text/quantities.hpp"
 
 namespace farm::experiments {
 

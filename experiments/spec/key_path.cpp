@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 
 namespace farm::experiments {
@@ -148,7 +149,7 @@ void refuse_unknown_key(const Type& record, const std::string& name, const Value
   std::string advice = suggest(name, record.field_names());
   if (const std::size_t quote = advice.find('"'); quote != std::string::npos) advice.insert(quote + 1, prefix);
   if (name.find_first_of(": =") != std::string::npos) advice = "write key: value, with a space after the colon";
-  if (!name.empty() && name.find_first_not_of("0123456789.") == std::string::npos) {
+  if (!name.empty() && holds_only(name, "0123456789.")) {
     advice = "a comma ends a value here: write numbers like 0.8 and 20000, and lists in [ ]";
   }
   if (name.starts_with("\u00a0")) advice = "this line is indented with no-break spaces; retype them";

@@ -9,6 +9,7 @@
 #include "experiments/spec/plan.hpp"
 #include "experiments/spec/yaml.hpp"
 #include "experiments/text/quantities.hpp"
+#include "experiments/text/strings.hpp"
 
 namespace farm::experiments {
 namespace {

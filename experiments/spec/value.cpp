@@ -6,6 +6,7 @@
 
 #include "engine/model/errors.hpp"
 #include "experiments/text/quantities.hpp"
+#include "experiments/text/strings.hpp"
 
 namespace farm::experiments {
 
@@ -140,11 +141,6 @@ void Value::refuse(const std::string& found, std::string advice) const {
 
 void Value::refuse_name(const std::string& found, std::string advice) const {
   throw InputError(found, {.place = place_of(origin_.get(), true), .key = key(), .advice = std::move(advice)});
-}
-
-std::string in_quotes(std::string_view text) {
-  constexpr std::size_t longest = 120;
-  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
 }  // namespace farm::experiments

@@ -99,7 +99,4 @@ struct Entry {
   Value value;
 };
 
-/// Text in double quotes, cut short if it is long.
-std::string in_quotes(std::string_view text);
-
 }  // namespace farm::experiments

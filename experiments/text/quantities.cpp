@@ -123,4 +123,19 @@ std::string memory_text(MiB size) {
   return size == 0 ? "0GiB" : with_unit(size, {{"TiB", 1 << 20}, {"GiB", 1 << 10}, {"MiB", 1}});
 }
 
+std::string rough_duration(double seconds) {
+  if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
+  const long long whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
+  return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+}
+
+std::string rough_size(double bytes) {
+  constexpr std::array units{"kB", "MB", "GB", "TB", "PB"};
+  std::size_t unit = 0;
+  for (bytes /= 1000; bytes >= 999.5 && unit + 1 < units.size(); bytes /= 1000) ++unit;
+  return fmt::format("{:.{}f} {}", bytes, bytes < 9.95 ? 1 : 0, units[unit]);
+}
+
 }  // namespace farm::experiments

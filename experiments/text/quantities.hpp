@@ -27,4 +27,9 @@ std::optional<double> bytes_per(std::string_view unit);
 std::string duration_text(SimTime time);
 std::string memory_text(MiB size);
 
+/// Such as "0.4 s", "12 s", "3 min 20 s" or "5 h 10 min".
+std::string rough_duration(double seconds);
+/// Such as "340 kB" or "1.2 GB".
+std::string rough_size(double bytes);
+
 }  // namespace farm::experiments

@@ -1,10 +1,12 @@
 #include "experiments/text/shell.hpp"
 
+#include "experiments/text/strings.hpp"
+
 namespace farm::experiments {
 
 std::string shell_word(std::string_view text) {
   constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-  if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
+  if (!text.empty() && holds_only(text, plain)) return std::string(text);
   std::string word = "'";
   for (const char letter : text) letter == '\'' ? word += "'\\''" : word += letter;
   return word + "'";

@@ -26,6 +26,10 @@ constexpr bool same_but_for_case(std::string_view one, std::string_view other) {
                     [](char a, char b) { return lower_case(a) == lower_case(b); });
 }
 
+constexpr bool holds_only(std::string_view text, std::string_view letters) {
+  return text.find_first_not_of(letters) == std::string_view::npos;
+}
+
 /// Takes the text up to the first `separator`, and leaves what follows that.
 constexpr std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view part = text.substr(0, text.find(separator));
@@ -53,13 +57,7 @@ inline std::vector<std::string> split_list(std::string_view text) {
   return names;
 }
 
-/// A user's text for a message: in quotes, cut short if long, and with no control characters.
-inline std::string quoted_text(std::string_view text) {
-  constexpr std::size_t longest = 80;
-  std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(
-      shown, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
-  return '"' + shown + (text.size() > longest ? "...\"" : "\"");
-}
+/// A user's text for a message: in quotes, cut short if long, and with escapes for what cannot be seen.
+std::string in_quotes(std::string_view text);
 
 }  // namespace farm::experiments

@@ -4,15 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
+
+#include "experiments/text/strings.hpp"
 
 namespace farm::experiments {
 namespace {
 
 /// The fewest letters to add, drop, change or swap with a neighbour, ignoring case.
 std::size_t edit_distance(std::string_view one, std::string_view other) {
-  const auto same = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  const auto same = [](char a, char b) { return lower_case(a) == lower_case(b); };
   std::vector<std::size_t> older(other.size() + 1);
   std::vector<std::size_t> last(other.size() + 1);
   std::vector<std::size_t> row(other.size() + 1);

@@ -120,7 +120,7 @@ void put_in_order(std::vector<Sample>& samples, const std::string& host, const s
   const auto is_repeat = [&](const Sample& one, const Sample& other) {
     if (one.time != other.time || one.state == other.state) return one.time == other.time;
     throw InputError(
-        fmt::format("host {} has two rows that disagree at time {}", quoted_text(host), to_seconds(one.time)),
+        fmt::format("host {} has two rows that disagree at time {}", in_quotes(host), to_seconds(one.time)),
         {.place = file, .advice = "keep one, give each machine its own name in the column host, or log times in UTC"});
   };
   samples.erase(std::unique(samples.begin(), samples.end(), is_repeat), samples.end());
@@ -195,7 +195,7 @@ ActivityLog read(const std::filesystem::path& file, const BusyLoads& busy) {
   for (auto& [name, rows] : hosts) {
     put_in_order(rows.samples, name, table.name(), flaws);
     if (rows.samples.size() < 2) {
-      log.notes.push_back(fmt::format("host {} has one row, and is left out", quoted_text(name)));
+      log.notes.push_back(fmt::format("host {} has one row, and is left out", in_quotes(name)));
       continue;
     }
     const SimTime period = usual_step(rows.samples);

@@ -181,7 +181,7 @@ void Column::fail_as(std::string_view wanted, const std::string& advice) const {
 void Column::fail(std::string_view fault, const std::string& advice) const {
   const std::string source =
       index >= 0 ? fmt::format("column \"{}\"", table_->header().names[index]) : fmt::format("columns.{}", field);
-  table_->fail(fmt::format("{} has {}, which {}", source, quoted_text(text()), fault), advice);
+  table_->fail(fmt::format("{} has {}, which {}", source, in_quotes(text()), fault), advice);
 }
 
 }  // namespace farm::experiments::traces

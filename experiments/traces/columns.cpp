@@ -22,9 +22,8 @@ Column Columns::constant(std::string_view text) {
 Column Columns::only(const std::vector<int>& places) {
   const auto& names = table_.header().names;
   if (places.size() > 1) {
-    table_.fail(
-        fmt::format("columns {} and {} are both {}", places[0] + 1, places[1] + 1, quoted_text(names[places[0]])),
-        "rename or remove one");
+    table_.fail(fmt::format("columns {} and {} are both {}", places[0] + 1, places[1] + 1, in_quotes(names[places[0]])),
+                "rename or remove one");
   }
   Column column(table_, spelling);
   if (!places.empty()) used_[column.index = places[0]] = true;
@@ -36,7 +35,7 @@ Column Columns::find(std::string_view name) { return only(places_of(table_.heade
 Column Columns::require(std::string_view name, std::string_view key) {
   Column column = find(name);
   if (column.exists()) return column;
-  table_.fail(fmt::format("there is no column {}, which {} names", quoted_text(name), key),
+  table_.fail(fmt::format("there is no column {}, which {} names", in_quotes(name), key),
               suggest(name, table_.header().names));
 }
 
@@ -48,7 +47,7 @@ Column Columns::as_field(Column column, const Field& field, std::optional<std::s
   if (!unit && column.index >= 0) {
     const std::string& name = table_.header().names[column.index];
     unit = unit_in_name(name, field.kind);
-    if (!unit->empty()) unit_notes_.push_back(fmt::format("{} is read in {}, by its name", quoted_text(name), *unit));
+    if (!unit->empty()) unit_notes_.push_back(fmt::format("{} is read in {}, by its name", in_quotes(name), *unit));
   }
   column.unit = unit_size(field.kind, unit.value_or(""));
   return column;
@@ -99,7 +98,7 @@ void Columns::refuse_near_misses(std::span<const Field> fields) const {
     for (std::size_t place = 0; place < names.size(); ++place) {
       const std::string name = plain_name(names[place]);
       if (used_[place] || (name + 's' != wanted && name != wanted + 's')) continue;
-      table_.fail(fmt::format("column {} is not one of farm's", quoted_text(names[place])),
+      table_.fail(fmt::format("column {} is not one of farm's", in_quotes(names[place])),
                   fmt::format("did you mean \"{0}\"? If not, give columns: {{{0}: =}}", field.name));
     }
   }
@@ -110,7 +109,7 @@ std::vector<std::string> Columns::notes(const Layout& layout) const {
   std::vector<std::string> unused;
   for (std::size_t place = 0; place < used_.size(); ++place) {
     const std::string& name = table_.header().names[place];
-    if (!used_[place] && !name.empty()) unused.push_back(quoted_text(name));
+    if (!used_[place] && !name.empty()) unused.push_back(in_quotes(name));
   }
   if (layout.bindings.empty() && options_.columns.empty() && !unused.empty()) {
     notes.push_back(fmt::format("columns that are not farm's, and are not used: {}", fmt::join(unused, ", ")));

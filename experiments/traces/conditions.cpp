@@ -33,7 +33,7 @@ Conditions::Conditions(std::string_view name, const std::vector<std::string>& te
       has_dates_ = true;
     }
     if (!condition.number && (compares || kind != Kind::text)) {
-      throw InputError(fmt::format("where.{} has {}, which is not a number or a date", name, quoted_text(written)),
+      throw InputError(fmt::format("where.{} has {}, which is not a number or a date", name, in_quotes(written)),
                        {.key = "where", .advice = R"(write it like ">= 8", or give several as a list)"});
     }
     compares_ |= compares;
@@ -80,7 +80,7 @@ std::vector<std::string> Conditions::notes() const {
   for (const Condition& condition : conditions_) {
     const bool is_plain = condition.test == Test::equal || condition.test == Test::unequal;
     if (is_plain && !condition.matched)
-      texts.push_back(fmt::format("where.{} names {}, which no row has", name_, quoted_text(condition.text)));
+      texts.push_back(fmt::format("where.{} names {}, which no row has", name_, in_quotes(condition.text)));
   }
   return texts;
 }

@@ -13,9 +13,9 @@
 #include <span>
 #include <stdexcept>
 
+#include "experiments/files/new_file.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/traces/byte_stream.hpp"
-#include "experiments/traces/new_file.hpp"
 
 namespace farm::experiments::traces {
 namespace {

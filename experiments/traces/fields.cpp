@@ -51,7 +51,7 @@ const Field& field_named(std::span<const Field> fields, std::string_view name, s
   if (field != fields.end()) return *field;
   std::vector<std::string> known;
   for (const Field& each : fields) known.emplace_back(each.name);
-  throw InputError(fmt::format("{} names {}, which is not one of farm's fields", key, quoted_text(name)),
+  throw InputError(fmt::format("{} names {}, which is not one of farm's fields", key, in_quotes(name)),
                    {.key = std::string(key), .advice = suggest(name, known)});
 }
 

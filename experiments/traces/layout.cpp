@@ -27,7 +27,7 @@ void refuse_doubtful_points(const Table& table) {
   }
   if (doubtful.empty()) return;
   const auto line = table.header().line + std::count(table.beginning().data(), doubtful.data(), '\n');
-  throw InputError(fmt::format("the point in {} may mark thousands or decimals", quoted_text(doubtful)),
+  throw InputError(fmt::format("the point in {} may mark thousands or decimals", in_quotes(doubtful)),
                    {.place = fmt::format("{}:{}", table.name(), line),
                     .advice = "give decimal_mark: comma if it marks thousands, or else decimal_mark: point"});
 }
@@ -162,7 +162,7 @@ class HeaderSearch {
     } else if (!options_.columns.empty() && !nearest_.missing.empty()) {
       advice = suggest(nearest_.missing.front(), nearest_.header.names);
     }
-    throw InputError(fmt::format("{}; it reads {}", found, quoted_text(names)),
+    throw InputError(fmt::format("{}; it reads {}", found, in_quotes(names)),
                      {.place = fmt::format("{}:{}", table_.name(), nearest_.header.line), .advice = advice});
   }
 
@@ -190,13 +190,13 @@ std::size_t recognise(Table& table, std::span<const Layout* const> layouts, std:
                       const ReadOptions& options) {
   const auto names = names_of(layouts);
   if (!options.format.empty() && std::ranges::find(names, options.format) == names.end()) {
-    throw InputError(fmt::format("unknown format {}", quoted_text(options.format)),
+    throw InputError(fmt::format("unknown format {}", in_quotes(options.format)),
                      {.key = "format", .advice = suggest(options.format, names)});
   }
   for (const auto& [field, column] : options.columns) field_named(fields, field, "columns");
   for (const auto& [field, unit] : options.units) {
     if (unit_size(field_named(fields, field, "units").kind, unit)) continue;
-    throw InputError(fmt::format("{} is not a unit of {}", quoted_text(unit), field),
+    throw InputError(fmt::format("{} is not a unit of {}", in_quotes(unit), field),
                      {.key = "units",
                       .advice = "times take ns, us, ms, s, min, h or d; memory takes B, KiB, MiB, GiB, MB or GB; "
                                 "GPUs and CPUs take whole, percent or milli"});

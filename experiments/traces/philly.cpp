@@ -26,7 +26,7 @@ std::optional<SimTime> time_in(const Json& object, const char* key) {
   const std::string text = text_in(object, key);
   if (text.empty() || text == "None") return std::nullopt;
   const auto date = parse_date(text);
-  if (!date) throw InputError(fmt::format("its {} is {}, which is not a date", key, quoted_text(text)));
+  if (!date) throw InputError(fmt::format("its {} is {}, which is not a date", key, in_quotes(text)));
   return date->since_epoch;
 }
 

@@ -172,7 +172,7 @@ std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadO
     if (layout.name == "sinfo") {
       sinfo.add(std::move(node), nodes);
     } else if (!has_counts && node.name.find('[') != std::string::npos) {
-      table.fail(fmt::format("{} is several nodes", quoted_text(node.name)), "add a column \"count\"");
+      table.fail(fmt::format("{} is several nodes", in_quotes(node.name)), "add a column \"count\"");
     } else {
       nodes.push_back(std::move(node));
     }

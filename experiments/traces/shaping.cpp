@@ -22,7 +22,7 @@ constexpr SimTime one_day = std::chrono::days{1};
 SimTime window_bound(const Trace& trace, std::string_view key, const std::string& text) {
   if (const auto span = parse_duration(text)) return trace.jobs.front().arrival + *span;
   if (const auto date = parse_date(text)) return date->since_epoch - trace.origin.value_or(SimTime{});
-  throw InputError(fmt::format("{} is {}, which is neither a duration nor a date", key, quoted_text(text)),
+  throw InputError(fmt::format("{} is {}, which is neither a duration nor a date", key, in_quotes(text)),
                    {.key = std::string(key), .advice = "write it like 30d or 2024-01-31"});
 }
 

@@ -23,7 +23,7 @@ void require_utf8(std::string_view name, const Table& table) {
   if ((all_bits & 0x80) == 0) return;
   for (auto at = name.begin(); at != name.end();) {
     if (utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, name.end()))) continue;
-    table.fail(fmt::format("{} is not UTF-8 text", quoted_text(name)), "save the file as CSV in UTF-8");
+    table.fail(fmt::format("{} is not UTF-8 text", in_quotes(name)), "save the file as CSV in UTF-8");
   }
 }
 

@@ -6,7 +6,7 @@
 #include <iomanip>
 #include <set>
 
-#include "experiments/runner/file.hpp"
+#include "experiments/files/file.hpp"
 
 namespace farm::experiments::slurm {
 

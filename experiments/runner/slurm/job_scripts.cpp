@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "experiments/runner/file.hpp"
+#include "experiments/files/file.hpp"
 #include "experiments/runner/shard_set.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/text/shell.hpp"

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "engine/model/errors.hpp"
-#include "experiments/runner/progress.hpp"
 #include "experiments/runner/run_store.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/runner/slurm/job_folder.hpp"

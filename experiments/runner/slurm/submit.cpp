@@ -6,8 +6,8 @@
 #include <fcntl.h>
 #include <algorithm>
 
+#include "analysis/statistics/readable.hpp"
 #include "engine/model/errors.hpp"
-#include "experiments/runner/progress.hpp"
 #include "experiments/runner/resume.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/text/shell.hpp"
@@ -32,7 +32,8 @@ int shard_count(const SubmitRequest& request, const Submission& last, std::size_
   const int limit = std::min(array_limit(), most_shards);
   if (limit < 1)
     throw InputError("this site allows no job arrays", {.advice = "run farm run --shard I/N in plain jobs"});
-  if (request.shards > limit) fmt::print(stderr, "note: this site allows {} in an array\n", counted(limit, "task"));
+  if (request.shards > limit)
+    fmt::print(stderr, "note: this site allows {} in an array\n", analysis::counted(limit, "task"));
   const int by_default =
       last.shards > 0 ? last.shards : static_cast<int>(std::clamp<std::size_t>(runs / request.cpus, 1, usual_shards));
   return static_cast<int>(std::min<std::size_t>(std::min(request.shards.value_or(by_default), limit), runs));
@@ -72,7 +73,8 @@ class Backlog {
   const Jobs& jobs() const { return jobs_; }
   bool empty() const { return output_is_final_; }
   std::string nothing_to_do() const {
-    return fmt::format("{} already holds all {}; nothing to submit\n", request_.output.string(), counted(runs_, "run"));
+    return fmt::format("{} already holds all {}; nothing to submit\n", request_.output.string(),
+                       analysis::counted(runs_, "run"));
   }
 
   /// Copies every stored run into the journal of the shard that it is dealt to, and only then removes shards of
@@ -121,7 +123,7 @@ class Backlog {
         jobs_.tasks.empty()
             ? "every shard is finished"
             : fmt::format("job {} makes {} of {} in {}", job_id(submission.array_job), fmt::group_digits(missing_),
-                          counted(runs_, "run"), counted(jobs_.tasks.size(), "task"));
+                          analysis::counted(runs_, "run"), analysis::counted(jobs_.tasks.size(), "task"));
     try {
       submission.merge_job = queue_job(jobs_.merge_command(submission.array_job));
     } catch (const std::runtime_error& fault) {

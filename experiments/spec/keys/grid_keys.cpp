@@ -12,6 +12,7 @@
 #include "experiments/spec/keys/owner_keys.hpp"
 #include "experiments/spec/section.hpp"
 #include "experiments/spec/yaml.hpp"
+#include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 
 namespace farm::experiments {

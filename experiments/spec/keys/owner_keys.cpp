@@ -8,6 +8,7 @@
 #include "engine/model/errors.hpp"
 #include "experiments/spec/keys/distribution_keys.hpp"
 #include "experiments/spec/yaml.hpp"
+#include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 #include "experiments/traces/activity_log.hpp"
 

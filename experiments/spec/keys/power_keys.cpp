@@ -7,6 +7,7 @@
 #include "engine/effects/power/power_settings.hpp"
 #include "experiments/spec/keys/trace_keys.hpp"
 #include "experiments/spec/section.hpp"
+#include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 #include "experiments/traces/read_measurements.hpp"
 

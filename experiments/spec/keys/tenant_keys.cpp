@@ -5,6 +5,7 @@
 #include <set>
 
 #include "experiments/spec/section.hpp"
+#include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 
 namespace farm::experiments {

@@ -1,4 +1,4 @@
-#include "experiments/traces/fit_quality.hpp"
+#include "experiments/fit/fit_quality.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,7 @@
 #include "analysis/statistics/readable.hpp"
 #include "experiments/traces/profile.hpp"
 
-namespace farm::experiments::traces {
+namespace farm::experiments {
 namespace {
 
 constexpr double fit_tolerance = 0.25;
@@ -19,7 +19,7 @@ template <class Property>
 std::vector<double> sorted_property(const Trace& trace, Property property) {
   std::vector<double> values;
   for (const Submission& job : trace.jobs) {
-    if (is_gpu_job(trace, job)) values.push_back(property(trace.requests[job.shape], job));
+    if (traces::is_gpu_job(trace, job)) values.push_back(property(trace.requests[job.shape], job));
   }
   std::ranges::sort(values);
   return values;
@@ -58,7 +58,7 @@ bool FitMeasure::is_close() const {
 }
 
 FitQuality fit_quality(const Trace& trace, const Source& source) {
-  const Profile real = profile_of(trace);
+  const traces::Profile real = traces::profile_of(trace);
   const double rate = static_cast<double>(real.gpu_jobs) / real.days / 24;
   const WorkloadSettings settings{.mode = rate > 0 ? Mode::sample : Mode::batch,
                                   .mix = {{.name = "fitted", .source = source}},
@@ -66,20 +66,21 @@ FitQuality fit_quality(const Trace& trace, const Source& source) {
                                   .rate = rate > 0 ? std::optional(rate) : std::nullopt};
   const Cluster roomy({{.count = most_gpus / most_gpus_per_node, .type = {.gpus = most_gpus_per_node}}});
   const Trace drawn = drawn_trace(Workload(settings, roomy), Seed{});
-  const Profile made = profile_of(drawn);
+  const traces::Profile made = traces::profile_of(drawn);
 
   FitQuality quality{.jobs = real.gpu_jobs, .drawn_jobs = made.gpu_jobs, .rate = rate};
   const auto measure = [&](const char* name, const char* units, auto of) {
     if (std::isfinite(of(real))) quality.measures.push_back({name, units, of(real), of(made)});
   };
-  measure("mean GPUs", "", [](const Profile& p) { return p.gpus_mean; });
-  measure("GPU-hours a job", "", [](const Profile& p) { return p.gpu_hours / static_cast<double>(p.gpu_jobs); });
-  measure("mean run time", "s", [](const Profile& p) { return p.run_time.mean; });
-  measure("median run time", "s", [](const Profile& p) { return p.run_time.percentiles[1]; });
-  measure("p90 run time", "s", [](const Profile& p) { return p.run_time.percentiles[2]; });
-  measure("p99 run time", "s", [](const Profile& p) { return p.run_time.percentiles[3]; });
-  measure("gap variation", "", [](const Profile& p) { return p.gap_variation; });
-  measure("hourly variance over mean", "", [](const Profile& p) { return p.hourly_dispersion; });
+  measure("mean GPUs", "", [](const traces::Profile& p) { return p.gpus_mean; });
+  measure("GPU-hours a job", "",
+          [](const traces::Profile& p) { return p.gpu_hours / static_cast<double>(p.gpu_jobs); });
+  measure("mean run time", "s", [](const traces::Profile& p) { return p.run_time.mean; });
+  measure("median run time", "s", [](const traces::Profile& p) { return p.run_time.percentiles[1]; });
+  measure("p90 run time", "s", [](const traces::Profile& p) { return p.run_time.percentiles[2]; });
+  measure("p99 run time", "s", [](const traces::Profile& p) { return p.run_time.percentiles[3]; });
+  measure("gap variation", "", [](const traces::Profile& p) { return p.gap_variation; });
+  measure("hourly variance over mean", "", [](const traces::Profile& p) { return p.hourly_dispersion; });
   quality.run_time_distance =
       distance_between(trace, drawn, [](const Request&, const Submission& job) { return to_seconds(job.duration); });
   quality.size_distance =
@@ -113,4 +114,4 @@ std::string fit_quality_text(const FitQuality& quality) {
   return text;
 }
 
-}  // namespace farm::experiments::traces
+}  // namespace farm::experiments

@@ -19,7 +19,7 @@ struct FittedState {
 };
 
 struct OwnerFit {
-  std::string model_text;  ///< A model file, with a model for each host and one for all.
+  std::string model_text;  ///< A model file, with a model for all hosts and, if there is room, one for each.
   std::vector<FittedState> states;
   std::vector<analysis::HeldOut> held_out;
   std::vector<std::string> notes;

@@ -6,7 +6,7 @@
 #include "engine/workload/source.hpp"
 #include "engine/workload/workload.hpp"
 
-namespace farm::experiments::traces {
+namespace farm::experiments {
 
 /// The measured jobs of one replication, as a trace.
 Trace drawn_trace(const Workload& workload, Seed seed);
@@ -37,4 +37,4 @@ FitQuality fit_quality(const Trace& trace, const Source& source);
 /// A table and a verdict, as YAML comments.
 std::string fit_quality_text(const FitQuality& quality);
 
-}  // namespace farm::experiments::traces
+}  // namespace farm::experiments

@@ -4,9 +4,9 @@
 
 #include "engine/workload/source.hpp"
 
-namespace farm::experiments::traces {
+namespace farm::experiments {
 
 /// A source that `fit_source` made, as the `sources:` part of a spec, under the name "fitted".
 std::string fitted_source_text(const Source& source);
 
-}  // namespace farm::experiments::traces
+}  // namespace farm::experiments

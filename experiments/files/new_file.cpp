@@ -1,10 +1,10 @@
-#include "experiments/traces/new_file.hpp"
+#include "experiments/files/new_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
-namespace farm::experiments::traces {
+namespace farm::experiments {
 
 NewFile::NewFile(std::filesystem::path path)
     : path_(std::move(path)),
@@ -25,4 +25,4 @@ void NewFile::commit() {
   std::filesystem::rename(draft_.path(), path_);
 }
 
-}  // namespace farm::experiments::traces
+}  // namespace farm::experiments

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <string_view>
 
-#include "experiments/runner/file.hpp"
+#include "experiments/files/file.hpp"
 
-namespace farm::experiments::traces {
+namespace farm::experiments {
 
 /// A file that gets its name only once it is whole. Faults throw std::system_error.
 class NewFile {
@@ -25,4 +25,4 @@ class NewFile {
   std::uint64_t size_ = 0;
 };
 
-}  // namespace farm::experiments::traces
+}  // namespace farm::experiments

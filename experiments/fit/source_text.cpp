@@ -1,11 +1,11 @@
-#include "experiments/traces/source_text.hpp"
+#include "experiments/fit/source_text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <vector>
 
-namespace farm::experiments::traces {
+namespace farm::experiments {
 namespace {
 
 template <class T>
@@ -68,4 +68,4 @@ std::string fitted_source_text(const Source& source) {
   return text;
 }
 
-}  // namespace farm::experiments::traces
+}  // namespace farm::experiments

@@ -1,15 +1,16 @@
-#include "experiments/runner/progress.hpp"
+#include "experiments/runner/progress_line.hpp"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+
+#include "analysis/statistics/readable.hpp"
+#include "experiments/text/quantities.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -30,39 +31,21 @@ std::size_t terminal_columns() {
 
 }  // namespace
 
-std::string rough_duration(double seconds) {
-  if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);
-  const long long whole = std::llround(seconds);
-  if (whole < 60) return fmt::format("{} s", whole);
-  if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
-  return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
-}
-
-std::string rough_size(double bytes) {
-  constexpr std::array units{"kB", "MB", "GB", "TB", "PB"};
-  std::size_t unit = 0;
-  for (bytes /= 1000; bytes >= 999.5 && unit + 1 < units.size(); bytes /= 1000) ++unit;
-  return fmt::format("{:.{}f} {}", bytes, bytes < 9.95 ? 1 : 0, units[unit]);
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
-}
-
-Progress::Progress(std::size_t total, std::string noun)
+ProgressLine::ProgressLine(std::size_t total, std::string noun)
     : total_(total), noun_(std::move(noun)), terminal_(can_redraw()), next_line_(first_log_line) {}
 
-Progress::~Progress() {
+ProgressLine::~ProgressLine() {
   if (terminal_) std::fputs(clear_line, stderr);
 }
 
-void Progress::show(std::size_t done, const std::string& remark) {
+void ProgressLine::show(std::size_t done, const std::string& remark) {
   const std::lock_guard lock(mutex_);
   const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   if (!terminal_ && elapsed < next_line_) return;
   next_line_ = elapsed + std::min(elapsed, longest_log_gap);
 
-  std::string line = fmt::format("{}% {} of {}", done * 100 / total_, fmt::group_digits(done), counted(total_, noun_));
+  std::string line =
+      fmt::format("{}% {} of {}", done * 100 / total_, fmt::group_digits(done), analysis::counted(total_, noun_));
   std::string pace;
   if (done > 0) {
     const double rate = static_cast<double>(done) / elapsed;
@@ -82,7 +65,7 @@ void Progress::show(std::size_t done, const std::string& remark) {
   std::fputs(line.c_str(), stderr);
 }
 
-void Progress::say(const std::string& line) {
+void ProgressLine::say(const std::string& line) {
   const std::lock_guard lock(mutex_);
   std::fputs(((terminal_ ? clear_line : "") + line + '\n').c_str(), stderr);
 }

@@ -1,4 +1,4 @@
-#include "experiments/runner/file.hpp"
+#include "experiments/files/file.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "experiments/traces/owner_fit.hpp"
+#include "experiments/fit/owner_fit.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,7 +12,6 @@
 #include "experiments/text/strings.hpp"
 
 namespace farm::experiments {
-namespace owner_fit {
 namespace {
 
 using analysis::DurationLaw;
@@ -121,6 +120,17 @@ std::string states_text(const SemiMarkovModel& model, const Details& details, do
   return text;
 }
 
+std::string hosts_text(const ActivityLog& log, const analysis::OwnerEstimate& estimate) {
+  std::string text = "hosts:\n";
+  for (std::size_t host = 0; host < log.hosts.size(); ++host) {
+    Details own;
+    own.add(log.hosts[host]);
+    text += fmt::format("  {}:\n{}", flow_text(Value().as_text(log.names[host])),
+                        states_text(estimate.hosts[host], own, to_seconds(log.period), "    "));
+  }
+  return text;
+}
+
 std::vector<FittedState> describe_states(const SemiMarkovModel& model, double period) {
   const std::vector<std::string> names = state_names(model);
   double samples = 0;
@@ -143,7 +153,7 @@ void note_thin_evidence(const ActivityLog& log, const std::vector<analysis::Symb
   for (std::size_t host = 0; host < hosts.size(); ++host) {
     if (hosts[host].size() > 1) continue;
     fit.notes.push_back(fmt::format("host {} never changes state, so its model is always {}",
-                                    quoted_text(log.names[host]), symbols[hosts[host].front().symbol].name));
+                                    in_quotes(log.names[host]), symbols[hosts[host].front().symbol].name));
   }
   for (const FittedState& state : fit.states) {
     if (state.visits >= fewest_visits || fit.states.size() == 1) continue;
@@ -162,10 +172,8 @@ void note_noise(OwnerFit& fit) {
 }
 
 }  // namespace
-}  // namespace owner_fit
 
 OwnerFit fit_owners(const ActivityLog& log) {
-  using namespace owner_fit;
   std::vector<analysis::SymbolRuns> hosts;
   Details of_all;
   for (const grid::Habits& host : log.hosts) {
@@ -174,15 +182,15 @@ OwnerFit fit_owners(const ActivityLog& log) {
   }
   const analysis::OwnerEstimate estimate = analysis::estimate_owners(hosts, symbols.size());
   const double period = to_seconds(log.period);
-  OwnerFit fit{.model_text = fmt::format("# Desktop owners, fitted to samples {:.3g} s apart.\nstates:\n{}hosts:\n",
-                                         period, states_text(estimate.pooled, of_all, period, "  ")),
+  OwnerFit fit{.model_text = fmt::format("# Desktop owners, fitted to samples {:.3g} s apart.\nstates:\n{}", period,
+                                         states_text(estimate.pooled, of_all, period, "  ")),
                .states = describe_states(estimate.pooled, period),
                .held_out = estimate.held_out};
-  for (std::size_t host = 0; host < hosts.size(); ++host) {
-    Details own;
-    own.add(log.hosts[host]);
-    fit.model_text += fmt::format("  {}:\n{}", flow_text(Value().as_text(log.names[host])),
-                                  states_text(estimate.hosts[host], own, period, "    "));
+  if (const std::string each = hosts_text(log, estimate); fit.model_text.size() + each.size() <= most_spec_bytes) {
+    fit.model_text += each;
+  } else {
+    fit.notes.push_back(fmt::format("a model for each host would pass the limit of {} MiB, so they all share one",
+                                    most_spec_bytes >> 20));
   }
   note_thin_evidence(log, hosts, fit);
   note_noise(fit);
