@@ -19,9 +19,9 @@ namespace farm::experiments::traces {
 namespace {
 
 constexpr std::size_t read_size = 1 << 16;
-/// Logs shrink 5 to 30 times. This holds only past `harmless_bytes`.
+/// Most logs shrink 5 to 30 times, but those of job arrays shrink far more, so this holds only past `harmless_bytes`.
 constexpr int most_growth = 200;
-constexpr double harmless_bytes = 64 << 20;
+constexpr double harmless_bytes = 1 << 30;
 
 /// Gives libarchive the content of a gzip file. Its own filter ignores the checksum, and so reads damage as data.
 struct GzipSource {

@@ -128,7 +128,7 @@ PAST_THE_LIMIT = {
     "Nesting of a JSON log": ("16", trace(lambda: b'[{"a": ' + b"[" * 4 * MIB)),
     "Growth of a compressed file": (
         "200 times",
-        trace(lambda: gzip.compress(JOBS) + gzip.compress((b"0,1,1," + b"x" * 200_000 + b"\n") * 20) * 150),
+        trace(lambda: gzip.compress(JOBS) + gzip.compress((b"0,1,1," + b"x" * 200_000 + b"\n") * 20) * 300),
     ),
     "Years in a time or duration": ("1000 years", trace(lambda: JOBS + b"1e11,1,1,a\n")),
     "Threads": ("4096", spec(SPEC, "--threads=4097")),
@@ -153,6 +153,12 @@ def test_input_past_a_limit_is_refused(farm, number, command):
     if command is crowded_page and not shutil.which("npm"):
         pytest.skip("the report needs Node.js")
     assert re.search(rf"\b{number}\b", capped(farm, *command(farm)).stderr.replace(",", ""))
+
+
+def test_a_repetitive_log_of_a_usual_size_is_read(farm):
+    rows = gzip.compress((b"0,1,1," + b"x" * 100_000 + b"\n") * 10)
+    farm.write("input", gzip.compress(b"arrival,duration,gpus,script\n") + rows * 100)
+    assert json.loads(capped(farm, "trace", "input", "--format=json", status=0).stdout)["gpu_jobs"] == 1000
 
 
 def test_a_journal_record_of_a_wrong_size_costs_no_memory(farm):
