@@ -130,7 +130,7 @@ std::optional<Finding> outlasting_waits(const Cells& cells, const CellList& chos
                  fmt::format("Some jobs wait for about as long as the run lasts in {}, so the end of the arrivals may "
                              "be what lets them start, and {} may depend on the length of the run.",
                              name_some(cells, some), metric),
-                 "Raise workload.jobs until it does not."};
+                 "Raise workload.jobs; if it keeps growing, the policy starves those jobs at this load."};
 }
 
 std::optional<Finding> thin_percentile(const Cells& cells, const CellList& chosen, std::string_view metric) {

@@ -184,3 +184,10 @@ def test_the_collector_writes_a_log_that_farm_reads(farm):
     rows = [line.split(",") for line in (farm.folder / "log.csv").read_text().splitlines()[1:]]
     assert [row[3:] for row in rows] == 3 * [["7", "1", "", "2048"]] + 3 * [["7", "0", "", "2048"]]
     assert "6 samples of 1 host" in farm("owners", "log.csv").stdout
+
+
+def test_the_model_of_more_hosts_than_a_file_may_hold_can_be_used(farm):
+    rows = [f"{time},{'pc' * 400}{host},{CELLS['idle']}" for host in range(2600) for time in range(2)]
+    farm.write("log.csv", "\n".join([HEADER, *rows]) + "\n")
+    assert "they all share one" in farm("owners", "log.csv", "-o", "model.yaml").stderr
+    simulated(farm, {"model": "model.yaml"}, hosts=2, duration="1min", replications=1)
