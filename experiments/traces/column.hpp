@@ -13,10 +13,6 @@
 
 namespace farm::experiments::traces {
 
-inline bool holds_only(std::string_view cell, std::string_view letters) {
-  return cell.find_first_not_of(letters) == std::string_view::npos;
-}
-
 /// What a field's cells hold, which decides the units that it takes.
 enum class Kind : std::uint8_t { text, number, amount, span, moment, memory };
 
