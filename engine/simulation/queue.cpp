@@ -1,6 +1,7 @@
 #include "engine/simulation/queue.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace farm {
@@ -22,7 +23,14 @@ Queue::Queue(std::span<const Shape> shapes) : active_(shapes.size()), first_acti
 
 [[gnu::flatten]] int Queue::find_front() const {
   int front = nil;
+  // Where keys only break ties between ranks, most lanes are ruled out without a look at their jobs.
+  const double* const ranks = ranks_ != nullptr && key_weight_ == 0 ? ranks_->data() : nullptr;
+  double least = std::numeric_limits<double>::infinity();
   for (const int id : lanes()) {
+    if (ranks != nullptr) {
+      if (ranks[lanes_[id].group] > least) continue;
+      least = ranks[lanes_[id].group];
+    }
     const int head = lanes_[id].head;
     front = front == nil || precedes(at(head), at(front)) ? head : front;
   }

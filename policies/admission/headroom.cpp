@@ -71,7 +71,7 @@ class Headroom final : public Admission, private Listener {
     return false;
   }
 
-  /// A lane that loses its room on the way is not closed at once, since its next job may get the reservation.
+  /// Until the reservation is made, a lane that loses its room stays open, since its next job may get it.
   void backfill(Dispatcher& dispatcher) {
     if (!some_lane_has_room(dispatcher)) return;
     open_walk(dispatcher);
@@ -91,10 +91,9 @@ class Headroom final : public Admission, private Listener {
       }
       if (window == Walk::closed && reserved_ && view_.queue().precedes(reserved_, next)) window = reserve();
       if (window == Walk::closed || next.estimate <= window) {
-        dispatcher.try_start(next.job);
-        walk_.pass();
+        dispatcher.try_start(next.job) && window != Walk::closed ? walk_.pass_started() : walk_.pass();
       } else if (lane.gpus <= shadow_.spare_gpus() && dispatcher.try_start(next.job, &shadow_)) {
-        walk_.pass();
+        walk_.pass_started();
       } else {
         walk_.narrow(window);
       }
