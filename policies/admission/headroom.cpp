@@ -136,9 +136,10 @@ class Headroom final : public Admission, private Listener {
   int sort_of(ShapeId shape) const { return static_cast<int>(view_.shapes()[shape].request.accelerator); }
 
   /// The part kept is less than the part of the work that could use it, so the other jobs can still keep up with
-  /// theirs. A batch has no later arrivals to keep anything for.
+  /// theirs. A batch has no later arrivals to keep anything for, and estimates that are all alike tell no long job
+  /// from a short one.
   bool is_held(const Waiting& job) const {
-    if (job.estimate <= limits_of(job).medium || last_arrival_ == first_arrival_) return false;
+    if (job.estimate <= limits_of(job).medium || !arrivals_differ_ || !estimates_differ_) return false;
     const Lane& lane = view_.queue().lane(job.lane);
     const Books& books = books_[sort_of(lane.shape)];
     const double kept = std::min(most_kept_, 0.6 * books.small_work / books.work);
@@ -161,7 +162,9 @@ class Headroom final : public Admission, private Listener {
     if (job.estimate <= limits_[job.shape].medium && gpus <= most_kept_ * static_cast<double>(books.capacity)) {
       books.small_work += work;
     }
-    first_arrival_ = std::min(first_arrival_, last_arrival_ = view_.has_clock() ? job.arrival : SimTime{});
+    if (first_ == nullptr) first_ = &job;
+    arrivals_differ_ |= view_.has_clock() && job.arrival != first_->arrival;
+    estimates_differ_ |= job.estimate != first_->estimate;
   }
   void on_start(const Running& running) override { count(running, +1); }
   void on_stop(const Running& running, StopReason /*reason*/) override { count(running, -1); }
@@ -180,8 +183,9 @@ class Headroom final : public Admission, private Listener {
   SimTime next_wake_ = -never;
 
   std::array<Books, 2> books_;  ///< By accelerator.
-  SimTime first_arrival_ = never;
-  SimTime last_arrival_ = never;
+  const Job* first_ = nullptr;
+  bool arrivals_differ_ = false;
+  bool estimates_differ_ = false;
 };
 
 }  // namespace

@@ -35,6 +35,16 @@ TEST(GpuAware, AHeldJobStartsOnceItIsDueThoughNothingElseHappens) {
   EXPECT_NEAR(schedule.starts[309], due, 0.001);
 }
 
+TEST(GpuAware, KeepsNothingWhereAllEstimatesAreAlike) {
+  // At a day each, the jobs of 32 and 48 GPUs are heavy. Together they fill the cluster.
+  std::vector<TestJob> jobs(80, {.runtime = 1h, .estimate = 24h});
+  jobs.push_back({.arrival = 2h, .gpus = 32, .runtime = 5h, .estimate = 24h});
+  jobs.push_back({.arrival = 3h, .gpus = 48, .runtime = 1h, .estimate = 24h});
+  EXPECT_EQ(run_with(replay_of({nodes(10, 8)}, jobs), "gpu-aware").starts.back(), 3 * 3600);
+  jobs.front().estimate = 23h;
+  EXPECT_EQ(run_with(replay_of({nodes(10, 8)}, jobs), "gpu-aware").starts.back(), 7 * 3600);
+}
+
 TEST(GpuAware, KeepsNothingForJobsTooWideToUseIt) {
   EXPECT_EQ(run_with(replay_of({nodes(10, 1)}, heavy_burst(5)), "gpu-aware").starts.back(), 700 * 3600);
 }
@@ -121,7 +131,9 @@ class PlainHeadroom final : public policies::Admission, private policies::Allowe
       if (hours_of(other) > 300 && view_.is_running(other)) heavy_gpus += gpus;
     }
     const double others = capacity - to_gpus(view_.shape_of(job).gpus());
-    return hours_of(job) > 300 && view_.job(arrived_.front()).arrival < view_.job(arrived_.back()).arrival &&
+    const auto is_unlike = [&](JobId other) { return view_.job(other).estimate != view_.job(job).estimate; };
+    return hours_of(job) > 300 && std::ranges::any_of(arrived_, is_unlike) &&
+           view_.job(arrived_.front()).arrival < view_.job(arrived_.back()).arrival &&
            heavy_gpus > (1 - std::min(0.25, 0.6 * light_work / work)) * others + 1e-9;
   }
 
