@@ -116,6 +116,13 @@ class CapacityProbe {
 
   /// A backlog serves any job in the end, since it stops the arrivals. Real arrivals may never leave room for a class.
   double lower_until_none_starves(double capacity) {
+    // Starving that is slow enough to show in a run must show here too.
+    const std::int64_t enough = std::min(longest, 3 * runs_.scenario.settings().workload.jobs);
+    if (enough > settings_.jobs) {
+      settings_.jobs = enough;
+      fed_at_ = 0;
+      luck_.reset();
+    }
     double high = capacity - resolution;
     if (high <= fed_at_ || !runs_.starves(jobs_at(high), crowd())) return capacity;
     double low = fed_at_;

@@ -1,9 +1,12 @@
 #include "experiments/runner/probe_run.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -189,9 +192,34 @@ double least_served_share(const RunState& state, JobId arrived, int crowd) {
   return least;
 }
 
+/// An order by size can starve just the longest jobs of a size, which are too few to show in their class. So this asks
+/// whether most of the early ones above some estimate are still waiting, each for a hundred times its estimate.
+bool leaves_longest_jobs(const RunState& state) {
+  constexpr int doublings = 64;
+  constexpr int fewest_left = 10;
+  std::map<Milli, std::array<ClassTally, doublings>> by_size;
+  for (JobId id = 0; id < state.job_count() / 2; ++id) {
+    const Submission& job = state.job(id);
+    const Phase phase = state.states[id].phase;
+    if (!job.measured || phase == Phase::rejected) continue;
+    ClassTally& tally = by_size[state.shape_of(id).gpus()][std::bit_width(std::uint64_t(job.estimate.count()))];
+    ++tally.jobs;
+    tally.waiting += static_cast<int>(phase == Phase::waiting && (state.now - job.arrival) / 100 > job.estimate);
+  }
+  for (const auto& [size, by_estimate] : by_size) {
+    ClassTally longest;
+    for (auto tally = by_estimate.rbegin(); tally != by_estimate.rend(); ++tally) {
+      longest.jobs += tally->jobs;
+      longest.waiting += tally->waiting;
+      if (longest.waiting >= fewest_left && 2 * longest.waiting >= longest.jobs) return true;
+    }
+  }
+  return false;
+}
+
 bool leaves_early_jobs(const RunState& state, int crowd) {
-  return std::ranges::any_of(tally_classes(state, state.job_count() / 2),
-                             [&](const ClassTally& tally) { return 2 * tally.waiting >= std::max(crowd, tally.jobs); });
+  const auto is_left = [&](const ClassTally& tally) { return 2 * tally.waiting >= std::max(crowd, tally.jobs); };
+  return std::ranges::any_of(tally_classes(state, state.job_count() / 2), is_left) || leaves_longest_jobs(state);
 }
 
 /// A wait that is shorter than a long job is no sign of starving.

@@ -149,6 +149,17 @@ def test_a_policy_that_starves_a_few_large_jobs_is_saturated_however_much_else_i
     assert means.saturated.to_dict() == {"skip+spread": 1, "skip": 0}
 
 
+def test_a_policy_that_starves_only_the_longest_of_a_size_is_saturated(farm):
+    sources = {"toy": {**TOY, "gpus": {"1": 0.9, "8": 0.1}}}
+    spec = study(replications=2, cluster={"nodes": [{"count": 1, "gpus": 8}]}, sources=sources)
+    sweep = {"workload.jobs": [20_000, 200_000], "workload.load": [0.45, 0.56], "policy": ["sjf+skip"]}
+    runs = farm.table(farm.run({**spec, "workload": {"mix": "toy"}, "sweep": sweep}))
+    waits = runs.groupby(["load", "workload.jobs"]).wait_mean.mean().unstack()
+    growth = waits[200_000] / waits[20_000]
+    assert growth[0.45] < 2 < 5 < growth[0.56]
+    assert runs.groupby("load").saturated.mean().to_dict() == {0.45: 0, 0.56: 1}
+
+
 @pytest.mark.parametrize("policy", ["skip", "easy", "sjf+skip"])
 def test_the_capacity_is_that_of_the_fullest_pool(farm, policy):
     # A quarter of the GPUs must do half of the work, so they are full at a load of 0.5.
