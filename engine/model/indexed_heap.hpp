@@ -43,11 +43,10 @@ class IndexedHeap {
     for (std::size_t node = leaves_ + id; ids[node] == id; node /= 2) {
       times[node] = time;
       ids[node] = winner;
-      // Masks, since the compiler would turn a comparison into a branch that cannot be predicted.
-      const std::int64_t lead = times[node ^ 1] - time;
-      const std::int64_t rival_wins = lead >> 63;
-      time += lead & rival_wins;
-      winner ^= (winner ^ ids[node ^ 1]) & static_cast<int>(rival_wins);
+      // A mask, since the compiler would turn a second choice on one comparison into a branch.
+      const std::int64_t rival = times[node ^ 1];
+      winner ^= (winner ^ ids[node ^ 1]) & static_cast<int>((rival - time) >> 63);
+      time = std::min(time, rival);
     }
   }
 

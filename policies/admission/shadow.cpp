@@ -17,7 +17,7 @@ Shadow::Shadow(const View& view) : view_(view), future_(Space::mere_count(view.c
   bool fits = future_.fits(shape);
   if (may_be_earlier_ || reserved_ != &shape) {
     while (fits && last_release() > now) {
-      const Milli last_freed = view_.shapes()[view_.in_slot(released_.top().id).shape].gpus();
+      const Milli last_freed = last_release() == latest_.end ? latest_.gpus : gpus_in(released_.top().id);
       if (future_.free_gpus() - last_freed < shape.gpus()) break;
       hold_last();
       fits = future_.fits(shape);
@@ -64,6 +64,7 @@ void Shadow::on_start(const Running& running) {
     future_.give(running.allocation);
   } else {
     released_.erase(running.slot);
+    if (running.expected_end == latest_.end) latest_.gpus -= gpus_in(running.slot);
   }
 }
 
@@ -94,8 +95,10 @@ void Shadow::on_restore(const Piece& piece) {
 }
 
 void Shadow::release_next() {
-  for (const SimTime end = held_.earliest(); held_.earliest() == end;) {
+  latest_ = {held_.earliest()};
+  for (const SimTime end = latest_.end; held_.earliest() == end;) {
     const int slot = held_.top().id;
+    latest_.gpus += gpus_in(slot);
     held_.erase(slot);
     released_.push(slot, -end);
     future_.give(view_.in_slot(slot).allocation);
@@ -103,6 +106,7 @@ void Shadow::release_next() {
 }
 
 void Shadow::hold_last() {
+  latest_ = {};
   for (const SimTime end = last_release(); last_release() == end;) {
     const int slot = released_.top().id;
     released_.erase(slot);

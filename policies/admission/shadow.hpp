@@ -37,6 +37,13 @@ class Shadow final : public Allowed, private Listener {
   void on_withdraw(const Piece& piece) override;
   void on_restore(const Piece& piece) override;
 
+  /// Jobs that were released together.
+  struct Group {
+    SimTime end = never;
+    Milli gpus = 0;  ///< At most those of all the released jobs with that end.
+  };
+
+  Milli gpus_in(int slot) const { return view_.shapes()[view_.in_slot(slot).shape].gpus(); }
   SimTime last_release() const { return -released_.earliest(); }
   void catch_up() {
     if (unseen_count_ > 0) track_unseen();
@@ -56,6 +63,7 @@ class Shadow final : public Allowed, private Listener {
   std::vector<int> unseen_;
   int unseen_count_ = 0;
   std::vector<int> places_;  ///< By slot: in `unseen_`, or else `seen`.
+  Group latest_;             ///< Spares trying the reservation without them, over and over.
   std::int64_t changes_ = 0;
   const Shape* reserved_ = nullptr;
   bool may_be_earlier_ = true;
