@@ -35,7 +35,7 @@ class WaitRecorder final : public Observer {
   struct LaneState {
     std::set<JobId> jobs;
     int measured = 0;
-    JobId asked_about = no_job;  ///< After the last decision.
+    JobId asked_about = no_job;                    ///< After the last decision.
     std::vector<analysis::Microseconds> by_cause;  ///< All the time that it has spent on each.
   };
 

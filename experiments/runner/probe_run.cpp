@@ -195,22 +195,22 @@ double least_served_share(const RunState& state, JobId arrived, int crowd) {
 /// An order by size can starve just the longest jobs of a size, which are too few to show in their class. So this asks
 /// whether most of the early ones above some estimate are still waiting, each for a hundred times its estimate.
 bool leaves_longest_jobs(const RunState& state) {
-  constexpr int doublings = 64;
+  constexpr int doublings = 64;  // An estimate is never 0.
   constexpr int fewest_left = 10;
-  std::map<Milli, std::array<ClassTally, doublings>> by_size;
+  std::map<Milli, std::array<ClassTally, doublings>> by_size;  // The longest first.
   for (JobId id = 0; id < state.job_count() / 2; ++id) {
     const Submission& job = state.job(id);
     const Phase phase = state.states[id].phase;
     if (!job.measured || phase == Phase::rejected) continue;
-    ClassTally& tally = by_size[state.shape_of(id).gpus()][std::bit_width(std::uint64_t(job.estimate.count()))];
+    ClassTally& tally = by_size[state.shape_of(id).gpus()][std::countl_zero(std::uint64_t(job.estimate.count()))];
     ++tally.jobs;
     tally.waiting += static_cast<int>(phase == Phase::waiting && (state.now - job.arrival) / 100 > job.estimate);
   }
   for (const auto& [size, by_estimate] : by_size) {
     ClassTally longest;
-    for (auto tally = by_estimate.rbegin(); tally != by_estimate.rend(); ++tally) {
-      longest.jobs += tally->jobs;
-      longest.waiting += tally->waiting;
+    for (const ClassTally& tally : by_estimate) {
+      longest.jobs += tally.jobs;
+      longest.waiting += tally.waiting;
       if (longest.waiting >= fewest_left && 2 * longest.waiting >= longest.jobs) return true;
     }
   }
