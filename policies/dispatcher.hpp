@@ -50,6 +50,15 @@ class Dispatcher {
   bool might_place(const Lane& lane) const {
     return spreads_jobs_ ? lane.gpus <= view_.space().free_gpus() : has_room(lane);
   }
+  /// Whether any waiting job has room now, be its gates open or not.
+  bool some_lane_has_room() const {
+    for (const int id : view_.queue().lanes()) {
+      const Lane& lane = view_.queue().lane(id);
+      if (lane.gpus > view_.space().free_gpus()) break;
+      if (has_room(lane)) return true;
+    }
+    return false;
+  }
   /// Where the placement would put a job now, or null if there is no admitted place. Valid until the next call.
   const Allocation* place(JobId job, Allowed* allowed = nullptr) {
     const Shape& shape = view_.shape_of(job);

@@ -62,18 +62,9 @@ class Headroom final : public Admission, private Listener {
     dispatcher.try_start(only.job);
   }
 
-  bool some_lane_has_room(const Dispatcher& dispatcher) const {
-    for (const int id : view_.queue().lanes()) {
-      const Lane& lane = view_.queue().lane(id);
-      if (lane.gpus > view_.space().free_gpus()) break;
-      if (dispatcher.has_room(lane)) return true;
-    }
-    return false;
-  }
-
   /// Until the reservation is made, a lane that loses its room stays open, since its next job may get it.
   void backfill(Dispatcher& dispatcher) {
-    if (!some_lane_has_room(dispatcher)) return;
+    if (!dispatcher.some_lane_has_room()) return;
     open_walk(dispatcher);
     SimTime window = Walk::closed;  // Worked out only for a job that has room, and comes after the reserved one.
     while (const Waiting next = walk_.next()) {

@@ -36,7 +36,6 @@ class HeldPlan {
   void hold(const Running& running) {
     const SimTime until = held_until_[running.slot] = std::max(running.expected_end, view_.now() + SimTime{1});
     plan_->hold(running.allocation, until);
-    lapses_.erase(running.slot);
     lapses_.push(running.slot, until);
   }
 

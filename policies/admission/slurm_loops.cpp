@@ -148,7 +148,7 @@ class SlurmLoops final : public Admission {
     if (starts_left_ == 0) ask_for_turn(dispatcher, full_interval_, full_due_);
     if (!backfill_) return;
     const bool is_backfill_time = is_time(backfill_interval_, backfill_due_);
-    if (!some_job_has_room()) return;
+    if (!dispatcher.some_lane_has_room()) return;
     is_backfill_time ? backfill_->run(dispatcher) : ask_for_turn(dispatcher, backfill_interval_, backfill_due_);
   }
 
@@ -171,12 +171,6 @@ class SlurmLoops final : public Admission {
       }
       walk_.close_lane();
     }
-  }
-
-  bool some_job_has_room() const {
-    const Queue& queue = view_.queue();
-    return std::ranges::any_of(queue.lanes(),
-                               [&](int lane) { return view_.space().fits(view_.shapes()[queue.lane(lane).shape]); });
   }
 
   /// Whether a loop's turn is now. One that was asked for may come late, in a policy that decides in rounds.
