@@ -1,7 +1,12 @@
 #include "engine/metrics/job_records.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <array>
 #include <limits>
+#include <set>
 
 #include "engine/simulation/run_state.hpp"
 #include "engine/simulation/scenario.hpp"
@@ -61,7 +66,7 @@ constexpr std::array<Field<double>, 10> numbers{{
      }},
 }};
 
-constexpr std::array<Field<std::string>, 4> texts{{
+constexpr std::array<Field<std::string>, 6> texts{{
     {{"outcome", "", Better::neither, "finished, killed or rejected; in a fill, placed, dropped or rejected"},
      [](const RunState& run, JobId job) { return std::string(outcomes[static_cast<int>(run.states[job].phase)]); }},
     {{"type", "", Better::neither, "training or inference"},
@@ -72,7 +77,33 @@ constexpr std::array<Field<std::string>, 4> texts{{
      [](const RunState& run, JobId job) { return names(run).projects[run.job(job).project]; }},
     {{"user", "", Better::neither, "Its user"},
      [](const RunState& run, JobId job) { return names(run).users[run.job(job).user]; }},
+    {{"qos", "", Better::neither, "Its QOS"},
+     [](const RunState& run, JobId job) { return names(run).qos[run.job(job).qos]; }},
+    {{"pool", "", Better::neither, "The pool, or Slurm partition, that it asked for"},
+     [](const RunState& run, JobId job) { return run.shape_of(job).request.pool; }},
 }};
+
+constexpr Quantity nodes{"nodes", "", Better::neither, "The nodes of its last attempt, numbered from 0, as in 2-4,7"};
+constexpr Quantity model{"model", "", Better::neither, "The GPU models of those nodes, joined by commas"};
+
+std::string node_ranges(Allocation allocation) {
+  std::ranges::sort(allocation, {}, &Piece::node);
+  std::vector<std::string> ranges;
+  for (auto piece = allocation.begin(); piece != allocation.end();) {
+    const NodeId first = piece->node;
+    NodeId end = first;
+    for (; piece != allocation.end() && piece->node <= end; ++piece) end = std::max(end, piece->node + piece->nodes);
+    ranges.push_back(end - first == 1 ? fmt::to_string(first) : fmt::format("{}-{}", first, end - 1));
+  }
+  return fmt::to_string(fmt::join(ranges, ","));
+}
+
+std::string model_list(const Allocation& allocation, const Cluster& cluster) {
+  std::set<std::string_view> models;
+  for (const Piece& piece : allocation) models.insert(cluster.type_of(piece.node).model);
+  models.erase("");
+  return fmt::to_string(fmt::join(models, ","));
+}
 
 template <class Value>
 std::vector<Value> column(const Field<Value>& field, const RunState& state) {
@@ -84,10 +115,20 @@ std::vector<Value> column(const Field<Value>& field, const RunState& state) {
 
 }  // namespace record
 
-void report_job_records(const RunState& state, RunOutput& output) {
+void JobRecords::on_begin(const RunState& state) { last_allocations_.resize(state.job_count()); }
+
+void JobRecords::report(const RunState& state, RunOutput& output) {
   output.jobs.push_back({&record::id.quantity, {}, record::column(record::id, state)});
   for (const auto& field : record::numbers) output.jobs.push_back({&field.quantity, record::column(field, state), {}});
   for (const auto& field : record::texts) output.jobs.push_back({&field.quantity, {}, record::column(field, state)});
+  JobColumn nodes{&record::nodes};
+  JobColumn models{&record::model};
+  for (const Allocation& allocation : last_allocations_) {
+    nodes.texts.push_back(record::node_ranges(allocation));
+    models.texts.push_back(record::model_list(allocation, state.cluster));
+  }
+  output.jobs.push_back(std::move(nodes));
+  output.jobs.push_back(std::move(models));
 }
 
 }  // namespace farm

@@ -1,12 +1,20 @@
 #pragma once
 
-#include "engine/metrics/run_output.hpp"
+#include <vector>
+
+#include "engine/simulation/observer.hpp"
 
 namespace farm {
 
-struct RunState;
+/// Keeps a row for every job of a run, measured or not.
+class JobRecords final : public Observer {
+ public:
+  void on_begin(const RunState& state) override;
+  void on_start(const Running& running) override { last_allocations_[running.job] = running.allocation; }
+  void report(const RunState& state, RunOutput& output) override;
 
-/// Adds a row for every job of a finished run, measured or not.
-void report_job_records(const RunState& state, RunOutput& output);
+ private:
+  std::vector<Allocation> last_allocations_;  ///< By job; empty for one that never started.
+};
 
 }  // namespace farm

@@ -61,6 +61,7 @@ Meters::Meters(const RunState& state, bool record_jobs) : record_jobs_(record_jo
   } else if (hourly_cost(state.cluster) > 0) {
     observers_.push_back(std::make_unique<CostMeter>(state.cluster));
   }
+  if (record_jobs) observers_.push_back(std::make_unique<JobRecords>());
 }
 
 std::vector<Observer*> Meters::observers() const {
@@ -73,7 +74,6 @@ std::vector<Observer*> Meters::observers() const {
 void Meters::report_jobs(const RunState& state, RunOutput& output) const {
   if (state.has_clock()) report_outcomes(state, output);
   if (!record_jobs_) return;
-  report_job_records(state, output);
   for (const auto& effect : state.effects) effect->report_jobs(output);
 }
 

@@ -17,7 +17,7 @@ class Scenario;
 class View;
 
 /// Raised whenever the same settings and seed can give another result, so that stored runs are not mixed with new ones.
-inline constexpr int rules_version = 2;
+inline constexpr int rules_version = 3;
 
 /// Makes a fresh policy for one run. The view outlives the policy. Called from many threads at once.
 using PolicyFactory = std::function<std::unique_ptr<Policy>(const View&)>;
