@@ -19,7 +19,7 @@ CASES = sorted(spec.stem for spec in FOLDER.glob("*.yaml"))
 # For each effect, a case that has it and the setting that takes it away.
 EFFECTS = {
     "BlindEstimates": ("estimates", "workload.estimates=[given, history]"),
-    "Desktops": ("frames", "grid.sharing=screensaver"),
+    "Desktops": ("grid", "grid.link=lan"),
     "Draining": ("failures", "cluster.downtime.0.drain=false"),
     "EnergyBound": ("power", "power.bound=false"),
     "EnergyMeter": ("power-limits", "power=null"),
