@@ -15,6 +15,8 @@ namespace {
 
 /// In the order of `SpreadSlowdown`.
 constexpr std::array spread_steps{"nodes", "racks", "groups"};
+/// In place of the model that run times were measured on: they are the same on all.
+constexpr std::string_view any_model = "any";
 
 Type slowdown_type() { return number_type("", {.least = 1, .most = 1000}); }
 
@@ -129,9 +131,11 @@ bool has_devices(const NodeGroup& group) { return group.count > 0 && group.type.
 void bind_speeds(const Value& spec, ScenarioSettings& settings) {
   HardwareSettings& hardware = settings.hardware;
   const char* key = "workload.measured_on";
-  for (const Value& name : values_by_source(spec, spec["workload"]["measured_on"], settings.workload)) {
-    hardware.measured_on.push_back(name.text());
-    if (!name) continue;
+  const Value& given = spec["workload"]["measured_on"];
+  if (given.text() == any_model) return;
+  for (const Value& name : values_by_source(spec, given, settings.workload)) {
+    hardware.measured_on.push_back(name.text() == any_model ? "" : name.text());
+    if (hardware.measured_on.back().empty()) continue;
     const Accelerator sort = named_model(name, hardware.models).accelerator;
     needed_figure({.model = name.text()}, hardware.models, &DeviceModel::speed, "speed", key);
     for (const NodeGroup& group : settings.nodes) {
@@ -193,15 +197,14 @@ Section hardware_section() {
       {"memory_from_model", flag_type(), "Nodes without gpu_memory take their model's", "false"},
       {"sharing", sharing_type(), "Jobs that share a device slow each other", "", "off"},
   });
-  return {
-      .keys = {{"hardware", hardware, "How devices differ", "{}"},
-               {"cluster.topology", topology_type(), "Racks and switch groups, which slow gangs that span them"},
-               {"workload.measured_on", by_source_type(text_type()),
-                "The model that run times were measured on, for all jobs or by source; others run at their own speed",
-                "", "all models are equally fast"},
-               {"workload.wait_target", by_source_type(duration_type()),
-                "The longest that inference jobs should wait, for all or by source"}},
-      .bind = bind_hardware};
+  return {.keys = {{"hardware", hardware, "How devices differ", "{}"},
+                   {"cluster.topology", topology_type(), "Racks and switch groups, which slow gangs that span them"},
+                   {"workload.measured_on", by_source_type(text_type()),
+                    "The model that run times were measured on, for all jobs or by source; any makes all equally fast",
+                    "", "any; required where models differ"},
+                   {"workload.wait_target", by_source_type(duration_type()),
+                    "The longest that inference jobs should wait, for all or by source"}},
+          .bind = bind_hardware};
 }
 
 }  // namespace farm::experiments
