@@ -1,5 +1,6 @@
 # Does backfilling work with the time limits that users really give? MIT Supercloud's GPU jobs, a month at a time.
 # Needs: farm fetch supercloud
+# Without that log, it takes the sample that it was tried on, mit_supercloud/slurm-log-queueing-clean.csv, and says so.
 name: supercloud
 cluster:
   nodes:                          # 32 nodes like the real 224, so that every month can reach the load.

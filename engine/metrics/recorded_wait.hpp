@@ -11,6 +11,7 @@ namespace farm {
 struct RunState;
 
 /// The mean wait that the jobs had on the real cluster, if the run replays a trace that records it, at its own pace.
+/// Jobs that were still pending when the log was taken count with their wait so far, though they cannot be replayed.
 class RecordedWait {
  public:
   explicit RecordedWait(const RunState& state);
@@ -21,6 +22,8 @@ class RecordedWait {
   void report(RunOutput& output) const;
 
  private:
+  void add_pending(const RunState& state);
+
   std::span<const SimTime> waits_;  ///< By row; negative where unknown.
   double sum_ = 0;
   std::int64_t count_ = 0;

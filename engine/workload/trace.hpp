@@ -50,6 +50,9 @@ struct Trace {
   std::map<std::string, std::int64_t> skipped;  ///< Rows left out of `jobs`, by reason.
   /// By `row`: how long the job waited on the real cluster. Negative, or past the end, where the log does not say.
   std::vector<SimTime> recorded_waits;
+  /// Those of `jobs` that were still waiting when the log was taken. Their recorded waits are those so far.
+  std::vector<Job> pending;
+  double lost_gpu_hours = 0;  ///< Of the whole log's attempts that ended in a requeue, which are not in `jobs`.
   std::map<std::string, TextColumn, std::less<>> extras;  ///< Further columns that were asked for, by name and `row`.
   std::optional<SimTime> origin;                          ///< If the log has dates: time 0, counted from 1970.
   std::string format;                                     ///< What kind of log it is, in words.

@@ -62,9 +62,11 @@ void TraceJobs::select(const WorkloadSettings& settings, const std::string& key,
     }
   }
   if (places_.empty()) {
+    std::string advice = "check its duration and gpus columns";
+    for (const std::string& remark : trace_->notes) advice += "; " + remark;
     throw InputError(fmt::format("the trace has no usable job: {} never ran or ran for no time, and {} ask for no GPU",
                                  never_ran, without_gpu),
-                     {.key = key, .advice = "check its duration and gpus columns"});
+                     {.key = key, .advice = advice});
   }
   const auto note = [&](std::int64_t count, std::string_view reason) {
     if (count == 0) return;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 
 #include "engine/model/errors.hpp"
@@ -27,7 +28,7 @@ struct TraceSubject {
   std::vector<std::string> notes;
 };
 
-/// A spec in JSON is a map, and the one trace in JSON is a list.
+/// A spec in JSON is a map. Philly's log is a list, and other schedulers' logs open with keys that no spec has.
 bool names_a_spec(const std::filesystem::path& file) {
   const auto ends_in = [&](std::string_view extension) {
     return same_but_for_case(file.extension().string(), extension);
@@ -36,7 +37,10 @@ bool names_a_spec(const std::filesystem::path& file) {
   if (!ends_in(".json")) return false;
   std::string opening(256, ' ');
   std::ifstream(file).read(opening.data(), std::ssize(opening));
-  return opening.find('{') < opening.find('[');
+  std::string_view rest = opening;
+  take_until(rest, '"');
+  constexpr auto keys_of_logs = std::to_array<std::string_view>({"meta", "jobs", "errors", "warnings", "timestamp", "COMMAND"});
+  return opening.find('{') < opening.find('[') && std::ranges::count(keys_of_logs, take_until(rest, '"')) == 0;
 }
 
 TraceSubject subject_of_spec(const std::string& spec, const Arguments& arguments, const policies::Registry& registry) {

@@ -12,11 +12,11 @@
 #include "engine/effects/grid/host_kinds.hpp"
 #include "engine/effects/hardware.hpp"
 #include "engine/effects/power/power_effects.hpp"
-#include "engine/model/model_names.hpp"
 #include "experiments/spec/axes.hpp"
 #include "experiments/spec/identity.hpp"
 #include "experiments/spec/keys/run_keys.hpp"
 #include "experiments/spec/section.hpp"
+#include "experiments/traces/rejection.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -53,26 +53,19 @@ std::int64_t least_runs(const Type& root, const Study& study, std::span<const Sc
   return runs;
 }
 
-/// A trace's `a100_80gb` is not a spec's `A100`, and the count of rejected jobs alone would not show why they are.
-std::optional<std::string> note_on_absent_models(const Scenario& scenario) {
-  constexpr std::size_t most_named = 8;
-  const auto& trace = scenario.settings().workload.trace;
-  std::set<std::string> present;
-  for (const NodeType& type : scenario.cluster().types()) {
-    if (type.gpus > 0) present.insert(type.model);
+/// The count of rejected jobs alone would not show why they are.
+std::vector<std::string> notes_on_rejections(const Scenario& scenario) {
+  constexpr std::size_t most_causes = 8;
+  std::set<traces::Rejection> causes;
+  std::vector<std::string> notes;
+  for (const Shape& shape : scenario.workload().shapes()) {
+    if (shape.can_run() || causes.size() == most_causes) continue;
+    const auto [why, is_new] = causes.insert(traces::why_rejected(shape.request, scenario.cluster()));
+    if (!is_new) continue;
+    notes.push_back(fmt::format("jobs that ask for {} are rejected, since {}; one has {}", why->asked, why->lack,
+                                traces::size_text(shape.request)));
   }
-  if (!trace || present.contains("")) return std::nullopt;
-  std::set<std::string> absent;
-  const auto is_present = [&](const std::string& model) {
-    return std::ranges::count(present, model_key(model), model_key) > 0;
-  };
-  for (const Request& request : trace->requests) {
-    if (request.gpus == 0 || absent.size() >= most_named || std::ranges::any_of(request.models, is_present)) continue;
-    absent.insert(request.models.begin(), request.models.end());
-  }
-  if (absent.empty()) return std::nullopt;
-  return fmt::format("workload.trace: jobs that ask for the GPU model {} are rejected, since the nodes have {}",
-                     fmt::join(absent, " or "), fmt::join(present, ", "));
+  return notes;
 }
 
 class Expansion {
@@ -143,7 +136,7 @@ class Expansion {
       for (const std::string& note : hardware_notes(scenario)) add_note(note);
       for (const std::string& note : grid::notes_on(scenario)) add_note(note);
       for (const std::string& note : power_notes(scenario)) add_note(note);
-      if (const auto note = note_on_absent_models(scenario)) add_note(*note);
+      for (const std::string& note : notes_on_rejections(scenario)) add_note(note);
       return {scenario.cluster().device_count(), scenario.workload().window_count(),
               scenario.workload().expected_load()};
     } catch (const InputError& error) {

@@ -108,7 +108,8 @@ std::span<const PublicTrace> public_traces() {
                  {"2022-hpca/scheduler_data.csv"},
                  {"2022-hpca/dcgm.csv"}},
        .licence = "reported as CC BY-NC-ND 4.0: no commercial use, and no sharing of altered copies",
-       .citation = "Samsi et al., The MIT Supercloud Dataset, IEEE HPEC 2021"}};
+       .citation = "Samsi et al., The MIT Supercloud Dataset, IEEE HPEC 2021",
+       .sample = "slurm-log-queueing-clean.csv"}};
   return traces;
 }
 
@@ -118,6 +119,21 @@ const PublicTrace* public_trace_of(const std::filesystem::path& path) {
     return path.is_relative() && path.lexically_normal().string().starts_with(fmt::format("{}/", trace.folder));
   });
   return known == traces.end() ? nullptr : &*known;
+}
+
+std::optional<std::filesystem::path> sample_of(const std::filesystem::path& path) {
+  const PublicTrace* trace = public_trace_of(path);
+  if (trace == nullptr || trace->sample.empty()) return std::nullopt;
+  if (path.filename() != std::filesystem::path(trace->files.front().name).filename()) return std::nullopt;
+  return path.parent_path() / trace->sample;
+}
+
+std::optional<std::string> note_on_sample(const std::filesystem::path& path) {
+  for (const PublicTrace& trace : public_traces()) {
+    if (path.filename() != trace.sample) continue;
+    return fmt::format("{} is a thinned sample; for the whole log, run: farm fetch {}", trace.sample, trace.name);
+  }
+  return std::nullopt;
 }
 
 std::optional<std::filesystem::path> trace_store() {

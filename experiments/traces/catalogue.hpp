@@ -24,12 +24,19 @@ struct PublicTrace {
   std::vector<PublicFile> files;
   std::string_view licence;
   std::string_view citation;
+  /// A file in its folder that stands in for the first of `files` where that is absent.
+  std::string_view sample;
 };
 
 std::span<const PublicTrace> public_traces();
 
 /// The trace whose folder a relative path begins with, or null.
 const PublicTrace* public_trace_of(const std::filesystem::path& path);
+
+/// The sample that may stand in for a file of a public trace, by their paths under $FARM_TRACES.
+std::optional<std::filesystem::path> sample_of(const std::filesystem::path& path);
+/// What to tell a user whose trace is such a sample.
+std::optional<std::string> note_on_sample(const std::filesystem::path& path);
 
 /// $FARM_TRACES, if it is set.
 std::optional<std::filesystem::path> trace_store();

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,11 +38,13 @@ std::vector<OutputColumn> output_columns(const Trace& trace) {
   using R = const Request&;
   const JobNames& names = trace.names;
   const bool needs_unit = std::ranges::all_of(trace.jobs, could_be_day_number, &Submission::arrival);
+  std::set<std::int32_t> pending_rows;
+  for (const Job& job : trace.pending) pending_rows.insert(job.row);
   std::vector<OutputColumn> columns{
       {"id", [&](J job, R) { return csv_field(trace.id_of(job.row)); }},
       {"arrival", [&trace, needs_unit](
                       J job, R) { return trace.has_times ? seconds_cell(job.arrival) + (needs_unit ? "s" : "") : ""; }},
-      {"duration", [&](J job, R) { return trace.has_times ? seconds_cell(job.duration) : ""; }},
+      {"duration", [&trace, pending_rows](J job, R) { return trace.has_times && !pending_rows.contains(job.row) ? seconds_cell(job.duration) : ""; }},
       {"gpus", [](J, R request) { return decimal_text(request.gpus, one_gpu); }},
       {"gpu_memory", [](J, R request) { return memory_cell(request.gpu_memory); }},
       {"cpus", [](J, R request) { return request.cpus > 0 ? decimal_text(request.cpus, one_cpu) : ""; }},

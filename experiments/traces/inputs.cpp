@@ -16,6 +16,9 @@ std::filesystem::path find_input(const std::filesystem::path& name, const std::f
   const auto store = traces::trace_store();
   if (traces::locate(folder / name)) return folder / name;
   if (store && traces::locate(*store / name)) return *store / name;
+  if (const auto sample = traces::sample_of(name); sample && store && traces::locate(*store / *sample)) {
+    return *store / *sample;
+  }
   std::error_code ignored;
   if (std::filesystem::is_directory(folder / name, ignored)) {
     throw InputError(fmt::format("\"{}\" is a folder", name.string()), {.advice = "name a file in it"});

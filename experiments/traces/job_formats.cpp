@@ -3,13 +3,23 @@
 
 #include "experiments/text/quantities.hpp"
 #include "experiments/traces/job_format.hpp"
-#include "experiments/traces/slurm.hpp"
+#include "experiments/traces/sacct.hpp"
 
 namespace farm::experiments::traces {
 namespace {
 
 using Cells = std::span<const std::string_view>;
 using Role = JobFormat::Role;
+
+/// Eighteen numbers, with a status in its place and the -1 of an unknown value among them.
+bool is_surely_swf(Cells row) {
+  constexpr std::size_t fields = 18;
+  if (row.size() < fields) return false;
+  row = row.first(fields);
+  const auto is_number = [](std::string_view cell) { return parse_number(cell).has_value(); };
+  const auto status = parse_integer(row[10]);
+  return std::ranges::all_of(row, is_number) && status >= -1 && status <= 5 && std::ranges::count(row, "-1") > 0;
+}
 
 JobFormat swf() {
   return {
@@ -28,11 +38,18 @@ JobFormat swf() {
                                    "requested_time,requested_memory,status,user,group,executable,queue,partition,"
                                    "preceding_job,think_time",
                  .is_row = [](Cells row) { return row.size() >= 9 && parse_number(row[0]) && parse_number(row[1]); },
-                 .is_blank_separated = true},
+                 .is_blank_separated = true,
+.is_surely_row = is_surely_swf},
       .prepare = [](Columns& columns) -> Refiner {
-        return [allocated = columns.find("processors")](JobRecord& job) {
-          if (job.gpus == 0) job.gpus = allocated.amount().value_or(0);
-          if (job.gpus == 0) job.skip = "with no processors";
+        return [allocated = columns.find("processors"), status = columns.find("status")](JobRecord& job) {
+          allocated.read_amount(job.allocated_gpus);
+          if (job.gpus == 0) job.gpus = job.allocated_gpus;
+          if (const std::string_view code = status.text(); code == "2" || code == "3" || code == "4") {
+            job.state = RowState::partial;
+            job.arrival = job.arrival.value_or(never);  // Only a job's first part need have one.
+          } else if (job.gpus == 0) {
+            job.skip = "with no processors";
+          }
           if (job.user == "-1") job.user = {};
           if (job.project == "-1") job.project = {};
         };
@@ -47,6 +64,19 @@ JobFormat itp() {
                  .signature = {"job_id", "submission_time", "duration", "num_gpu"},
                  .bindings = {
                      {"id", "job_id"}, {"arrival", "submission_time"}, {"duration", "duration"}, {"gpus", "num_gpu"}}}};
+}
+
+// Chronus and ElasticFlow took the layout from Tiresias, and each added columns.
+JobFormat tiresias() {
+  return {.layout = {.name = "tiresias",
+                     .title = "job list of Tiresias, Chronus or ElasticFlow",
+                     .signature = {"job_id", "submit_time", "num_gpu", "duration"},
+                     .bindings = {{"id", "job_id"},
+                                  {"arrival", "submit_time"},
+                                  {"duration", "duration"},
+                                  {"gpus", "num_gpu"},
+                                  {"user", "user"},
+                                  {"class", "model_name"}}}};
 }
 
 JobFormat philly() {
@@ -305,7 +335,6 @@ JobFormat supercloud() {
                                   {"user", "id_user"},
                                   {"project", "id_user"},
                                   {"pool", "partition"},
-                                  {"priority", "priority"},
                                   {"class", "job_type"}}},
           .prepare = supercloud_rules,
           .has_whole_gpus = true};
@@ -326,6 +355,7 @@ JobFormat supercloud_gpu_summary() {
           .role = Role::parts};
 }
 
+// Neither Slurm log binds its priority: that is the outcome of the site's weights, and no input to others.
 JobFormat sacct(std::string_view id) {
   return {.layout = {.name = "sacct",
                      .title = "Slurm accounting",
@@ -339,11 +369,12 @@ JobFormat sacct(std::string_view id) {
                                   {"user", "User"},
                                   {"project", "Account"},
                                   {"pool", "Partition"},
-                                  {"qos", "QOS"},
-                                  {"priority", "Priority"}}},
+                                  {"qos", "QOS"}}},
           .prepare = sacct_rules,
           .has_whole_gpus = true,
-          .has_attempts = true};
+          .has_attempts = true,
+          .without_gpus = "Slurm records GPUs only if AccountingStorageTRES in slurm.conf includes gres/gpu, and only "
+                          "from then on"};
 }
 
 }  // namespace
@@ -362,6 +393,7 @@ std::span<const JobFormat> job_formats() {
       pai_tasks(),
       pai_job_list("num_inst", true),
       pai_job_list("num_pod", false),
+      tiresias(),
       alibaba_2023(),
       alibaba_2025(),
       alibaba_spot(),

@@ -1,13 +1,15 @@
 #include "experiments/traces/job_reader.hpp"
-#include "experiments/text/dates.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "engine/model/errors.hpp"
+#include "experiments/text/dates.hpp"
 #include "experiments/traces/philly.hpp"
+#include "experiments/traces/unread_logs.hpp"
 
 namespace farm::experiments::traces {
 namespace {
@@ -75,7 +77,13 @@ std::vector<const Layout*> job_layouts() {
 
 const JobFormat& format_of(Table& table, const ReadOptions& options) {
   flatten_philly_log(table);
-  return job_formats()[recognise(table, job_layouts(), job_fields, options)];
+  try {
+    return job_formats()[recognise(table, job_layouts(), job_fields, options)];
+  } catch (const InputError& error) {
+    const bool is_users_table = options.columns.contains("arrival") || options.format == "csv";
+    if (error.detail().key.empty() && !is_users_table) refuse_unread_log(table.beginning(), table.name());
+    throw;
+  }
 }
 
 /// What a job is confined to. A data frame's word for an empty cell would confine it to nodes that do not exist.
@@ -257,6 +265,7 @@ void JobReader::complete(JobRecord& job) {
     job.skip = "with no time of arrival";
     return;
   }
+  if (job.wait && !job.duration && !job.start && format_.is_users_own()) job.state = RowState::pending;
   if (job.start) {
     if (!job.duration && job.end) job.duration = *job.end - *job.start;
     if (!job.wait && job.arrival) job.wait = *job.start - *job.arrival;
@@ -267,11 +276,29 @@ void JobReader::complete(JobRecord& job) {
     may_be_day_numbers_ = could_be_day_number(*job.arrival);
     has_day_fractions_ |= *job.arrival % std::chrono::seconds{1} != SimTime{};
   }
-  if (job.workers > 1 || job.gpus % one_gpu != 0) fit_to_workers(job);
+  if (!job.profile && (job.workers > 1 || job.gpus % one_gpu != 0)) fit_to_workers(job);
   for (FieldFilter& filter : field_filters_) {
     const auto value = tested_value(job, filter.field);
     if (!filter.conditions.admit(value->first, value->second)) job.skip = "left out by where";
   }
+  if (job.skip.empty()) tally(job);
+}
+
+void JobReader::tally(const JobRecord& job) {
+  has_gpus_ |= job.gpus > 0;
+  if (!job.cluster.empty() && job.cluster != cluster_) keep_to_one_cluster(job.cluster);
+  if (job.allocated_gpus == 0 || !job.duration) return;
+  work_ += static_cast<double>(job.gpus) * static_cast<double>(job.duration->count());
+  allocated_work_ += static_cast<double>(job.allocated_gpus) * static_cast<double>(job.duration->count());
+}
+
+void JobReader::keep_to_one_cluster(std::string_view cluster) {
+  const auto is_on_cluster = [](const auto& condition) { return same_but_for_case(condition.first, "Cluster"); };
+  if (!cluster_.empty() && std::ranges::none_of(options_.where, is_on_cluster)) {
+    table_.fail(fmt::format("the log has jobs of the clusters {} and {}", in_quotes(cluster_), in_quotes(cluster)),
+                fmt::format("choose one with where: {{Cluster: {}}}, or list several there to pool their jobs", cluster_));
+  }
+  cluster_ = cluster;
 }
 
 void JobReader::fit_to_workers(JobRecord& job) const {
@@ -297,6 +324,14 @@ void JobReader::fit_to_workers(JobRecord& job) const {
 
 std::vector<std::string> JobReader::notes() const {
   std::vector<std::string> notes = columns_.notes(format_.layout);
+  if (!has_gpus_ && !format_.without_gpus.empty()) {
+    notes.push_back(fmt::format("no job has a GPU; {}", format_.without_gpus));
+  }
+  if (std::abs(work_ - allocated_work_) > 0.01 * allocated_work_) {
+    notes.push_back(fmt::format("jobs have the processors that they asked for, which make {:.0f}% of the processor-hours "
+                                "allocated; columns: {{gpus: processors}} gives them those allocated",
+                                100 * work_ / allocated_work_));
+  }
   const auto note_unmatched = [&](const Conditions& conditions) {
     for (std::string& note : conditions.notes()) notes.push_back(std::move(note));
   };

@@ -53,6 +53,8 @@ class JobReader {
   void read(const Columns::Bound& bound, JobRecord& job);
   void count_instances(JobRecord& job, const MigRequest& profile) const;
   void fit_to_workers(JobRecord& job) const;
+  void keep_to_one_cluster(std::string_view cluster);
+  void tally(const JobRecord& job);
 
   const ReadOptions& options_;
   Table table_;
@@ -67,6 +69,9 @@ class JobReader {
   std::vector<Column> extras_;
   bool per_worker_ = false;
   bool has_times_ = true;
+  bool has_gpus_ = false;
+  std::string cluster_;
+  double work_ = 0, allocated_work_ = 0;  ///< Of the jobs whose allocated GPUs are known.
   /// Whether all arrivals so far could be a spreadsheet's day numbers, and whether any has a fraction.
   bool may_be_day_numbers_ = false;
   bool has_day_fractions_ = false;

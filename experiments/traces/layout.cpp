@@ -83,6 +83,7 @@ class HeaderSearch {
       if (!options_.format.empty() && options_.format != layout.name) continue;
       if (is_first_row(layout, header, widest_[which])) {
         header.names = split(layout.implied_header, ',');
+        header.allows_further_cells = layout.is_surely_row != nullptr;
       } else if (!is_header(place, header)) {
         continue;
       }
@@ -101,6 +102,7 @@ class HeaderSearch {
     const std::size_t width = split(layout.implied_header, ',').size();
     std::vector<std::string_view> cells(line.names.begin(), line.names.end());
     while (cells.size() > width && cells.back().empty()) cells.pop_back();
+    if (layout.is_surely_row != nullptr && layout.is_surely_row(cells)) return true;
     return widest_above < width && (cells.size() == width || layout.is_blank_separated) && layout.is_row(cells);
   }
 

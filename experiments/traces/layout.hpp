@@ -29,6 +29,8 @@ struct Layout {
   std::string_view implied_header;
   bool (*is_row)(std::span<const std::string_view> cells) = nullptr;
   bool is_blank_separated = false;
+  /// If rows may go on past those columns: a test of the first that is strict enough to pass over a row of names.
+  bool (*is_surely_row)(std::span<const std::string_view> cells) = nullptr;
 };
 
 /// Finds the header below any titles, starts the table there, and returns the place of its layout in `layouts`.

@@ -138,6 +138,7 @@ struct RequestTotal {
   std::int64_t jobs = 0;
   double seconds = 0;
   double seconds_in_window = 0;
+  const Job* first = nullptr;
 };
 
 /// Shares, 1, 2, and then a bin for each doubling.
@@ -164,6 +165,7 @@ void add_totals(const Trace& trace, const std::vector<RequestTotal>& totals, con
   double work = 0;
   double runnable_work = 0;
   std::int64_t rejected = 0;
+  std::map<Rejection, RejectedJobs> rejections;
   for (std::size_t shape = 0; shape < totals.size(); ++shape) {
     const RequestTotal& total = totals[shape];
     if (total.jobs == 0) continue;
@@ -175,6 +177,9 @@ void add_totals(const Trace& trace, const std::vector<RequestTotal>& totals, con
       runnable_work += size * total.seconds_in_window;
     } else {
       rejected += total.jobs;
+      RejectedJobs& alike = rejections[why_rejected(trace.requests[shape], *cluster)];
+      if (alike.count == 0) alike.first = *total.first;
+      alike.count += total.jobs;
     }
   }
   if (profile.gpu_jobs > 0) profile.gpus_mean = gpus / static_cast<double>(profile.gpu_jobs);
@@ -183,7 +188,7 @@ void add_totals(const Trace& trace, const std::vector<RequestTotal>& totals, con
   profile.sizes = size_bins(trace, totals);
   if (cluster == nullptr) return;
   const double capacity = to_gpus(capacity_of(*cluster, sort));
-  profile.on_cluster = {capacity, runnable_work / window / capacity, rejected};
+  profile.on_cluster = {capacity, runnable_work / window / capacity, rejected, std::move(rejections)};
 }
 
 std::optional<SimTime> last_arrival_for(const Trace& trace, Accelerator sort) {
@@ -216,7 +221,7 @@ Profile profile_of(const Trace& trace, const Cluster* cluster) {
     }
     ++profile.gpu_jobs;
     RequestTotal& total = totals[job.shape];
-    ++total.jobs;
+    if (total.jobs++ == 0) total.first = &job;
     if (!trace.has_times) continue;
     const double seconds = rough_seconds(job.duration);
     total.seconds += seconds;
@@ -229,6 +234,9 @@ Profile profile_of(const Trace& trace, const Cluster* cluster) {
     run_times.add(job.duration);
     arrivals.add(job.arrival);
     if (const auto wait = trace.recorded_wait(job.row)) waits.add(*wait);
+  }
+  for (const Job& job : trace.pending) {
+    if (trace.requests[job.shape].gpus > 0) waits.add(trace.recorded_waits[job.row]);
   }
   profile.run_time = run_times.finish();
   profile.recorded_wait = waits.finish();

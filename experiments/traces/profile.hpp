@@ -10,6 +10,7 @@
 
 #include "engine/model/cluster.hpp"
 #include "engine/workload/trace.hpp"
+#include "experiments/traces/rejection.hpp"
 
 namespace farm::experiments::traces {
 
@@ -36,10 +37,17 @@ struct Bin {
   double gpu_hours = 0;
 };
 
+/// The jobs that are rejected for one cause.
+struct RejectedJobs {
+  std::int64_t count = 0;
+  Job first;
+};
+
 struct LoadOnCluster {
   double gpus = 0;
   double load = not_known;
   std::int64_t jobs_rejected = 0;
+  std::map<Rejection, RejectedJobs> rejections;
 };
 
 /// What `farm trace` says of a workload. All but the counts of other rows is about its GPU jobs.
@@ -59,7 +67,7 @@ struct Profile {
   std::vector<Bin> sizes;
   std::vector<Bin> run_times;
   Spread run_time;
-  Spread recorded_wait;
+  Spread recorded_wait;  ///< Also of the GPU jobs that were still pending.
 
   double gap_variation = not_known;      ///< The gaps between arrivals: their standard deviation over their mean.
   double hourly_dispersion = not_known;  ///< Arrivals in an hour: their variance over their mean.

@@ -85,6 +85,16 @@ std::string demand_text(const Trace& trace, const Profile& profile) {
   return text;
 }
 
+std::string rejections_text(const Trace& trace, const LoadOnCluster& on) {
+  std::string text;
+  for (const auto& [why, jobs] : on.rejections) {
+    text += analysis::wrapped(fmt::format("- Jobs that ask for {} could never run, since {}: {}, such as job {} ({})",
+                                          why.asked, why.lack, count_text(jobs.count), trace.id_of(jobs.first.row),
+                                          size_text(trace.requests[jobs.first.shape])));
+  }
+  return text;
+}
+
 nlohmann::ordered_json spread_json(const Spread& spread) {
   nlohmann::ordered_json json{{"jobs", spread.count}, {"mean", spread.mean}};
   for (std::size_t place = 0; place < Spread::percents.size(); ++place) {
@@ -123,7 +133,8 @@ std::string profile_text(const Trace& trace, const Profile& profile) {
   text += daily_cycle_text(trace, profile.daily_cycle);
   if (profile.gpu_jobs > 0) text += histogram_text("GPUs", profile.sizes, profile);
   if (profile.run_time.count > 0) text += histogram_text("Run time", profile.run_times, profile);
-  if (!trace.notes.empty()) text += '\n';
+  const std::string rejections = profile.on_cluster ? rejections_text(trace, *profile.on_cluster) : "";
+  if (!trace.notes.empty() || !rejections.empty()) text += '\n' + rejections;
   for (const std::string& note : trace.notes) text += analysis::wrapped("- " + note);
   return text;
 }
@@ -137,6 +148,8 @@ std::string profile_json(const Trace& trace, const Profile& profile) {
                               {"cpu_jobs", profile.cpu_jobs},
                               {"skipped", profile.skipped},
                               {"gpu_hours", profile.gpu_hours},
+                              {"lost_gpu_hours", trace.lost_gpu_hours},
+                              {"pending_jobs", trace.pending.size()},
                               {"gpus_mean", profile.gpus_mean},
                               {"days", profile.days},
                               {"mean_demand", profile.mean_demand},
@@ -154,6 +167,11 @@ std::string profile_json(const Trace& trace, const Profile& profile) {
     json["cluster_gpus"] = on->gpus;
     json["offered_load"] = on->load;
     json["jobs_rejected"] = on->jobs_rejected;
+    json["rejections"] = nlohmann::ordered_json::array();
+    for (const auto& [why, jobs] : on->rejections) {
+      json["rejections"].push_back(
+          {{"ask_for", why.asked}, {"since", why.lack}, {"jobs", jobs.count}, {"first", trace.id_of(jobs.first.row)}});
+    }
   }
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }

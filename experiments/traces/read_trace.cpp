@@ -5,6 +5,7 @@
 #include <list>
 
 #include "engine/model/errors.hpp"
+#include "experiments/traces/catalogue.hpp"
 #include "experiments/traces/job_reader.hpp"
 #include "experiments/traces/read.hpp"
 #include "experiments/traces/shaping.hpp"
@@ -147,6 +148,7 @@ class TraceReading {
       }
       reader.complete(job);
     }
+    builder_.end_log();
     if (!parts_.is_empty() && !needs_parts) notes_.push_back(fmt::format("jobs with measured GPU memory: {}", joined));
     if (holds_parts(reader))
       notes_.emplace_back("without the job table, each task is a job that arrives at its launch");
@@ -179,6 +181,9 @@ Trace read_trace(const TraceInput& input) {
     throw InputError("the arrivals look like dates, such as 20240131",
                      {.place = input.files.begin()->second.string(),
                       .advice = R"(give date_format: "%Y%m%d", or units: {arrival: s})"});
+  }
+  for (const auto& [label, path] : input.files) {
+    if (const auto note = traces::note_on_sample(path)) trace.notes.push_back(*note);
   }
   traces::shape(trace, input.shaping);
   return trace;

@@ -32,8 +32,9 @@ void cut_to_window(Trace& trace, const Shaping& shaping) {
   const SimTime until = shaping.until.empty() ? never : window_bound(trace, "until", shaping.until);
   const SimTime first = trace.jobs.front().arrival;
   const SimTime last = trace.jobs.back().arrival;
-  const auto count =
-      std::erase_if(trace.jobs, [&](const Job& job) { return job.arrival < from || job.arrival >= until; });
+  const auto is_outside = [&](const Job& job) { return job.arrival < from || job.arrival >= until; };
+  std::erase_if(trace.pending, is_outside);
+  const auto count = std::erase_if(trace.jobs, is_outside);
   if (count > 0) trace.skipped["outside the window"] = static_cast<std::int64_t>(count);
   if (!trace.jobs.empty()) return;
   throw InputError("no job arrives between from and until",
@@ -102,7 +103,7 @@ void sort_by_arrival(std::vector<Submission>& jobs) {
 }
 
 void shape(Trace& trace, const Shaping& shaping) {
-  const std::size_t rows = trace.jobs.size();
+  const std::size_t rows = std::max(trace.jobs.size(), trace.ids.size());
   if (!shaping.from.empty() || !shaping.until.empty()) cut_to_window(trace, shaping);
   if (shaping.scale == 1) return;
   const double wanted = shaping.scale * static_cast<double>(trace.jobs.size());
@@ -119,6 +120,7 @@ void shape(Trace& trace, const Shaping& shaping) {
   }
   sort_by_arrival(trace.jobs);
   trace.recorded_waits.clear();
+  trace.pending.clear();
 }
 
 }  // namespace farm::experiments::traces

@@ -3,13 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "experiments/traces/job_format.hpp"
+#include "experiments/traces/column.hpp"
 
 namespace farm::experiments::traces {
-
-Refiner sacct_rules(Columns& columns);
-/// The Supercloud log is Slurm's job table, as its database holds it.
-Refiner supercloud_rules(Columns& columns);
 
 struct GresGpus {
   std::string model;

@@ -143,6 +143,7 @@ bool Table::is_data() {
   const auto is_name = [](std::string_view cell, const std::string& name) { return trimmed(cell) == name; };
   if (first == names[0] && std::ranges::equal(cells.subspan(1), std::span(names).subspan(1), is_name)) return false;
   if (first.starts_with(';') && header_.dialect.separator == ' ') return false;
+  if (header_.allows_further_cells && cells.size() > names.size() && !first.starts_with('#')) return true;
 
   // Rows may all end in more separators than the header, or in fewer. Only some doing so is a sign of shifted cells.
   const auto last_name = std::find_if_not(names.rbegin(), names.rend(), is_empty_cell);

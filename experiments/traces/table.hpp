@@ -20,6 +20,7 @@ struct Header {
   Dialect dialect;
   std::int64_t line = 1;
   std::size_t offset = 0;  ///< Of the line, in `Table::beginning`.
+  bool allows_further_cells = false;  ///< A row may go on past the named columns.
 };
 
 /// The rows of a text file, read once from top to bottom in constant memory.

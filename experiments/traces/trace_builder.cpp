@@ -8,6 +8,7 @@
 #include <boost/locale/utf.hpp>
 #include <tuple>
 
+#include "analysis/statistics/readable.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/traces/huge_pages.hpp"
 #include "experiments/traces/shaping.hpp"
@@ -38,20 +39,14 @@ TraceBuilder::TraceBuilder(const std::vector<std::string>& extra_columns) {
 
 void TraceBuilder::add(const JobRecord& record, const JobReader& reader) {
   if (!record.skip.empty()) {
-    ++skipped_[record.skip];
+    ++rows_.skipped[record.skip];
     return;
   }
   if (trace_.jobs.size() == trace_.jobs.capacity()) make_room(reader.table());
   for (const std::string_view name : {record.id, record.user, record.project, record.qos, record.job_class}) {
     if (!name.empty()) require_utf8(name, reader.table());
   }
-  if (reader.format().has_attempts) {
-    const auto id = id_of_attempt(record);
-    if (!id) return;
-    set_id(*id);
-  } else if (!record.id.empty()) {
-    set_id(record.id);
-  }
+  if (!record.id.empty()) set_id(record.id);
   const auto positive = [](const std::optional<SimTime>& time) {
     return std::max(time.value_or(SimTime{}), SimTime{});
   };
@@ -77,10 +72,17 @@ void TraceBuilder::add(const JobRecord& record, const JobReader& reader) {
   for (std::size_t extra = 0; extra < extras_.size(); ++extra) {
     if (extras_[extra] != nullptr) extras_[extra]->push_back(reader.extras()[extra].name());
   }
-  if (!record.remark.empty()) ++remarks_[record.remark];
+  if (reader.format().has_attempts) {
+    attempts_.add(record, job);
+  } else {
+    if (!record.remark.empty()) ++rows_.remarks[record.remark];
+    if (record.state == RowState::pending) trace_.pending.push_back(job);
+    if (record.state == RowState::partial) partial_rows_.push_back(row);
+  }
   if (record.is_unlimited) unlimited_rows_.push_back(row);
   if (record.outlives_log && record.start) open_starts_.emplace_back(row, *record.start);
   largest_limit_ = std::max(largest_limit_, job.estimate);
+  if (job.arrival == never) return;
   last_moment_ = std::max({last_moment_, job.arrival, positive(record.start), positive(record.end)});
 }
 
@@ -101,23 +103,31 @@ void TraceBuilder::set_id(std::string_view id) {
   trace_.ids.push_back(id);
 }
 
-std::optional<std::string> TraceBuilder::id_of_attempt(const JobRecord& record) {
-  const SimTime moment = record.start.value_or(record.arrival.value_or(SimTime{}));
-  const std::array<std::int64_t, 2> key{ids_.add(record.id), moment.count()};
-  const std::int32_t attempt = attempts_.add({reinterpret_cast<const char*>(key.data()), sizeof key});
-  if (attempt < std::ssize(rows_by_attempt_)) {
-    // Of two dumps that overlap, the later one may have seen more of the job.
-    SimTime& duration = trace_.jobs[rows_by_attempt_[attempt]].duration;
-    duration = std::max(duration, record.duration.value_or(SimTime{}));
-    ++skipped_["that repeat an earlier row"];
-    return std::nullopt;
+// A job's parts add up to it, unless it also has a row for the whole.
+void TraceBuilder::end_log() {
+  struct Whole {
+    std::int32_t row;
+    bool is_sum;
+  };
+  auto& jobs = trace_.jobs;
+  std::map<std::string_view, Whole> wholes;
+  for (const std::int32_t row : partial_rows_) {
+    if (jobs[row].arrival != never) wholes.try_emplace(trace_.ids[row], Whole{row, true});
   }
-  rows_by_attempt_.push_back(static_cast<std::int32_t>(trace_.jobs.size()));
-  attempts_by_id_.resize(ids_.size());
-  const int number = ++attempts_by_id_[key[0]];
-  if (number == 1) return std::string(record.id);
-  ++remarks_["are further attempts of requeued jobs, and count as jobs of their own"];
-  return fmt::format("{}#{}", record.id, number);
+  for (std::int32_t row = first_row_of_log_; row < std::ssize(jobs) && !partial_rows_.empty(); ++row) {
+    if (!std::ranges::binary_search(partial_rows_, row)) wholes[trace_.ids[row]] = {row, false};
+  }
+  for (const std::int32_t row : partial_rows_) {
+    const auto whole = wholes.find(trace_.ids[row]);
+    if (whole != wholes.end() && whole->second.row == row) continue;
+    rows_.dropped.push_back(row);
+    ++rows_.skipped[whole == wholes.end() ? "with no time of arrival" : "that are parts of a job in another row"];
+    if (whole == wholes.end() || !whole->second.is_sum) continue;
+    SimTime& duration = jobs[whole->second.row].duration;
+    duration = std::min(duration + jobs[row].duration, longest_time);
+  }
+  partial_rows_.clear();
+  first_row_of_log_ = static_cast<std::int32_t>(jobs.size());
 }
 
 NameId TraceBuilder::model_list_of(std::string_view models) {
@@ -165,21 +175,46 @@ Names TraceBuilder::NameIndex::names() const {
   return names;
 }
 
+void TraceBuilder::drop_joined_rows() {
+  if (rows_.dropped.empty()) return;
+  std::vector<bool> is_dropped(trace_.jobs.size());
+  for (const std::int32_t row : rows_.dropped) is_dropped[row] = true;
+  std::erase_if(unlimited_rows_, [&](std::int32_t row) { return is_dropped[row]; });
+  std::erase_if(trace_.jobs, [&](const Job& job) { return is_dropped[job.row]; });
+}
+
+void TraceBuilder::write_notes() {
+  if (largest_limit_ > SimTime{} && !unlimited_rows_.empty()) {
+    rows_.remarks["have no time limit, and take the log's largest as their estimate"] = std::ssize(unlimited_rows_);
+  }
+  if (!trace_.pending.empty()) {
+    rows_.remarks["were still pending, and count in the recorded wait with their wait so far"] =
+        std::ssize(trace_.pending);
+  }
+  for (const auto& [reason, count] : rows_.skipped) trace_.skipped.emplace(reason, count);
+  for (const auto& [remark, count] : rows_.remarks) {
+    trace_.notes.push_back(fmt::format("jobs that {}: {}", remark, count));
+  }
+  if (trace_.lost_gpu_hours > 0) {
+    trace_.notes.push_back(fmt::format("GPU-hours lost in the earlier attempts of requeued jobs, and not replayed: {}",
+                                       analysis::readable(trace_.lost_gpu_hours)));
+  }
+}
+
 Trace TraceBuilder::finish(bool has_dates) && {
   auto& jobs = trace_.jobs;
   for (const auto& [row, start] : open_starts_) jobs[row].duration = last_moment_ - start;
-  if (largest_limit_ > SimTime{} && !unlimited_rows_.empty()) {
-    for (const std::int32_t row : unlimited_rows_) jobs[row].estimate = largest_limit_;
-    remarks_["have no time limit, and take the log's largest as their estimate"] = std::ssize(unlimited_rows_);
-  }
+  for (const std::int32_t row : unlimited_rows_) jobs[row].estimate = largest_limit_;
+  attempts_.join(trace_, largest_limit_, rows_);
+  drop_joined_rows();
   sort_by_arrival(jobs);
   if (has_dates && !jobs.empty()) {
     trace_.origin = jobs.front().arrival;
-    for (Submission& job : jobs) job.arrival -= *trace_.origin;
+    for (Job& job : jobs) job.arrival -= *trace_.origin;
+    for (Job& job : trace_.pending) job.arrival -= *trace_.origin;
   }
   trace_.names = {users_.names(), projects_.names(), qos_.names(), classes_.names()};
-  for (const auto& [reason, count] : skipped_) trace_.skipped.emplace(reason, count);
-  for (const auto& [remark, count] : remarks_) trace_.notes.push_back(fmt::format("jobs that {}: {}", remark, count));
+  write_notes();
   return std::move(trace_);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/workload/trace.hpp"
+#include "experiments/traces/attempts.hpp"
 #include "experiments/traces/job_reader.hpp"
 #include "experiments/traces/key_index.hpp"
 
@@ -17,6 +18,8 @@ class TraceBuilder {
   explicit TraceBuilder(const std::vector<std::string>& extra_columns);
 
   void add(const JobRecord& record, const JobReader& reader);
+  /// Joins the partial rows of the log whose records came last.
+  void end_log();
   /// Sorts the jobs. With `has_dates`, their times then count from the first arrival.
   Trace finish(bool has_dates) &&;
 
@@ -38,8 +41,8 @@ class TraceBuilder {
   NameId model_list_of(std::string_view models);
   ShapeId shape_of(const JobRecord& record);
   ShapeId look_up_request(RequestKey key, const JobRecord& record);
-  /// Gives the attempt's id, or nothing if the record repeats an earlier one.
-  std::optional<std::string> id_of_attempt(const JobRecord& record);
+  void drop_joined_rows();
+  void write_notes();
   void set_id(std::string_view id);
 
   Trace trace_;
@@ -49,10 +52,10 @@ class TraceBuilder {
   std::vector<NameId> list_by_spelling_;
   KeyIndex requests_;
   std::vector<RecentRequest> recent_requests_{1 << 10};  ///< By a cheap hash; most logs have few requests.
-  KeyIndex ids_, attempts_;
-  std::vector<int> attempts_by_id_;
-  std::vector<std::int32_t> rows_by_attempt_;
-  std::map<std::string_view, std::int64_t> skipped_, remarks_;
+  Attempts attempts_;
+  JoinedRows rows_;
+  std::vector<std::int32_t> partial_rows_;  ///< Of the log being read.
+  std::int32_t first_row_of_log_ = 0;
   std::vector<std::int32_t> unlimited_rows_;
   std::vector<std::pair<std::int32_t, SimTime>> open_starts_;  ///< Of the rows that outlive the log.
   SimTime last_moment_{};

@@ -195,6 +195,45 @@ def test_a_site_replays_on_its_partitions_with_its_recorded_waits(farm):
     assert "recorded_wait_mean" not in stretched
 
 
+def test_pending_jobs_count_in_the_recorded_wait_of_their_window(farm):
+    farm.write(
+        "jobs.txt",
+        "JobID|State|Submit|Start|End|ReqTRES\n"
+        "1|COMPLETED|2025-03-01T00:00|2025-03-01T00:00|2025-03-01T01:00|gres/gpu=1\n"
+        "2|COMPLETED|2025-03-02T20:00|2025-03-02T20:00|2025-03-02T23:00|gres/gpu=1\n"
+        "3|PENDING|2025-03-02T21:00|Unknown|Unknown|gres/gpu=1\n"
+        "4|PENDING|2025-03-02T05:00|Unknown|Unknown|cpu=1\n"
+        "5|PENDING|2025-03-02T05:00|Unknown|Unknown|gres/gpu=64\n",
+    )
+    before = profile(farm, "jobs.txt", "--convert", "own.csv")
+    assert profile(farm, "own.csv")["recorded_wait"] == before["recorded_wait"]
+    for trace in ("jobs.txt", "own.csv"):
+        spec = {"cluster": {"nodes": [{"gpus": 1}]}, "workload": {"trace": trace, "windows": "1d"}}
+        assert list(farm.table(farm.run(spec, output=f"{trace}.h5")).recorded_wait_mean) == [0, 3600]
+
+
+def test_a_site_that_does_not_track_gpus_is_told_so(farm):
+    farm.write("jobs.txt", "JobID|Submit|Start|Elapsed|AllocTRES\n1|2025-03-01T00:00|2025-03-01T00:00|10:00|cpu=8\n")
+    assert "AccountingStorageTRES" in farm("trace", "jobs.txt").stdout
+    assert "AccountingStorageTRES" in farm.refusal({"workload": {"trace": "jobs.txt"}})
+
+
+def test_the_cause_of_a_rejection_is_given(farm):
+    spec = site(farm, "00:10:10")
+    farm.write("nodes.txt", "NODELIST|PARTITION|GRES|CPUS|MEMORY\na|gpu|gpu:t4:2|8|4000\n")
+    (cause,) = profile(farm, spec)["rejections"]
+    assert (cause["ask_for"], cause["jobs"], cause["first"]) == ("too much memory", 2, "1")
+    assert "too much memory could never run" in farm("trace", spec).stdout
+
+
+def test_the_supercloud_study_takes_the_sample_only_without_the_log(farm):
+    log = "id_job,time_submit,time_start,time_end,tres_alloc\n1,5,6,3606,1002={}\n"
+    for name, gpus in (("slurm-log-queueing-clean.csv", 1), ("slurm-log.csv", 2)):
+        farm.write(f"store/mit_supercloud/{name}", log.format(gpus))
+        shown = farm("trace", "mit_supercloud/slurm-log.csv", env={"FARM_TRACES": "store"}).stdout
+        assert ("thinned sample" in shown) == (gpus == 1)
+
+
 def test_nodes_that_name_no_model_take_any_job(farm):
     farm.write("jobs.csv", "arrival,duration,gpus,models\n0,5,1,T4\n1,5,1,A10\n")
     spec = {"workload": {"trace": "jobs.csv"}, "cluster": {"nodes": [{"name": "all", "gpus": 1}]}}

@@ -139,7 +139,7 @@ TEST_F(Formats, Sacct) {
   const auto row = [](const std::string& id, const std::string& eligible, const std::string& start,
                       const std::string& rest) {
     const auto time = [](const std::string& text) { return text[2] == ':' ? "2025-03-01T" + text : text; };
-    return id + "|\"odd, name|gpu|high|2025-03-01T00:00:00|" + time(eligible) + "|" + time(start) + "|Unknown|" + rest +
+    return id + "|\"odd, name|gpu|high|2025-03-01T00:00:00|" + time(eligible) + "|" + time(start) + "|2025-03-03T00:00:00|" + rest +
            "\n";
   };
   const Trace trace =
@@ -148,17 +148,17 @@ TEST_F(Formats, Sacct) {
                "1-00:00:20|1-00:00:00|gres/gpu:a100=8|cpu=1K,gres/gpu:a100=8,gres/gpu=8,mem=1.5T,node=2") +
            row("1.batch", "00:00:10", "00:00:10", "10:00|||cpu=4,gres/gpu=4") +
            row("2_1", "00:01:00", "00:02:00", "05:30|UNLIMITED||gres/gpu:a=1,gres/gpu:b=1,gres/gpumem=9G,node=1") +
-           row("2_1", "00:09:00", "00:10:00", "01:00:00|30:00||gres/gpu=10,node=4") +
-           row("2_1", "00:09:00", "00:10:00", "02:00:00|30:00||gres/gpu=10,node=4") +
+           row("3", "00:09:00", "00:10:00", "00:20:00|30:00||gres/gpu=10,node=4") +
+           row("3", "00:09:00", "00:10:00", "02:00:00|30:00||gres/gpu=10,node=4") +
            row("2_[2-9%2]", "Unknown", "None", "00:00:00|2-12|gres/gpu=1,node=1|"));
-  EXPECT_THAT(outline(trace), ElementsAre("1 0 86420 8", "2_[2-9%2] 0 0 1", "2_1 60 330 2", "2_1#2 540 7200 10"));
+  EXPECT_THAT(outline(trace), ElementsAre("1 0 86420 8", "2_[2-9%2] 0 0 1", "2_1 60 330 2", "3 540 7200 10"));
   EXPECT_EQ(request_of(trace, 0), (Request{8000, 0, 1024000, 1572864, 2, {"a100"}, "gpu"}));
   EXPECT_EQ(trace.names.qos[trace.jobs[0].qos], "high");
   EXPECT_EQ(std::tie(trace.jobs[0].limit, trace.jobs[2].estimate, trace.jobs[2].limit), std::tuple(24h, 60h, never));
   EXPECT_EQ(std::tie(trace.jobs[3].estimate, trace.jobs[3].limit), std::tuple(30min, never));
   EXPECT_EQ(request_of(trace, 3).workers, 5);
   EXPECT_EQ(trace.recorded_wait(trace.jobs[2].row), 60s);
-  EXPECT_THAT(trace.skipped, ElementsAre(Pair("that are job steps", 1), Pair("that repeat an earlier row", 1)));
+  EXPECT_THAT(trace.skipped, ElementsAre(Pair("that are job steps", 1), Pair("that repeat another row", 1)));
   EXPECT_THAT(refusal("JobID|Submit|Start|End\n"), HasSubstr("AllocTRES"));
   EXPECT_THAT(refusal("JobID   Submit   Start   AllocTRES\n-----   ---   ---   ---\n"), HasSubstr("--parsable2"));
 }
