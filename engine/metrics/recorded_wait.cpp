@@ -35,7 +35,8 @@ void RecordedWait::add_pending(const RunState& state) {
   };
   std::map<ShapeId, bool> can_run;
   for (const Job& job : trace.pending) {
-    if (window_of(job) != window_of(state.job(0)) || (!has_gpus(job) && workload.cpu_jobs != CpuJobs::measure)) continue;
+    if (window_of(job) != window_of(state.job(0)) || (!has_gpus(job) && workload.cpu_jobs != CpuJobs::measure))
+      continue;
     const auto [known, is_new] = can_run.try_emplace(job.shape);
     if (is_new) known->second = make_shape(trace.requests[job.shape], state.scenario.cluster()).can_run();
     if (!known->second) continue;

@@ -39,7 +39,8 @@ bool names_a_spec(const std::filesystem::path& file) {
   std::ifstream(file).read(opening.data(), std::ssize(opening));
   std::string_view rest = opening;
   take_until(rest, '"');
-  constexpr auto keys_of_logs = std::to_array<std::string_view>({"meta", "jobs", "errors", "warnings", "timestamp", "COMMAND"});
+  constexpr auto keys_of_logs =
+      std::to_array<std::string_view>({"meta", "jobs", "errors", "warnings", "timestamp", "COMMAND"});
   return opening.find('{') < opening.find('[') && std::ranges::count(keys_of_logs, take_until(rest, '"')) == 0;
 }
 

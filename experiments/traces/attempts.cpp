@@ -164,7 +164,8 @@ class Attempts::Joiner {
     TextColumn ids;
     for (std::int32_t row = 0; row < static_cast<std::int32_t>(trace_.ids.size()); ++row) {
       const auto suffix = suffixes_.find(row);
-      ids.push_back(suffix == suffixes_.end() ? trace_.ids[row] : fmt::format("{}#{}", trace_.ids[row], suffix->second));
+      ids.push_back(suffix == suffixes_.end() ? trace_.ids[row]
+                                              : fmt::format("{}#{}", trace_.ids[row], suffix->second));
     }
     trace_.ids = std::move(ids);
   }

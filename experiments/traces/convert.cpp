@@ -44,7 +44,10 @@ std::vector<OutputColumn> output_columns(const Trace& trace) {
       {"id", [&](J job, R) { return csv_field(trace.id_of(job.row)); }},
       {"arrival", [&trace, needs_unit](
                       J job, R) { return trace.has_times ? seconds_cell(job.arrival) + (needs_unit ? "s" : "") : ""; }},
-      {"duration", [&trace, pending_rows](J job, R) { return trace.has_times && !pending_rows.contains(job.row) ? seconds_cell(job.duration) : ""; }},
+      {"duration",
+       [&trace, pending_rows](J job, R) {
+         return trace.has_times && !pending_rows.contains(job.row) ? seconds_cell(job.duration) : "";
+       }},
       {"gpus", [](J, R request) { return decimal_text(request.gpus, one_gpu); }},
       {"gpu_memory", [](J, R request) { return memory_cell(request.gpu_memory); }},
       {"cpus", [](J, R request) { return request.cpus > 0 ? decimal_text(request.cpus, one_cpu) : ""; }},

@@ -65,10 +65,10 @@ struct JobFormat {
   Layout layout;
   Refiner (*prepare)(Columns&) = nullptr;
   Role role = Role::jobs;
-  bool has_gaps = false;        ///< As published, it has empty or negative cells where other logs would be malformed.
-  bool per_worker = false;      ///< GPUs, CPUs and memory are each worker's.
-  bool has_whole_gpus = false;  ///< Fewer GPUs than workers are no shares.
-  bool has_attempts = false;    ///< A job may have several rows, which `Attempts` joins.
+  bool has_gaps = false;          ///< As published, it has empty or negative cells where other logs would be malformed.
+  bool per_worker = false;        ///< GPUs, CPUs and memory are each worker's.
+  bool has_whole_gpus = false;    ///< Fewer GPUs than workers are no shares.
+  bool has_attempts = false;      ///< A job may have several rows, which `Attempts` joins.
   std::string_view without_gpus;  ///< The likely cause, if no job of the log has a GPU.
 
   /// A user's own table is held to farm's rules; a published log is made to fit them.

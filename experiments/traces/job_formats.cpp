@@ -39,7 +39,7 @@ JobFormat swf() {
                                    "preceding_job,think_time",
                  .is_row = [](Cells row) { return row.size() >= 9 && parse_number(row[0]) && parse_number(row[1]); },
                  .is_blank_separated = true,
-.is_surely_row = is_surely_swf},
+                 .is_surely_row = is_surely_swf},
       .prepare = [](Columns& columns) -> Refiner {
         return [allocated = columns.find("processors"), status = columns.find("status")](JobRecord& job) {
           allocated.read_amount(job.allocated_gpus);
@@ -373,8 +373,9 @@ JobFormat sacct(std::string_view id) {
           .prepare = sacct_rules,
           .has_whole_gpus = true,
           .has_attempts = true,
-          .without_gpus = "Slurm records GPUs only if AccountingStorageTRES in slurm.conf includes gres/gpu, and only "
-                          "from then on"};
+          .without_gpus =
+              "Slurm records GPUs only if AccountingStorageTRES in slurm.conf includes gres/gpu, and only "
+              "from then on"};
 }
 
 }  // namespace

@@ -295,8 +295,9 @@ void JobReader::tally(const JobRecord& job) {
 void JobReader::keep_to_one_cluster(std::string_view cluster) {
   const auto is_on_cluster = [](const auto& condition) { return same_but_for_case(condition.first, "Cluster"); };
   if (!cluster_.empty() && std::ranges::none_of(options_.where, is_on_cluster)) {
-    table_.fail(fmt::format("the log has jobs of the clusters {} and {}", in_quotes(cluster_), in_quotes(cluster)),
-                fmt::format("choose one with where: {{Cluster: {}}}, or list several there to pool their jobs", cluster_));
+    table_.fail(
+        fmt::format("the log has jobs of the clusters {} and {}", in_quotes(cluster_), in_quotes(cluster)),
+        fmt::format("choose one with where: {{Cluster: {}}}, or list several there to pool their jobs", cluster_));
   }
   cluster_ = cluster;
 }
@@ -328,9 +329,10 @@ std::vector<std::string> JobReader::notes() const {
     notes.push_back(fmt::format("no job has a GPU; {}", format_.without_gpus));
   }
   if (std::abs(work_ - allocated_work_) > 0.01 * allocated_work_) {
-    notes.push_back(fmt::format("jobs have the processors that they asked for, which make {:.0f}% of the processor-hours "
-                                "allocated; columns: {{gpus: processors}} gives them those allocated",
-                                100 * work_ / allocated_work_));
+    notes.push_back(
+        fmt::format("jobs have the processors that they asked for, which make {:.0f}% of the processor-hours "
+                    "allocated; columns: {{gpus: processors}} gives them those allocated",
+                    100 * work_ / allocated_work_));
   }
   const auto note_unmatched = [&](const Conditions& conditions) {
     for (std::string& note : conditions.notes()) notes.push_back(std::move(note));

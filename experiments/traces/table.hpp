@@ -19,7 +19,7 @@ struct Header {
   std::vector<std::string> names;
   Dialect dialect;
   std::int64_t line = 1;
-  std::size_t offset = 0;  ///< Of the line, in `Table::beginning`.
+  std::size_t offset = 0;             ///< Of the line, in `Table::beginning`.
   bool allows_further_cells = false;  ///< A row may go on past the named columns.
 };
 

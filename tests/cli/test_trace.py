@@ -215,7 +215,9 @@ def test_pending_jobs_count_in_the_recorded_wait_of_their_window(farm):
 def test_a_site_that_does_not_track_gpus_is_told_so(farm):
     farm.write("jobs.txt", "JobID|Submit|Start|Elapsed|AllocTRES\n1|2025-03-01T00:00|2025-03-01T00:00|10:00|cpu=8\n")
     assert "AccountingStorageTRES" in farm("trace", "jobs.txt").stdout
-    assert "AccountingStorageTRES" in farm.refusal({"workload": {"trace": "jobs.txt"}})
+    assert "AccountingStorageTRES" in farm.refusal(
+        {"cluster": {"nodes": [{"gpus": 1}]}, "workload": {"trace": "jobs.txt"}}
+    )
 
 
 def test_the_cause_of_a_rejection_is_given(farm):

@@ -139,8 +139,8 @@ TEST_F(Formats, Sacct) {
   const auto row = [](const std::string& id, const std::string& eligible, const std::string& start,
                       const std::string& rest) {
     const auto time = [](const std::string& text) { return text[2] == ':' ? "2025-03-01T" + text : text; };
-    return id + "|\"odd, name|gpu|high|2025-03-01T00:00:00|" + time(eligible) + "|" + time(start) + "|2025-03-03T00:00:00|" + rest +
-           "\n";
+    return id + "|\"odd, name|gpu|high|2025-03-01T00:00:00|" + time(eligible) + "|" + time(start) +
+           "|2025-03-03T00:00:00|" + rest + "\n";
   };
   const Trace trace =
       read(head +

@@ -60,7 +60,8 @@ TEST_F(JobLogs, TheRecordedPriorityIsReadOnlyOnRequest) {
   const std::string text = log("JobID|Submit|Start|Elapsed|AllocTRES|Priority", {"1|@08:00|@08:00|10:00|cpu=1|900"});
   EXPECT_EQ(read(text).jobs[0].priority, 0);
   EXPECT_EQ(read(text, {.columns = {{"priority", "Priority"}}}).jobs[0].priority, 900);
-  EXPECT_EQ(read("id_job,time_submit,time_start,time_end,tres_alloc,priority\n1,5,6,9,1002=1,70\n").jobs[0].priority, 0);
+  EXPECT_EQ(read("id_job,time_submit,time_start,time_end,tres_alloc,priority\n1,5,6,9,1002=1,70\n").jobs[0].priority,
+            0);
 }
 
 TEST_F(JobLogs, AMigInstanceIsAPartOfACard) {
@@ -129,14 +130,13 @@ TEST_F(JobLogs, OrphanedRecordsAreCutAndRunningJobsAreNot) {
 }
 
 TEST_F(JobLogs, OnlyEligibleJobsCountAsPending) {
-  const Trace trace = read(log("JobID|State|Submit|Eligible|Start|End|ReqTRES",
-                               {"1|COMPLETED|@08:00|@08:00|@08:00|@12:00|gres/gpu=1",
-                                "2|PENDING|@08:00|@09:00|Unknown|Unknown|gres/gpu=1",
-                                "3|PENDING|@08:00|Unknown|Unknown|Unknown|gres/gpu=1",
-                                "4|PENDING|@08:00|@23:00|Unknown|Unknown|gres/gpu=1",
-                                "5|CANCELLED by 7|@08:00|@08:00|None|@09:00|gres/gpu=1",
-                                "6_[1-9%2]|PENDING|@08:00|@08:00|Unknown|Unknown|gres/gpu=1",
-                                "6_1|COMPLETED|@08:00|@08:00|@08:00|@09:00|gres/gpu=1"}));
+  const Trace trace = read(
+      log("JobID|State|Submit|Eligible|Start|End|ReqTRES",
+          {"1|COMPLETED|@08:00|@08:00|@08:00|@12:00|gres/gpu=1", "2|PENDING|@08:00|@09:00|Unknown|Unknown|gres/gpu=1",
+           "3|PENDING|@08:00|Unknown|Unknown|Unknown|gres/gpu=1", "4|PENDING|@08:00|@23:00|Unknown|Unknown|gres/gpu=1",
+           "5|CANCELLED by 7|@08:00|@08:00|None|@09:00|gres/gpu=1",
+           "6_[1-9%2]|PENDING|@08:00|@08:00|Unknown|Unknown|gres/gpu=1",
+           "6_1|COMPLETED|@08:00|@08:00|@08:00|@09:00|gres/gpu=1"}));
   const traces::Spread waits = traces::profile_of(trace).recorded_wait;
   EXPECT_EQ(std::tie(waits.count, waits.mean), std::tuple(3, 3600));
 }
@@ -154,15 +154,17 @@ TEST_F(JobLogs, TheAutumnClockChangeSpoilsNoRunTimeOrWait) {
   const std::string day = "2024-11-03T";
   EXPECT_THAT(refusal(log("JobID|Submit|Start|End|AllocTRES", {"1|@01:40|@01:45|@01:15|gres/gpu=1"}, day)),
               HasSubstr("TZ=UTC"));
-  const Trace trace = read(log("JobID|Submit|Start|End|Elapsed|AllocTRES",
-                               {"1|@01:40|@01:45|@01:15|30:00|gres/gpu=1", "2|@01:50|@01:15|@01:25|10:00|gres/gpu=1"}, day));
+  const Trace trace =
+      read(log("JobID|Submit|Start|End|Elapsed|AllocTRES",
+               {"1|@01:40|@01:45|@01:15|30:00|gres/gpu=1", "2|@01:50|@01:15|@01:25|10:00|gres/gpu=1"}, day));
   EXPECT_THAT(outline(trace), ElementsAre("1 0 1800 1", "2 600 600 1"));
   EXPECT_EQ(trace.recorded_wait(1), 25min);
   EXPECT_THAT(trace.notes, Contains(HasSubstr("TZ=UTC")));
 }
 
 std::string swf_row(int job, int submit, int run, int status, const std::string& more = "", int allocated = 8) {
-  return fmt::format("{} {} 0 {} {} -1 -1 8 9000 -1 {} 1 1 -1 1 -1 -1 -1{}\n", job, submit, run, allocated, status, more);
+  return fmt::format("{} {} 0 {} {} -1 -1 8 9000 -1 {} 1 1 -1 1 -1 -1 -1{}\n", job, submit, run, allocated, status,
+                     more);
 }
 
 TEST_F(JobLogs, SwfPartsAreJoinedUnlessTheJobHasASummary) {
@@ -187,9 +189,10 @@ TEST_F(JobLogs, SwfSaysHowFarRequestedProcessorsFallShort) {
 }
 
 TEST_F(JobLogs, TheJobListsOfOtherSimulators) {
-  for (const char* text : {"job_id,num_gpu,submit_time,iterations,model_name,duration,interval\n7,2,30,9,net,60,1\n",
-                           "job_id,user,num_gpu,submit_time,model_name,duration,expect_time_list\n7,u,2,30,net,60,9-9\n",
-                           "job_id,submit_time,iteration,model_name,ddl,batch_size,num_gpu,duration\n7,30,9,n,99,4,2,60\n"}) {
+  for (const char* text :
+       {"job_id,num_gpu,submit_time,iterations,model_name,duration,interval\n7,2,30,9,net,60,1\n",
+        "job_id,user,num_gpu,submit_time,model_name,duration,expect_time_list\n7,u,2,30,net,60,9-9\n",
+        "job_id,submit_time,iteration,model_name,ddl,batch_size,num_gpu,duration\n7,30,9,n,99,4,2,60\n"}) {
     EXPECT_THAT(outline(read(text)), ElementsAre("7 30 60 2"));
   }
 }
