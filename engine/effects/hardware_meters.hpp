@@ -10,8 +10,11 @@ namespace farm {
 class GoodputMeter final : public Effect {
  public:
   static constexpr Quantity goodput{
-      "goodput", "ratio", Better::higher,
-      "Work that measured jobs did and kept, as GPU time at full speed, over the GPU time that they held"};
+      "goodput",
+      "ratio",
+      Better::higher,
+      "Work that measured jobs did and kept, as GPU time at full speed, over the GPU time that they held",
+      {.margin = 0.005}};
 
   explicit GoodputMeter(const RunState& state) : state_(state) {}
 

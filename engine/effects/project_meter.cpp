@@ -9,15 +9,32 @@
 namespace farm {
 namespace per_project {
 
-constexpr Quantity jobs{"project_jobs", "jobs", Better::neither, "A project's measured jobs"};
-constexpr Quantity wait_mean{"project_wait_mean", "s", Better::lower, "Mean wait of a project's jobs"};
-constexpr Quantity wait_p95{"project_wait_p95", "s", Better::lower, "95th percentile of a project's waits"};
-constexpr Quantity gpu_hours{"project_gpu_hours", "GPU-hours", Better::neither,
-                             "GPU time that a project's measured jobs held"};
-constexpr Quantity npu_hours{"project_npu_hours", "NPU-hours", Better::neither,
-                             "NPU time that a project's measured jobs held, on a cluster that also has GPUs"};
-constexpr Quantity cost{"project_cost", "money", Better::lower,
-                        "A project's GPU and NPU time at its nodes' prices, each split evenly over the node's devices"};
+constexpr Quantity jobs{"project_jobs", "jobs", Better::neither, "A project's measured jobs", {.has_subject = true}};
+constexpr Quantity wait_mean{"project_wait_mean",
+                             "s",
+                             Better::lower,
+                             "Mean wait of a project's jobs",
+                             {.grows_with_backlog = true, .has_subject = true}};
+constexpr Quantity wait_p95{"project_wait_p95",
+                            "s",
+                            Better::lower,
+                            "95th percentile of a project's waits",
+                            {.grows_with_backlog = true, .has_subject = true}};
+constexpr Quantity gpu_hours{"project_gpu_hours",
+                             "GPU-hours",
+                             Better::neither,
+                             "GPU time that a project's measured jobs held",
+                             {.has_subject = true}};
+constexpr Quantity npu_hours{"project_npu_hours",
+                             "NPU-hours",
+                             Better::neither,
+                             "NPU time that a project's measured jobs held, on a cluster that also has GPUs",
+                             {.has_subject = true}};
+constexpr Quantity cost{"project_cost",
+                        "money",
+                        Better::lower,
+                        "A project's GPU and NPU time at its nodes' prices, each split evenly over the node's devices",
+                        {.has_subject = true}};
 constexpr Quantity wait_fairness{"fairness_wait", "share", Better::higher,
                                  "Jain's index of the projects' mean waits: 1 if they are equal"};
 constexpr Quantity usage_fairness{"fairness_usage", "share", Better::higher,

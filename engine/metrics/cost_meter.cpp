@@ -9,7 +9,7 @@ namespace farm {
 namespace costs {
 
 constexpr Quantity total{"cost", "money", Better::lower, "What all nodes cost during the window, if they have prices"};
-constexpr Quantity per_job{"cost_per_job", "money", Better::lower, "That cost over the jobs that end in the window"};
+constexpr Quantity per_job{"cost_per_job", "money", Better::lower, "That cost over the jobs that finish in the window"};
 constexpr Quantity idle{"cost_idle", "money", Better::lower,
                         "The part of that cost that paid for idle GPUs, with a node's price split among its GPUs"};
 
@@ -43,7 +43,7 @@ double CostMeter::price_of(const Allocation& allocation) const {
 
 void CostMeter::on_stop(const Running& running, StopReason reason) {
   idle_price_ += price_of(running.allocation);
-  if (is_open_ && is_final(reason)) ++jobs_ended_;
+  if (is_open_ && reason == StopReason::finished) ++jobs_finished_;
 }
 
 void CostMeter::on_advance(const RunState& state, SimTime until) {
@@ -56,7 +56,7 @@ void CostMeter::on_advance(const RunState& state, SimTime until) {
 void CostMeter::report(const RunState& state, RunOutput& output) {
   const double cost = hourly_cost(state.cluster) * hours_;
   output.add(costs::total, cost);
-  output.add(costs::per_job, jobs_ended_ > 0 ? cost / jobs_ended_ : std::numeric_limits<double>::quiet_NaN());
+  output.add(costs::per_job, jobs_finished_ > 0 ? cost / jobs_finished_ : std::numeric_limits<double>::quiet_NaN());
   output.add(costs::idle, idle_cost_);
 }
 

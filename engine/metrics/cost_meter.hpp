@@ -33,7 +33,7 @@ class CostMeter final : public Observer {
   double idle_price_ = 0;
   double idle_cost_ = 0;
   double hours_ = 0;
-  double jobs_ended_ = 0;
+  double jobs_finished_ = 0;
   bool is_open_ = false;
 };
 

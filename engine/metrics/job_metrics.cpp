@@ -13,19 +13,39 @@ using quantity::jobs;
 using quantity::offered_load;
 using quantity::rejected;
 
-constexpr Quantity killed{"jobs_killed", "jobs", Better::lower, "Measured jobs that their time limit ended"};
+constexpr MetricTraits delay{.grows_with_backlog = true};
+constexpr MetricTraits guarded_delay{.guards = {.arrivals = true}, .grows_with_backlog = true};
+
+constexpr Quantity killed{"jobs_killed",
+                          "jobs",
+                          Better::lower,
+                          "Measured jobs that their time limit ended",
+                          {.guards = {.arrivals = true, .batch = true}}};
 constexpr Quantity invented{"invented_estimates", "share", Better::neither,
                             "Share of measured jobs whose estimate was drawn"};
-constexpr Quantity wait_mean{"wait_mean", "s", Better::lower, "Mean time off the GPUs between arrival and end"};
-constexpr Quantity wait_p50{"wait_p50", "s", Better::lower, "Median wait, by nearest rank"};
-constexpr Quantity wait_p95{"wait_p95", "s", Better::lower, "95th percentile of wait, by nearest rank"};
-constexpr Quantity wait_p99{"wait_p99", "s", Better::lower, "99th percentile of wait, by nearest rank"};
-constexpr Quantity wait_max{"wait_max", "s", Better::lower, "Longest wait"};
-constexpr Quantity jct_mean{"jct_mean", "s", Better::lower, "Mean time from arrival to end"};
+constexpr Quantity wait_mean{"wait_mean", "s", Better::lower, "Mean time off the GPUs between arrival and end", delay};
+constexpr Quantity wait_p50{"wait_p50", "s", Better::lower, "Median wait, by nearest rank", delay};
+constexpr Quantity wait_p95{"wait_p95", "s", Better::lower, "95th percentile of wait, by nearest rank", delay};
+constexpr Quantity wait_p99{"wait_p99", "s", Better::lower, "99th percentile of wait, by nearest rank", guarded_delay};
+constexpr Quantity wait_max{"wait_max", "s", Better::lower, "Longest wait", guarded_delay};
+constexpr Quantity jct_mean{"jct_mean",
+                            "s",
+                            Better::lower,
+                            "Mean time from arrival to end",
+                            {.guards = {.arrivals = true, .batch = true}, .grows_with_backlog = true}};
+constexpr Quantity jct_p50{"jct_p50", "s", Better::lower, "Median time from arrival to end, by nearest rank", delay};
+constexpr Quantity jct_p95{"jct_p95", "s", Better::lower,
+                           "95th percentile of time from arrival to end, by nearest rank", delay};
+constexpr Quantity jct_p99{"jct_p99", "s", Better::lower,
+                           "99th percentile of time from arrival to end, by nearest rank", delay};
 constexpr Quantity slowdown_mean{
     "slowdown_mean", "ratio", Better::lower,
-    "Mean of completion time over run time, with run times under 10 s taken as 10 s; at least 1"};
-constexpr Quantity makespan{"makespan", "s", Better::lower, "From the first measured arrival to the last measured end"};
+    "Mean of completion time over run time, with run times under 10 s taken as 10 s; at least 1", delay};
+constexpr Quantity makespan{"makespan",
+                            "s",
+                            Better::lower,
+                            "From the first measured arrival to the last measured end",
+                            {.guards = {.batch = true}, .set_by_arrivals = true}};
 constexpr Quantity wait_histogram{"wait", "jobs", Better::neither,
                                   "Measured jobs by wait; the last bin has no upper end"};
 
@@ -35,8 +55,9 @@ struct Sort {
   Quantity histogram;
 };
 
-constexpr Sort sort_of(std::string_view mean, std::string_view histogram, std::string_view description) {
-  return {{mean, "s", Better::lower, description}, {histogram, "jobs", Better::neither, "Such jobs by wait"}};
+constexpr Sort sort_of(std::string_view mean, std::string_view histogram, std::string_view description,
+                       MetricTraits traits = delay) {
+  return {{mean, "s", Better::lower, description, traits}, {histogram, "jobs", Better::neither, "Such jobs by wait"}};
 }
 
 constexpr std::array types{sort_of("wait_mean_training", "wait_training", "Mean wait of training jobs"),
@@ -45,7 +66,7 @@ constexpr std::array sizes{
     sort_of("wait_mean_under_1_gpu", "wait_under_1_gpu", "Mean wait of jobs with less than one GPU"),
     sort_of("wait_mean_1_gpu", "wait_1_gpu", "Mean wait of jobs with one GPU"),
     sort_of("wait_mean_2_to_8_gpus", "wait_2_to_8_gpus", "Mean wait of jobs with over one GPU and up to 8"),
-    sort_of("wait_mean_over_8_gpus", "wait_over_8_gpus", "Mean wait of jobs with over 8 GPUs")};
+    sort_of("wait_mean_over_8_gpus", "wait_over_8_gpus", "Mean wait of jobs with over 8 GPUs", guarded_delay)};
 
 int size_of(Milli gpus) { return int{gpus >= one_gpu} + int{gpus > one_gpu} + int{gpus > 8 * one_gpu}; }
 
@@ -56,7 +77,7 @@ void report_sort(const Sort& sort, const WaitBins& bins, RunOutput& output) {
 
 }  // namespace per_job
 
-JobMetrics::JobMetrics(const RunState& state) : state_(state), waits_(state.job_count()) {
+JobMetrics::JobMetrics(const RunState& state, std::size_t room) : state_(state), waits_(room), completions_(room) {
   for (const Shape& shape : state.shapes) size_by_shape_.push_back(per_job::size_of(shape.gpus()));
 }
 
@@ -68,6 +89,7 @@ void JobMetrics::add(const JobOutcome& outcome) {
   waits_[waited_] = outcome.wait;
   waited_ += static_cast<int>(outcome.wait > SimTime{});
   killed_ += static_cast<int>(outcome.killed);
+  completions_.add(outcome.wait + outcome.ran);
   completion_ += completion;
   slowdown_ += std::max(completion, run_time) / run_time;
   longest_wait_ = max_time(longest_wait_, outcome.wait);
@@ -102,6 +124,10 @@ void JobMetrics::report(RunOutput& output) const {
   output.add(wait_p99, percentile(99));
   output.add(wait_max, if_any(longest_wait_));
   output.add(jct_mean, completion_ / 1e6 / count);
+  const auto [median, p95, p99] = completions_.percentiles({50, 95, 99});
+  output.add(jct_p50, median);
+  output.add(jct_p95, p95);
+  output.add(jct_p99, p99);
   output.add(slowdown_mean, slowdown_ / count);
   output.add(makespan, if_any(last_end_ - first_arrival_));
   output.histograms.push_back(all.histogram(wait_histogram));
@@ -111,9 +137,9 @@ void JobMetrics::report(RunOutput& output) const {
 
 std::vector<const Quantity*> JobMetrics::metrics() {
   using namespace per_job;
-  std::vector<const Quantity*> metrics{&jobs,      &rejected,      &killed,   &offered_load, &invented,
-                                       &wait_mean, &wait_p50,      &wait_p95, &wait_p99,     &wait_max,
-                                       &jct_mean,  &slowdown_mean, &makespan};
+  std::vector<const Quantity*> metrics{&jobs,     &rejected, &killed,        &offered_load, &invented, &wait_mean,
+                                       &wait_p50, &wait_p95, &wait_p99,      &wait_max,     &jct_mean, &jct_p50,
+                                       &jct_p95,  &jct_p99,  &slowdown_mean, &makespan};
   for (const Sort& sort : types) metrics.push_back(&sort.mean);
   for (const Sort& sort : sizes) metrics.push_back(&sort.mean);
   return metrics;

@@ -13,7 +13,7 @@ struct RunState;
 /// The metrics and histograms of a finished timed run's measured jobs: waits, completion times and makespan.
 class JobMetrics {
  public:
-  explicit JobMetrics(const RunState& state);
+  JobMetrics(const RunState& state, std::size_t room);
 
   static std::vector<const Quantity*> metrics();
 
@@ -26,6 +26,7 @@ class JobMetrics {
   std::vector<int> size_by_shape_;
   std::array<std::array<WaitBins, 4>, 2> bins_;  ///< By type and size.
   std::vector<SimTime> waits_;                   ///< Begins with those above 0.
+  TimeSample completions_;
   std::size_t waited_ = 0;
   std::int64_t rejected_ = 0;
   std::int64_t killed_ = 0;

@@ -41,7 +41,7 @@ namespace {
 }
 
 void report_outcomes(const RunState& state, RunOutput& output) {
-  JobMetrics metrics(state);
+  JobMetrics metrics(state, state.job_count());
   RecordedWait recorded(state);
   LowerBounds bounds(state);
   count_outcomes(state, metrics, recorded, bounds);
@@ -97,6 +97,15 @@ std::vector<const Quantity*> known_metrics() {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;
+}
+
+const Quantity* metric_of_column(std::string_view column) {
+  for (const Quantity* metric : known_metrics()) {
+    if (!column.starts_with(metric->name)) continue;
+    const std::string_view rest = column.substr(metric->name.size());
+    if (rest.empty() || (metric->traits.has_subject && rest.front() == '_')) return metric;
+  }
+  return nullptr;
 }
 
 double RunOutput::metric(std::string_view name, std::string_view subject) const {

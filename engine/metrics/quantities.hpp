@@ -6,12 +6,18 @@
 namespace farm::quantity {
 
 inline constexpr Quantity jobs{"jobs", "jobs", Better::neither, "Measured jobs: neither warm-up nor rejected"};
-inline constexpr Quantity rejected{"jobs_rejected", "jobs", Better::lower,
-                                   "Jobs past the warm-up that could never run on this cluster"};
+inline constexpr Quantity rejected{"jobs_rejected",
+                                   "jobs",
+                                   Better::lower,
+                                   "Jobs past the warm-up that could never run on this cluster",
+                                   {.guards = {.arrivals = true, .batch = true}}};
 inline constexpr Quantity offered_load{"offered_load", "share", Better::neither,
                                        "Mean GPU demand in the window if no job waited, over capacity"};
-inline constexpr Quantity gpu_utilization{"gpu_utilization", "share", Better::higher,
-                                          "Share of GPU capacity that jobs hold"};
+inline constexpr Quantity gpu_utilization{"gpu_utilization",
+                                          "share",
+                                          Better::higher,
+                                          "Share of GPU capacity that jobs hold",
+                                          {.guards = {.fill = true}, .set_by_arrivals = true}};
 inline constexpr Quantity gpu_memory_utilization{
     "gpu_memory_utilization", "share", Better::higher,
     "Share of GPU memory that jobs hold, over the nodes that state theirs"};

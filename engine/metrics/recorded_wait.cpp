@@ -10,8 +10,11 @@ namespace farm {
 namespace {
 
 constexpr Quantity recorded_wait_mean{
-    "recorded_wait_mean", "s", Better::neither,
-    "Mean wait on the real cluster, of the measured jobs for which the trace has one and of those still pending"};
+    "recorded_wait_mean",
+    "s",
+    Better::neither,
+    "Mean wait on the real cluster, of the measured jobs for which the trace has one and of those still pending",
+    {.is_reference = true}};
 
 }  // namespace
 

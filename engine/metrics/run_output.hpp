@@ -9,12 +9,30 @@ namespace farm {
 
 enum class Better : std::uint8_t { neither, lower, higher };
 
+/// The kinds of run in which a loss on a metric is told beside every verdict.
+struct GuardedModes {
+  bool arrivals = false;  ///< A sample or a replay.
+  bool batch = false;
+  bool fill = false;
+};
+
+/// What a comparison must know of a built-in metric. It is not stored, so it holds for files of any age.
+struct MetricTraits {
+  double margin = 0.02;  ///< A change within this share of the baseline does not matter.
+  GuardedModes guards = {};
+  bool grows_with_backlog = false;  ///< In a queue that never drains, it only measures the length of the run.
+  bool set_by_arrivals = false;     ///< While jobs arrive, every policy that keeps up gives much the same.
+  bool has_subject = false;         ///< It has a column for each subject, such as a project.
+  bool is_reference = false;        ///< It comes from outside the simulation, and every summary shows it.
+};
+
 /// The one declaration of something that a run reports. The texts must outlive the run's output.
 struct Quantity {
   std::string_view name;
   std::string_view units;  ///< "s", "share", "jobs", "jobs/s", "J", ...
   Better better = Better::neither;
   std::string_view description;
+  MetricTraits traits = {};
 };
 
 struct MetricValue {
@@ -59,5 +77,7 @@ struct RunOutput {
 
 /// Every metric that the engine can report.
 std::vector<const Quantity*> known_metrics();
+/// The one of those that a column of results holds, which may name a subject; null if it is none of them.
+const Quantity* metric_of_column(std::string_view column);
 
 }  // namespace farm

@@ -6,8 +6,13 @@
 namespace farm {
 namespace usage {
 
-constexpr Quantity throughput{"throughput", "jobs/s", Better::higher, "Jobs that end in the window, over its length"};
-constexpr Quantity queue_mean{"queue_mean", "jobs", Better::lower, "Mean number of waiting jobs"};
+constexpr Quantity throughput{"throughput",
+                              "jobs/s",
+                              Better::higher,
+                              "Jobs that finish in the window, over its length; killed jobs do not count",
+                              {.set_by_arrivals = true}};
+constexpr Quantity queue_mean{
+    "queue_mean", "jobs", Better::lower, "Mean number of waiting jobs", {.grows_with_backlog = true}};
 constexpr Quantity blocked_idle{"blocked_idle", "share", Better::lower,
                                 "Share of GPU time idle while a waiting job would have fitted in the idle total"};
 
@@ -51,7 +56,7 @@ Milli UsageMeter::least_gpus_waiting(const RunState& state) const {
 void UsageMeter::report(const RunState& state, RunOutput& output) {
   const auto capacity = static_cast<double>(occupancy_.devices().capacity());
   const double seconds = clock_ > SimTime{} ? to_seconds(clock_) : std::numeric_limits<double>::quiet_NaN();
-  output.add(usage::throughput, static_cast<double>(jobs_ended_) / seconds);
+  output.add(usage::throughput, static_cast<double>(jobs_finished_) / seconds);
   output.add(quantity::gpu_utilization, slices_.mean(allocated) / capacity);
   output.add(quantity::gpu_memory_utilization, slices_.mean(gpu_memory) / gpu_memory_of(state.cluster));
   output.add(usage::queue_mean, slices_.mean(queue_length));

@@ -24,7 +24,7 @@ class UsageMeter final : public Observer {
   void on_start(const Running& running) override { change(running.allocation, 1); }
   void on_stop(const Running& running, StopReason reason) override {
     change(running.allocation, -1);
-    jobs_ended_ += static_cast<int>(is_open_ && is_final(reason));
+    jobs_finished_ += static_cast<int>(is_open_ && reason == StopReason::finished);
   }
   void on_withdraw(const Piece& piece) override { change_free(piece, 1); }
   void on_restore(const Piece& piece) override { change_free(piece, -1); }
@@ -67,7 +67,7 @@ class UsageMeter final : public Observer {
   SimTime clock_{};  ///< How long the window has been open.
   Milli gpus_held_ = 0;
   MiB gpu_memory_held_ = 0;
-  std::int64_t jobs_ended_ = 0;
+  std::int64_t jobs_finished_ = 0;
   std::array<SimTime, fragmentation_bins> time_by_fragmentation_{};
   int last_bin_ = 0;
   SimTime last_span_{};

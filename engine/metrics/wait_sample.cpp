@@ -52,4 +52,38 @@ double WaitBins::percentile(int percent, std::span<const SimTime> waits) const {
   return to_seconds(near[rank]);
 }
 
+std::array<double, 3> TimeSample::percentiles(const std::array<int, 3>& percents) const {
+  std::array<double, 3> seconds{};
+  seconds.fill(std::numeric_limits<double>::quiet_NaN());
+  if (size_ == 0) return seconds;
+  // Only the bins that hold a rank are gathered, and each rank is lowered by the times left out below it.
+  std::array<bool, bins> is_gathered{};
+  std::array<std::int64_t, 3> places{};
+  std::int64_t below = 0;
+  std::int64_t left_out = 0;
+  std::size_t bin = 0;
+  for (std::size_t which = 0; which < percents.size(); ++which) {
+    const std::int64_t rank = (percents[which] * size_ + 99) / 100 - 1;
+    for (; below + counts_[bin] <= rank; ++bin) {
+      below += counts_[bin];
+      if (!is_gathered[bin]) left_out += counts_[bin];
+    }
+    is_gathered[bin] = true;
+    places[which] = rank - left_out;
+  }
+  std::vector<std::int64_t> near(below + counts_[bin] - left_out + 1);
+  std::int64_t found = 0;
+  for (const std::int64_t ticks : std::span(ticks_.get(), size_)) {
+    near[found] = ticks;
+    found += static_cast<int>(is_gathered[bin_of(ticks)]);
+  }
+  std::int64_t ordered = 0;
+  for (std::size_t which = 0; which < percents.size(); ++which) {
+    std::nth_element(near.begin() + ordered, near.begin() + places[which], near.begin() + found);
+    ordered = places[which];
+    seconds[which] = to_seconds(SimTime{near[ordered]});
+  }
+  return seconds;
+}
+
 }  // namespace farm

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "engine/metrics/run_output.hpp"
@@ -43,6 +44,32 @@ class WaitBins {
 
   std::array<std::int64_t, count> jobs_{};
   double total_ = 0;
+};
+
+/// Times, for their exact percentiles. They are counted in narrow bins, so that few of them need ordering.
+class TimeSample {
+ public:
+  // NOLINTNEXTLINE(*-avoid-c-arrays)
+  explicit TimeSample(std::size_t most) : ticks_(std::make_unique_for_overwrite<std::int64_t[]>(most)) {}
+
+  void add(SimTime time) {
+    ticks_[size_++] = time.count();
+    ++counts_[bin_of(time.count())];
+  }
+  /// By nearest rank, in seconds; NaN with no times. The percents must rise.
+  std::array<double, 3> percentiles(const std::array<int, 3>& percents) const;
+
+ private:
+  static constexpr std::size_t bins = 1024;
+
+  /// Sixteen for each doubling: a double's exponent and its first four bits.
+  static std::size_t bin_of(std::int64_t ticks) {
+    return (std::bit_cast<std::uint64_t>(static_cast<double>(ticks | 1)) >> 48) - (std::size_t{1023} << 4);
+  }
+
+  std::unique_ptr<std::int64_t[]> ticks_;  // NOLINT(*-avoid-c-arrays): a vector would first fill it with zeros.
+  std::int64_t size_ = 0;
+  std::array<std::int32_t, bins> counts_{};
 };
 
 }  // namespace farm

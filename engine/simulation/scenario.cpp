@@ -26,7 +26,7 @@ std::int64_t Scenario::bytes_per_run(bool record_jobs) const {
   constexpr std::int64_t fixed = 1 << 20;
   constexpr std::int64_t per_node = 200;
   constexpr std::int64_t per_device = 300;  // Mostly the job that runs on it.
-  const std::int64_t per_job = record_jobs ? 600 : 170;
+  const std::int64_t per_job = record_jobs ? 610 : 180;
   return fixed + per_job * workload_.expected_jobs() + per_node * cluster_.node_count() +
          per_device * cluster_.device_count();
 }

@@ -6,13 +6,17 @@
 namespace farm {
 namespace energy {
 
-constexpr Quantity total{"energy", "J", Better::lower, "What all CPUs and GPUs use in the window, idle included"};
-constexpr Quantity active{"energy_active", "J", Better::lower, "The part of energy that jobs draw above idle"};
-constexpr Quantity idle{"energy_idle", "J", Better::lower, "The part of energy that an empty cluster would use too"};
-constexpr Quantity per_job{"energy_per_job", "J", Better::lower, "Energy over the jobs that end in the window"};
+constexpr Quantity total{"energy", "J", Better::lower, "What all CPUs and GPUs use in the window, idle included",
+                         EnergyMeter::traits};
+constexpr Quantity active{"energy_active", "J", Better::lower, "The part of energy that jobs draw above idle",
+                          EnergyMeter::traits};
+constexpr Quantity idle{"energy_idle", "J", Better::lower, "The part of energy that an empty cluster would use too",
+                        EnergyMeter::traits};
+constexpr Quantity per_job{"energy_per_job", "J", Better::lower, "Energy over the jobs that finish in the window",
+                           EnergyMeter::traits};
 constexpr Quantity per_work{"energy_per_gpu_hour", "J", Better::lower,
-                            "Energy over the work done in the window, in GPU-hours at full speed"};
-constexpr Quantity cost{"energy_cost", "money", Better::lower, "Energy at power.price"};
+                            "Energy over the work done in the window, in GPU-hours at full speed", EnergyMeter::traits};
+constexpr Quantity cost{"energy_cost", "money", Better::lower, "Energy at power.price", EnergyMeter::traits};
 
 constexpr Quantity of_job{"energy", "J", Better::lower, "All that it drew above idle"};
 constexpr Quantity of_job_in_window{"energy_in_window", "J", Better::lower,
@@ -64,7 +68,7 @@ void EnergyMeter::on_stop(const Running& running, StopReason reason) {
   of_past_stays_.joules[running.job] += ledger_.remove(running);
   of_past_stays_.work +=
       work_in(running, reason == StopReason::finished ? state_.job(running.job).duration : done_by_now(running));
-  of_past_stays_.jobs_ended += static_cast<int>(is_final(reason));
+  of_past_stays_.jobs_finished += static_cast<int>(reason == StopReason::finished);
 }
 
 EnergyMeter::Totals EnergyMeter::totals_now() const {
@@ -101,7 +105,8 @@ void EnergyMeter::report(const RunState& state, RunOutput& output) {
   output.add(energy::total, joules);
   output.add(energy::active, joules - idle_watts_ * seconds);
   output.add(energy::idle, idle_watts_ * seconds);
-  output.add(energy::per_job, energy::per(joules, static_cast<double>(at_close_.jobs_ended - at_open_.jobs_ended)));
+  output.add(energy::per_job,
+             energy::per(joules, static_cast<double>(at_close_.jobs_finished - at_open_.jobs_finished)));
   output.add(energy::per_work, energy::per(joules, (at_close_.work - at_open_.work) / energy::seconds_per_hour));
   output.add(energy::cost, joules / energy::joules_per_kilowatt_hour * settings_.price.value_or(energy::missing));
   output.add(power_mean, slices_.mean(0));

@@ -10,9 +10,11 @@ namespace farm {
 /// The cluster's power over the window, and the energy of each job. In a fill it only keeps `watts` up to date.
 class EnergyMeter final : public Effect {
  public:
+  /// Placement moves energy by a percent or so, and that is worth having.
+  static constexpr MetricTraits traits{.margin = 0.001};
   static constexpr Quantity power{"power", "W", Better::lower, "What all CPUs and GPUs draw"};
   static constexpr Quantity power_mean{"power_mean", "W", Better::lower,
-                                       "Mean draw of all CPUs and GPUs; in a fill, over the arrivals"};
+                                       "Mean draw of all CPUs and GPUs; in a fill, over the arrivals", traits};
   static constexpr Quantity power_peak{"power_peak", "W", Better::lower, "Highest draw of all CPUs and GPUs"};
 
   EnergyMeter(const RunState& state, const Power& power_effect);
@@ -29,7 +31,7 @@ class EnergyMeter final : public Effect {
   struct Totals {
     std::vector<double> joules;  ///< By job.
     double work = 0;             ///< GPU-seconds at full speed.
-    std::int64_t jobs_ended = 0;
+    std::int64_t jobs_finished = 0;
   };
 
   void on_start(const Running& running) override;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
+#include "engine/metrics/wait_sample.hpp"
 #include "tests/support/schedule.hpp"
 
 namespace farm::testing {
@@ -36,6 +38,8 @@ TEST(RunMetrics, OfJobsWorkedByHand) {
   EXPECT_EQ(output.metric("wait_mean_inference"), 75);
   EXPECT_TRUE(std::isnan(output.metric("wait_mean_1_gpu")));
   EXPECT_EQ(output.metric("jct_mean"), (150 + 100 + 195 + 55) / 4.0);
+  EXPECT_EQ(output.metric("jct_p50"), 100);
+  EXPECT_EQ(output.metric("jct_p99"), 195);
   EXPECT_DOUBLE_EQ(output.metric("slowdown_mean"), (1 + 1 + 195 / 120.0 + 55 / 10.0) / 4);
   EXPECT_EQ(output.metric("makespan"), 270);
 }
@@ -95,6 +99,19 @@ TEST(RunMetrics, PercentilesAreExactByNearestRank) {
   for (std::size_t bin = 0; bin < histogram.counts.size(); ++bin) {
     const auto inside = [&](double wait) { return wait >= histogram.edges[bin] && wait < histogram.edges[bin + 1]; };
     EXPECT_EQ(histogram.counts[bin], std::count_if(waits.begin(), waits.end(), inside));
+  }
+}
+
+TEST(TimeSample, GivesThePercentilesOfASortedList) {
+  std::mt19937_64 bits(7);
+  for (int trial = 0; trial < 300; ++trial) {
+    std::vector<SimTime> times(1 + bits() % 400);
+    TimeSample sample(times.size());
+    const auto spread = 1 + trial % 50;  // From a few equal values to years.
+    for (SimTime& time : times) sample.add(time = SimTime(bits() >> (63 - bits() % spread)));
+    std::ranges::sort(times);
+    const auto at = [&](std::size_t percent) { return to_seconds(times[(percent * times.size() + 99) / 100 - 1]); };
+    EXPECT_EQ(sample.percentiles({50, 95, 99}), (std::array{at(50), at(95), at(99)}));
   }
 }
 
