@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -21,10 +21,13 @@ struct DatasetShape {
 /// A group that lists its members in the order of their creation.
 H5::Group create_group(const H5::Group& parent, const std::string& name);
 
-/// Fills a dataset row by row through a small buffer.
+class CheckedCopy;
+
+/// Fills a dataset row by row, a chunk at a time.
 class DatasetWriter {
  public:
   DatasetWriter(const H5::Group& group, const ColumnInfo& info, const DatasetShape& shape);
+  ~DatasetWriter();
 
   void add(double number) {
     numbers_.push_back(number);
@@ -53,6 +56,7 @@ class DatasetWriter {
 
   DatasetShape shape_;
   H5::DataSet dataset_;
+  std::unique_ptr<CheckedCopy> copy_;
   std::size_t buffer_rows_;
   std::size_t written_ = 0;
   std::size_t buffered_ = 0;

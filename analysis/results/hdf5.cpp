@@ -1,28 +1,48 @@
 #include "analysis/results/hdf5.hpp"
 
+#include <fmt/format.h>
+#include <zlib.h>
+
 #include <algorithm>
 #include <array>
 
 namespace farm::analysis::hdf5 {
+namespace {
 
-H5::FileAccPropList quiet_access() {
+H5::FileAccPropList quiet_access(std::size_t cache_bytes) {
+  constexpr std::size_t cache_slots = 7;
   H5::Exception::dontPrint();
   H5::FileAccPropList access;
   H5Pset_file_locking(access.getId(), false, true);
-  access.setSieveBufSize(0);  // A write then fails where it is made, not in a destructor.
+  access.setSieveBufSize(0);
+  access.setCache(0, cache_slots, cache_bytes, 0);
+  return access;
+}
+
+}  // namespace
+
+H5::FileAccPropList reading_access() { return quiet_access(chunk_bytes); }
+
+H5::FileAccPropList writing_access() {
+  const H5::FileAccPropList access = quiet_access(0);  // A write then fails where it is made, not in a destructor.
+  access.setLibverBounds(H5F_LIBVER_V110, H5F_LIBVER_V110);
   return access;
 }
 
 H5::StrType text_type(std::size_t width) {
-  H5::StrType type(H5::PredType::C_S1, width);
+  H5::StrType type(H5::PredType::C_S1, std::max<std::size_t>(width, 1));
   type.setCset(H5T_CSET_UTF8);
   if (width != H5T_VARIABLE) type.setStrpad(H5T_STR_NULLPAD);
   return type;
 }
 
+std::string checksum(std::string_view text) {
+  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
+
 void set_attribute(const H5::H5Object& object, const char* name, const std::string& text) {
-  const H5::StrType type = text_type();
-  object.createAttribute(name, type, H5::DataSpace()).write(type, text);
+  const H5::StrType type = text_type(text.size());
+  object.createAttribute(name, type, H5::DataSpace()).write(type, text.c_str());
 }
 
 void set_attribute(const H5::H5Object& object, const char* name, int number) {
@@ -53,16 +73,26 @@ int number_attribute(const H5::H5Object& object, const char* name) {
   return number;
 }
 
+// One name at a time, since H5Literate frees memory that it never set when it meets damage.
 std::vector<std::string> members(const H5::Group& group) {
-  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* names) -> herr_t {
-    static_cast<std::vector<std::string>*>(names)->emplace_back(name);
-    return 0;
+  const auto checked = [](auto result) {
+    if (result < 0) throw H5::GroupIException("members", "cannot list a group");
+    return result;
   };
-  for (const H5_index_t order : {H5_INDEX_CRT_ORDER, H5_INDEX_NAME}) {
-    std::vector<std::string> names;
-    if (H5Literate(group.getId(), order, H5_ITER_INC, nullptr, collect, &names) >= 0) return names;
+  const hid_t creation = checked(H5Gget_create_plist(group.getId()));
+  unsigned kept_order = 0;
+  H5Pget_link_creation_order(creation, &kept_order);
+  H5Pclose(creation);
+  const H5_index_t order = kept_order == 0 ? H5_INDEX_NAME : H5_INDEX_CRT_ORDER;
+  std::vector<std::string> names(group.getNumObjs());
+  for (std::size_t place = 0; place < names.size(); ++place) {
+    const auto name_into = [&](char* text, std::size_t size) {
+      return checked(H5Lget_name_by_idx(group.getId(), ".", order, H5_ITER_INC, place, text, size, H5P_DEFAULT));
+    };
+    names[place].resize(name_into(nullptr, 0));
+    name_into(names[place].data(), names[place].size() + 1);
   }
-  throw H5::GroupIException("members", "cannot list a group");
+  return names;
 }
 
 H5::DSetMemXferPropList transfer_of(std::size_t values) {

@@ -3,16 +3,29 @@
 #include <H5Cpp.h>
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 // What reading and writing a results file share. Only sources of this folder include it. HDF5 is kept to one thread.
 namespace farm::analysis::hdf5 {
 
-/// Access to a file without HDF5's locks, which fail on some cluster file systems, and without its printed errors.
-H5::FileAccPropList quiet_access();
+/// The most that a chunk holds, unless one row is larger. Each is checked as a whole whenever a part of it is read.
+inline constexpr std::size_t chunk_bytes = 128 << 10;
+/// The attribute of a column of variable-length text that names the group with its checked copy.
+inline constexpr const char* copy_attribute = "checked_copy";
+/// The attribute of a dataset of one long text that holds its `checksum`.
+inline constexpr const char* checksum_attribute = "crc32";
 
-/// UTF-8 text of `width` bytes, or of any length.
-H5::StrType text_type(std::size_t width = H5T_VARIABLE);
+/// Access to a file without HDF5's locks, which fail on some cluster file systems, and without its printed errors.
+H5::FileAccPropList reading_access();
+/// The same, in the format of HDF5 1.10, the first in which all of a file's structure has checksums.
+H5::FileAccPropList writing_access();
+
+/// UTF-8 text of `width` bytes, or with H5T_VARIABLE of any length. HDF5 keeps the latter in a heap without checksums,
+/// and may crash or hang if that is damaged.
+H5::StrType text_type(std::size_t width);
+
+std::string checksum(std::string_view text);
 
 void set_attribute(const H5::H5Object& object, const char* name, const std::string& text);
 void set_attribute(const H5::H5Object& object, const char* name, int number);

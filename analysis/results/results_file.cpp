@@ -65,7 +65,7 @@ class ResultsFile::Reader {
     }
     const int version = guarded([&] {
       if (!std::filesystem::is_regular_file(path)) return 0;
-      file_.openFile(path.string(), H5F_ACC_RDONLY, hdf5::quiet_access());
+      file_.openFile(path.string(), H5F_ACC_RDONLY, hdf5::reading_access());
       return file_.nameExists("runs") ? hdf5::number_attribute(file_, "format_version") : 0;
     });
     if (version < 1) throw BadInput(fmt::format("{} is not a results file of farm", path.string()));
@@ -99,12 +99,32 @@ class ResultsFile::Reader {
   struct Dataset {
     H5::DataSet data;
     ColumnInfo info;
+    std::string copy;  ///< The group that holds a checked copy of its texts, if any.
   };
 
   const Dataset& dataset(const std::string& place, const std::string& name) {
     if (const auto known = datasets_.find(place); known != datasets_.end()) return known->second;
     const H5::DataSet data = file_.openDataSet(place);
-    return datasets_.emplace(place, Dataset{data, read_info(data, name)}).first->second;
+    const Dataset opened{data, read_info(data, name), hdf5::text_attribute(data, hdf5::copy_attribute)};
+    return datasets_.emplace(place, opened).first->second;
+  }
+
+  std::vector<std::string> copied_texts(const std::string& copy, RowRange range) {
+    if (range.count == 0) return {};
+    const H5::DataSet& all_ends = dataset(copy + "/ends", "ends").data;
+    const std::size_t before = range.first == 0 ? 0 : 1;
+    std::vector<double> ends = read_numbers(all_ends, {all_ends, range.first - before, range.count + before});
+    if (before == 0) ends.insert(ends.begin(), 0);
+    if (ends.size() != range.count + 1 || !std::ranges::is_sorted(ends)) damaged(copy + " does not match its column");
+    const auto offset = [&](std::size_t row) { return static_cast<std::size_t>(ends[row] - ends[0]); };
+    const H5::DataSet& all_bytes = dataset(copy + "/bytes", "bytes").data;
+    const hdf5::Rows rows(all_bytes, static_cast<std::size_t>(ends[0]), offset(range.count));
+    if (rows.count != offset(range.count) || rows.width != 1) damaged(copy + " is cut short");
+    std::string bytes(rows.count, '\0');
+    all_bytes.read(bytes.data(), H5::PredType::NATIVE_UINT8, rows.in_memory, rows.in_file);
+    std::vector<std::string> texts(range.count);
+    for (std::size_t row = 0; row < range.count; ++row) texts[row].assign(bytes, offset(row), offset(row + 1) - offset(row));
+    return texts;
   }
 
   RunMatrix matrix(const std::string& place, const std::string& name, RowRange runs) {
@@ -118,6 +138,9 @@ class ResultsFile::Reader {
     const H5::DataSet data = file_.openDataSet(place);
     if (data.getSpace().getSimpleExtentNpoints() != 1) damaged(place + " is not one text");
     data.read(text, data.getStrType());
+    text.resize(std::strlen(text.c_str()));
+    const std::string stored = hdf5::text_attribute(data, hdf5::checksum_attribute);
+    if (!stored.empty() && stored != hdf5::checksum(text)) damaged(place + " does not match its checksum");
     return text;
   }
 
@@ -171,8 +194,9 @@ Column ResultsFile::column(const std::string& group, const std::string& name, Ro
     const Reader::Dataset& source = reader_->dataset(group + "/" + name, name);
     const hdf5::Rows rows(source.data, range.first, range.count);
     if (rows.width != 1) reader_->damaged(fmt::format("/{}/{} is not a column", group, name));
-    if (source.data.getTypeClass() == H5T_STRING) return Column{source.info, {}, read_texts(source.data, rows)};
-    return Column{source.info, read_numbers(source.data, rows), {}};
+    if (source.data.getTypeClass() != H5T_STRING) return Column{source.info, read_numbers(source.data, rows), {}};
+    if (source.copy.empty()) return Column{source.info, {}, read_texts(source.data, rows)};
+    return Column{source.info, {}, reader_->copied_texts(source.copy, {range.first, rows.count})};
   });
 }
 

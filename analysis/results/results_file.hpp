@@ -12,7 +12,7 @@
 namespace farm::analysis {
 
 /// Raised when a reader of the last format would misread a file.
-inline constexpr int format_version = 1;
+inline constexpr int format_version = 2;
 
 struct StoredInput {
   std::string name;

@@ -254,7 +254,7 @@ void write_results(const std::filesystem::path& file, const Results& results) {
   try {
     errno = 0;
     output = std::make_unique<H5::H5File>(file.string(), H5F_ACC_TRUNC, H5::FileCreatPropList::DEFAULT,
-                                          hdf5::quiet_access());
+                                          hdf5::writing_access());
     write_groups(*output, results, census);
     output->flush(H5F_SCOPE_LOCAL);
     output->close();

@@ -15,7 +15,7 @@ import pandas
 
 from farm.program import FarmError, ask
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Value = str | float
 Where = Mapping[str, Value | Sequence[Value]]
@@ -38,13 +38,25 @@ def _values(wanted: Value | Sequence[Value]) -> list[Value]:
     return numpy.array(wanted, dtype=object, ndmin=1).tolist()  # type: ignore[no-any-return]
 
 
-def _table(group: h5py.Group) -> pandas.DataFrame:
-    return pandas.DataFrame(
-        {
-            name: numpy.char.decode(column[:].astype(bytes), "utf-8") if column.dtype.kind in "SO" else column[:]
-            for name, column in group.items()
-        }
-    )
+def _names(parent: h5py.Group, group: str) -> list[str]:
+    if group not in parent:
+        return []
+    members = parent[group]
+    # On damage this raises an error, where the sorted listing can crash inside HDF5.
+    members.id.links.iterate(lambda _: None, order=h5py.h5.ITER_NATIVE)
+    return list(members)
+
+
+def _column(column: h5py.Dataset) -> Any:
+    if "checked_copy" in column.attrs:
+        copy = column.file[_text(column.attrs["checked_copy"])]
+        joined, ends = copy["bytes"][:].tobytes(), copy["ends"][:].tolist()
+        return [joined[start:end].decode() for start, end in zip([0, *ends], ends, strict=False)]
+    return column.asstr("utf-8")[:] if h5py.check_string_dtype(column.dtype) else column[:]
+
+
+def _table(file: h5py.File, group: str) -> pandas.DataFrame:
+    return pandas.DataFrame({name: _column(file[group][name]) for name in _names(file, group)})
 
 
 class Results:
@@ -56,18 +68,19 @@ class Results:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
         with self._open() as file:
-            self.runs: pandas.DataFrame = _table(file["runs"])
+            self.runs: pandas.DataFrame = _table(file, "runs")
             self.dotted_keys = {
                 name: _text(column.attrs["key"]) for name, column in file["runs"].items() if column.attrs.get("key")
             }
             self.keys = list(self.dotted_keys)
-            self.series_names: list[str] = list(file.get("series", ()))
-            self.histogram_names: list[str] = list(file.get("histograms", ()))
+            self.series_names: list[str] = _names(file, "series")
+            self.histogram_names: list[str] = _names(file, "histograms")
 
     @contextmanager
     def _open(self) -> Iterator[h5py.File]:
         try:
-            with h5py.File(self.path, "r") as file:
+            # Given a path, HDF5 would lock it, which some cluster file systems refuse.
+            with self.path.open("rb") as stream, h5py.File(stream, "r") as file:
                 if "runs" not in file or "format_version" not in file.attrs:
                     raise FarmError(f"{self.path} is not a results file of farm")
                 if file.attrs["format_version"] > FORMAT_VERSION:
@@ -75,11 +88,13 @@ class Results:
                 yield file
         except FileNotFoundError:
             raise FarmError(f"there is no file {self.path}") from None
-        except OSError as fault:
+        except (PermissionError, IsADirectoryError) as fault:
+            raise FarmError(f"cannot read {self.path}: {fault.strerror}") from None
+        except (OSError, KeyError, RuntimeError) as fault:
             raise FarmError(f"{self.path} is damaged, or is not an HDF5 file: {fault}") from fault
 
     def _member(self, file: h5py.File, group: str, name: str) -> Any:
-        known = list(file.get(group, ()))
+        known = _names(file, group)
         if name not in known:
             raise FarmError(f'{self.path} has no "{name}" in /{group}, which holds: {", ".join(known) or "nothing"}')
         return file[group][name]
@@ -90,7 +105,7 @@ class Results:
         with self._open() as file:
             if "jobs" not in file:
                 raise FarmError(f"{self.path} holds no jobs; run with --set record.jobs=first, or all")
-            return _table(file["jobs"])
+            return _table(file, "jobs")
 
     def series(self, name: str) -> pandas.DataFrame:
         """A row for each run, and a column for each point."""

@@ -1,3 +1,4 @@
+import fcntl
 import json
 
 import farm
@@ -108,3 +109,25 @@ def test_selecting_an_option_keeps_the_policies_that_lack_it(tmp_path):
     assert list(results.select({"popularity": 0.9}).policy) == ["fifo", "fgd"]
     with pytest.raises(farm.FarmError):
         results.select({"popularity": 0.7})
+
+
+def test_a_file_opens_where_a_lock_is_refused(results):
+    with results.path.open("r+b") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        assert len(farm.load(results.path).runs) == 36
+
+
+def test_damage_to_any_group_is_named(results, tmp_path):
+    content = results.path.read_bytes()
+    for name in [b"wait_mean", b"queue_length", b"histograms"]:
+        (tmp_path / "bad.h5").write_bytes(content.replace(name, name.upper()))
+        with pytest.raises(farm.FarmError, match="is damaged"):
+            farm.load(tmp_path / "bad.h5")
+
+
+def test_a_very_wide_column_is_read_from_its_copy(tmp_path):
+    ids = ["é" * 1000, *(f"job{index}" for index in range(20_000))]
+    rows = "".join(f"{name},{at},1,1\n" for at, name in enumerate(ids))
+    (tmp_path / "jobs.csv").write_text("id,arrival,duration,gpus\n" + rows)
+    spec = {"replications": 1, "cluster": SPEC["cluster"], "workload": {"trace": "jobs.csv"}, "record": SPEC["record"]}
+    assert list(results_of(tmp_path, spec).jobs.id) == ids
