@@ -3,11 +3,16 @@ include(CMakePackageConfigHelpers)
 
 set(described ${PROJECT_BINARY_DIR}/described)
 file(MAKE_DIRECTORY ${described})
-add_custom_command(OUTPUT ${described}/farm.1 ${described}/farm ${described}/farm.schema.json DEPENDS farm
-  COMMAND farm describe man > ${described}/farm.1
-  COMMAND farm describe bash > ${described}/farm
-  COMMAND farm describe schema > ${described}/farm.schema.json)
-add_custom_target(farm_described ALL DEPENDS ${described}/farm.1)
+# Made while installing, so that the program is the only target that has to be built. Each is removed first, as an
+# earlier install may have been root's.
+set(subjects man bash schema)
+set(files farm.1 farm farm.schema.json)
+foreach(subject file IN ZIP_LISTS subjects files)
+  install(CODE "file(REMOVE [[${described}/${file}]])
+    execute_process(COMMAND [[$<TARGET_FILE:farm>]] describe ${subject} OUTPUT_FILE [[${described}/${file}]]
+      COMMAND_ERROR_IS_FATAL ANY)")
+endforeach()
+add_custom_target(farm_described DEPENDS farm)  # The name by which scripts build what installing needs.
 write_basic_package_version_file(${described}/farmConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
 install(TARGETS farm DESTINATION bin)
