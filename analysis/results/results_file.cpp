@@ -123,7 +123,8 @@ class ResultsFile::Reader {
     std::string bytes(rows.count, '\0');
     all_bytes.read(bytes.data(), H5::PredType::NATIVE_UINT8, rows.in_memory, rows.in_file);
     std::vector<std::string> texts(range.count);
-    for (std::size_t row = 0; row < range.count; ++row) texts[row].assign(bytes, offset(row), offset(row + 1) - offset(row));
+    for (std::size_t row = 0; row < range.count; ++row)
+      texts[row].assign(bytes, offset(row), offset(row + 1) - offset(row));
     return texts;
   }
 

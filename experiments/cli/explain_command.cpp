@@ -5,7 +5,8 @@
 #include "analysis/report/explanation.hpp"
 #include "analysis/report/perfetto.hpp"
 #include "experiments/cli/format_option.hpp"
-#include "experiments/cli/replay_arguments.hpp"
+#include "experiments/cli/output_guard.hpp"
+#include "experiments/cli/sweep_arguments.hpp"
 #include "experiments/files/new_file.hpp"
 #include "experiments/replay/replayer.hpp"
 #include "experiments/text/strings.hpp"
@@ -40,7 +41,7 @@ int explain_waits(const Arguments& arguments, const policies::Registry& registry
   Replayer replayer(file, cells, registry, arguments.text("spec-folder"));
   const std::size_t row = arguments.has("run") ? replayer.row_of(*arguments.text("run")) : 0;
   const std::optional<std::string> trace = arguments.text("perfetto");
-  if (trace) prepare_output(*trace, "{\"traceEvents\"");
+  if (trace) guard_output(*trace, arguments, {.signature = "{\"traceEvents\""});
 
   const analysis::Schedule schedule = replayer.replay(row);
   const std::optional<std::string> job = arguments.text("job");

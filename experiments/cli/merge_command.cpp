@@ -14,11 +14,7 @@ int merge(const Arguments& arguments, const policies::Registry&) {
   const std::optional<std::string> output = arguments.text("output");
   if (!output) throw InputError("merge needs an output", {.advice = "name the merged file with -o FILE"});
   const std::vector<std::string> shards = arguments.texts("SHARD");
-  for (const std::string& shard : shards) {
-    if (std::error_code ignored; !std::filesystem::equivalent(shard, *output, ignored)) continue;
-    throw InputError(fmt::format("the output {} is also listed as a shard", *output),
-                     {.advice = "name a new file with -o, or list only the shards"});
-  }
+  guard_results(*output, arguments, {.signature = results_signature});
   const InterruptionGuard guard;
   try {
     const MergeOutcome outcome = merge_shards({shards.begin(), shards.end()}, *output, arguments.has("overwrite"));

@@ -8,6 +8,7 @@
 #include "engine/effects/grid/forecast.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"
+#include "experiments/cli/output_guard.hpp"
 #include "experiments/files/new_file.hpp"
 #include "experiments/fit/owner_fit.hpp"
 #include "experiments/spec/keys/grid_keys.hpp"
@@ -78,9 +79,7 @@ std::string owners_as_json(const ActivityLog& log, const OwnerFit& fit) {
 int estimate_from_log(const Arguments& arguments, const policies::Registry& /*registry*/) {
   const bool as_json = arguments.choice("format", {"table", "json"}) == "json";
   const auto output = arguments.text("output");
-  if (output && !arguments.has("overwrite") && std::filesystem::exists(*output)) {
-    throw InputError("this file exists", {.place = *output, .advice = "choose another name, or add --overwrite"});
-  }
+  if (output) guard_output(*output, arguments, {.needs_overwrite = true});
   BusyLoads busy;
   if (const auto load = arguments.integer("cpu-busy", 1, 100)) busy.cpu = static_cast<double>(*load);
   if (const auto load = arguments.integer("gpu-busy", 1, 100)) busy.gpu = static_cast<double>(*load);

@@ -7,7 +7,7 @@
 #include "analysis/report/html.hpp"
 #include "analysis/report/page_data.hpp"
 #include "analysis/statistics/readable.hpp"
-#include "experiments/cli/replay_arguments.hpp"
+#include "experiments/cli/output_guard.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
 #include "experiments/files/new_file.hpp"
 #include "experiments/replay/replayer.hpp"
@@ -96,7 +96,7 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
   Replayer replayer(file, cells, registry, arguments.text("spec-folder"));
   std::vector<std::size_t> rows = named_rows(arguments, replayer);
   const bool are_named = !rows.empty();
-  prepare_output(page, "<!doctype html>");
+  guard_output(page, arguments, {.signature = "<!doctype html>"});
 
   const analysis::StudyResults results = results_for_page(arguments, file, cells);
   if (!are_named && cells.mode() != "fill") rows = runs_worth_a_look(cells, results);

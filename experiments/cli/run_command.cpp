@@ -61,6 +61,7 @@ int run_spec(const Arguments& arguments, const policies::Registry& registry) {
                        .overwrite = arguments.has("overwrite")};
   const Plan plan = plan_from(arguments, registry);
   options.output = output_from(arguments, plan, options.shard);
+  guard_results(options.output, arguments, {.plan = &plan});
   if (const auto expected = arguments.text("expect-plan"); expected && *expected != PlannedRuns(plan).hash()) {
     throw InputError("an input file or farm itself has changed since this job was submitted",
                      {.advice = "submit again"});

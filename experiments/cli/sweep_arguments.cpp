@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "analysis/statistics/readable.hpp"
-#include "engine/model/errors.hpp"
+#include "experiments/runner/run_store.hpp"
 #include "experiments/text/shell.hpp"
-#include "experiments/traces/byte_stream.hpp"
 
 namespace farm::experiments {
 
@@ -29,15 +28,14 @@ void print_notes(const Plan& plan) {
 }
 
 std::filesystem::path output_from(const Arguments& arguments, const Plan& plan, const Shard& shard) {
-  const std::string output = arguments.text("output").value_or("results/" + shard.file_name(plan.name));
-  std::vector<std::string> inputs = arguments.texts("SPEC");
-  for (const InputFile& input : plan.inputs) inputs.push_back(input.name);
-  for (const std::string& input : inputs) {
-    const auto stored = traces::locate(input);
-    if (std::error_code ignored; !stored || !std::filesystem::equivalent(stored->file, output, ignored)) continue;
-    throw InputError(fmt::format("the output {} is also an input", output), {.advice = "name a new file with -o"});
+  return arguments.text("output").value_or("results/" + shard.file_name(plan.name));
+}
+
+void guard_results(const std::filesystem::path& output, const Arguments& arguments, const Replaceable& replaceable) {
+  guard_output(output, arguments, replaceable);
+  for (const auto& beside : {journal_path(output), partial_path(output)}) {
+    guard_output(beside, arguments, {.plan = replaceable.plan});
   }
-  return output;
 }
 
 int report_failures(std::size_t failed, std::string_view advice) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "experiments/cli/command.hpp"
+#include "experiments/cli/output_guard.hpp"
 #include "experiments/runner/planned_runs.hpp"
 
 // What the commands that work on a sweep share.
@@ -13,6 +14,8 @@ inline constexpr CommandOption output_option{"output,o", "FILE", "the results fi
 inline constexpr CommandOption set_option{"set", "KEY=VALUE", "replace a key of the spec, such as workload.load=0.9",
                                           true};
 inline constexpr CommandOption overwrite_option{"overwrite", "", "drop stored runs that are no longer in the plan"};
+inline constexpr CommandOption replay_folder_option{"spec-folder", "DIR",
+                                                    "where the spec's input files are, if they have moved"};
 
 /// The plan of the operand SPEC with each --set.
 Plan plan_from(const Arguments& arguments, const policies::Registry& registry);
@@ -21,6 +24,8 @@ std::string extending_command(const std::string& plan_command, const std::filesy
 void print_notes(const Plan& plan);
 
 std::filesystem::path output_from(const Arguments& arguments, const Plan& plan, const Shard& shard = {});
+/// `guard_output` for a results file and the files that are written beside it.
+void guard_results(const std::filesystem::path& output, const Arguments& arguments, const Replaceable& replaceable);
 
 /// Says how many runs failed, if any, and gives the exit status.
 int report_failures(std::size_t failed, std::string_view advice);

@@ -7,6 +7,7 @@
 #include "engine/model/errors.hpp"
 #include "engine/workload/fit.hpp"
 #include "experiments/cli/command.hpp"
+#include "experiments/cli/output_guard.hpp"
 #include "experiments/files/new_file.hpp"
 #include "experiments/fit/fit_quality.hpp"
 #include "experiments/fit/source_text.hpp"
@@ -28,6 +29,11 @@ struct TraceSubject {
   std::vector<std::string> notes;
 };
 
+void guard_conversion(const Arguments& arguments, const Plan* plan) {
+  const std::string target = arguments.text("convert").value_or("-");
+  if (target != "-") guard_output(target, arguments, {.plan = plan, .needs_overwrite = true});
+}
+
 /// A spec in JSON is a map. Philly's log is a list, and other schedulers' logs open with keys that no spec has.
 bool names_a_spec(const std::filesystem::path& file) {
   const auto ends_in = [&](std::string_view extension) {
@@ -46,6 +52,7 @@ bool names_a_spec(const std::filesystem::path& file) {
 
 TraceSubject subject_of_spec(const std::string& spec, const Arguments& arguments, const policies::Registry& registry) {
   const Plan plan = load_plan(spec, arguments.texts("set"), registry);
+  guard_conversion(arguments, &plan);
   const Cell& cell = plan.cells.front();
   const Scenario scenario = plan.scenarios[cell.scenario]();
   const WorkloadSettings& settings = scenario.settings().workload;
@@ -77,22 +84,6 @@ Cluster cluster_named(const std::string& name) {
   return Cluster({{.count = static_cast<int>(*count), .type = {.gpus = static_cast<int>(*gpus)}}});
 }
 
-void check_conversion_target(const std::filesystem::path& target, const Arguments& arguments) {
-  std::error_code ignored;
-  for (const std::string& input : arguments.texts("FILE")) {
-    if (!std::filesystem::equivalent(input, target, ignored)) continue;
-    throw InputError(fmt::format("--convert names the input, {}", input), {.advice = "give a new file"});
-  }
-  if (std::filesystem::exists(target, ignored) && !std::filesystem::is_regular_file(target, ignored)) {
-    throw InputError(fmt::format("{} is not a file", target.string()),
-                     {.advice = "name a file, or - for standard output"});
-  }
-  if (std::filesystem::exists(target, ignored) && !std::filesystem::is_empty(target, ignored) &&
-      !arguments.has("overwrite")) {
-    throw InputError(fmt::format("{} exists", target.string()), {.advice = "give a new file, or add --overwrite"});
-  }
-}
-
 void convert_trace(const Trace& trace, const std::string& target) {
   if (target == "-") return traces::write_trace_csv(trace, [](std::string_view text) { fmt::print("{}", text); });
   NewFile file(target);
@@ -107,7 +98,7 @@ int describe_trace(const Arguments& arguments, const policies::Registry& registr
   if (arguments.has("fit") + as_json + (target == "-") > 1) {
     throw InputError("only one of --fit, --format json and --convert - can have standard output");
   }
-  if (target && *target != "-") check_conversion_target(*target, arguments);
+  guard_conversion(arguments, nullptr);
   const std::vector<std::string> files = arguments.texts("FILE");
   TraceSubject subject = files.size() == 1 && names_a_spec(files.front())
                              ? subject_of_spec(files.front(), arguments, registry)

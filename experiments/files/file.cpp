@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -17,11 +16,10 @@ File::File(std::filesystem::path path, int flags)
   if (descriptor_ < 0) fail((flags & O_ACCMODE) == O_RDONLY ? "read" : "write");
 }
 
-File File::scratch(const std::filesystem::path& folder) {
-  std::string name = folder / ".farm-XXXXXX";
-  File file(mkostemp(name.data(), O_CLOEXEC), folder);
-  if (file.descriptor_ < 0) file.fail("write in");
-  unlink(name.c_str());
+File File::scratch(const std::filesystem::path& path) {
+  unlink(path.c_str());
+  File file(path, O_RDWR | O_CREAT | O_EXCL);
+  unlink(path.c_str());
   return file;
 }
 

@@ -12,8 +12,9 @@ class File {
  public:
   /// `flags` are those of open(2).
   File(std::filesystem::path path, int flags);
-  /// A file without a name in `folder`, which goes with the process.
-  static File scratch(const std::filesystem::path& folder);
+  /// A file that goes with the process. It has the name `path` only for a moment, and takes it from any file that a
+  /// kill in that moment left behind.
+  static File scratch(const std::filesystem::path& path);
 
   File(File&& other) noexcept;
   File& operator=(File&&) = delete;
@@ -35,7 +36,6 @@ class File {
   bool still_named() const;
 
  private:
-  File(int descriptor, std::filesystem::path path) : path_(std::move(path)), descriptor_(descriptor) {}
   [[noreturn]] void fail(std::string_view action) const;
 
   std::filesystem::path path_;

@@ -5,10 +5,17 @@
 #include <unistd.h>
 
 namespace farm::experiments {
+namespace {
 
-NewFile::NewFile(std::filesystem::path path)
-    : path_(std::move(path)),
-      draft_(fmt::format("{}.{}.part", path_.string(), getpid()), O_WRONLY | O_CREAT | O_TRUNC) {}
+File draft_of(const std::filesystem::path& path) {
+  std::error_code ignored;  // Opening the draft names the fault.
+  std::filesystem::create_directories(folder_of(path), ignored);
+  return {fmt::format("{}.{}.part", path.string(), getpid()), O_WRONLY | O_CREAT | O_TRUNC};
+}
+
+}  // namespace
+
+NewFile::NewFile(std::filesystem::path path) : path_(std::move(path)), draft_(draft_of(path_)) {}
 
 NewFile::~NewFile() {
   std::error_code ignored;

@@ -8,7 +8,7 @@
 
 namespace farm::experiments {
 
-/// A file that gets its name only once it is whole. Faults throw std::system_error.
+/// A file that gets its name only once it is whole. Its folders are made if need be. Faults throw std::system_error.
 class NewFile {
  public:
   explicit NewFile(std::filesystem::path path);

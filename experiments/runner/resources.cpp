@@ -129,4 +129,6 @@ std::int64_t available_memory(int threads, const std::filesystem::path& root) {
   return std::max<std::int64_t>(least, 0);
 }
 
+std::int64_t peak_memory() { return amount_in("/proc/self/status", "VmHWM:").value_or(0) * kibibyte; }
+
 }  // namespace farm::experiments

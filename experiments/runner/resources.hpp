@@ -15,4 +15,7 @@ int available_threads(const std::filesystem::path& root = "/");
 /// leave, when it runs that many threads.
 std::int64_t available_memory(int threads, const std::filesystem::path& root = "/");
 
+/// The most bytes that it has held so far.
+std::int64_t peak_memory();
+
 }  // namespace farm::experiments

@@ -64,6 +64,7 @@ bool read_output(const fs::path& output, bool overwrite, const Read& read) {
 }  // namespace
 
 fs::path journal_path(const fs::path& output) { return behind_link(output) += ".journal"; }
+fs::path partial_path(const fs::path& output) { return behind_link(output) += ".partial"; }
 
 Stored Inventory::find(const RunKey& key) const {
   const auto found = runs.find(key);
@@ -145,7 +146,7 @@ void RunStore::save(const std::string& settings, int replication, const analysis
 /// A copy in a scratch journal can be read in any order, a run at a time, which a file's columns cannot.
 void RunStore::borrow(const std::string& settings, int replication, const analysis::RunRecord& record) {
   stop_if_interrupted();
-  if (!borrowed_) borrowed_ = std::make_unique<Journal>(File::scratch(folder_of(output_)));
+  if (!borrowed_) borrowed_ = std::make_unique<Journal>(File::scratch(partial_path(output_)));
   index(*borrowed_, borrowed_->append(settings, replication, record), settings);
 }
 
@@ -180,7 +181,7 @@ void RunStore::copy_from(const RunStore& source, const std::vector<RunKey>& keys
 }
 
 void RunStore::publish(const analysis::Results& results) {
-  const fs::path partial = fs::path(output_) += ".partial";
+  const fs::path partial = partial_path(output_);
   try {
     analysis::write_results(partial, results);
     File(partial, O_WRONLY).sync();

@@ -13,6 +13,8 @@
 namespace farm::experiments {
 
 std::filesystem::path journal_path(const std::filesystem::path& output);
+/// Where an output is built. Only the farm that holds the output's lock uses the name.
+std::filesystem::path partial_path(const std::filesystem::path& output);
 
 /// Which runs are stored, and under what settings.
 struct Inventory {

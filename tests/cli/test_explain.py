@@ -162,7 +162,7 @@ def test_the_perfetto_trace_holds_every_stay_wait_and_count(farm):
         ("Queue", "job c", 10, 90),
     ]
     assert [event["args"]["held"] for event in events if event["name"] == "GPUs"] == [6, 5, 3, 0]
-    assert "another sort" in farm("explain", "out.h5", "--perfetto", "out.h5", status=2).stderr
+    assert "another sort" in farm("explain", "out.h5", "--perfetto", farm.write("notes", "mine"), status=2).stderr
 
 
 def test_perfetto_slices_of_one_thread_never_overlap(farm):

@@ -167,7 +167,7 @@ def test_bad_logs_are_refused(farm, text, message):
 
 def test_a_file_is_not_replaced_unasked(farm):
     fit(farm, rows_of(SLOW, 1, 500, 60))
-    assert "--overwrite" in farm("owners", "log.csv", "-o", "log.csv", status=2).stderr
+    assert "--overwrite" in farm("owners", "log.csv", "-o", "model.yaml", status=2).stderr
 
 
 def test_the_collector_writes_a_log_that_farm_reads(farm):

@@ -399,8 +399,9 @@ def test_bad_arguments_are_refused_and_harm_no_file(farm, page):
     results = farm.run(small_sweep())
     stored = results.read_bytes()
     for options, message in [
-        (["-o", results], "another sort"),
-        (["-o", "."], "not a plain file"),
+        (["-o", results], "also an input"),
+        (["-o", "spec.yaml"], "another sort"),
+        (["-o", "."], "is not a file"),
         (["--run", "99"], 'no run "99"'),
         (["--run", ""], "--run is empty"),
         (["--metric", "wait_man"], 'did you mean "wait_m'),

@@ -2,10 +2,12 @@
 
 import contextlib
 import csv
+import fcntl
 import io
 import os
 import pty
 import random
+import re
 import resource
 import shutil
 import signal
@@ -20,7 +22,7 @@ import pandas
 import pytest
 from sweeps import assert_same_results, made, small_sweep, start, wait_until
 
-LONG = small_sweep(replications=60, jobs=5000)
+ENDLESS = small_sweep(replications=5000, jobs=5000)
 AS_PLAIN_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
@@ -43,6 +45,28 @@ def journalled_runs(farm):
     return runs
 
 
+@contextlib.contextmanager
+def held_before_its_runs(farm, spec):
+    """A farm that has its output's lock, and cannot go on since the pipe for its first message is full."""
+    reading, writing = os.pipe()
+    os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
+    command = [*AS_PLAIN_USER, farm.binary, "run", farm.write("spec.yaml", spec), "-o", "out.h5"]
+    process = subprocess.Popen(command, cwd=farm.folder, stdout=subprocess.DEVNULL, stderr=writing)
+    os.close(writing)
+
+    def finish():
+        message = pipe.read()
+        return process.wait(), message
+
+    with open(reading) as pipe:
+        try:
+            wait_until(lambda: "out.h5: running" in farm("status", "spec.yaml", "-o", "out.h5").stdout)
+            yield finish
+        finally:
+            process.kill()
+            process.wait()
+
+
 def files(farm):
     return sorted(path.name for path in farm.folder.iterdir())
 
@@ -55,11 +79,11 @@ def test_the_table_of_runs_needs_only_h5py(farm):
         assert list(runs.load) == [0.5] * 6 + [0.7] * 6
         assert set(runs.status) == {b"ok"}
         assert runs.jobs.dtype.kind == "i"
-        assert dict(file["runs/wait_mean"].attrs).items() >= {"units": "s", "better": "lower"}.items()
+        assert dict(file["runs/wait_mean"].attrs).items() >= {"units": b"s", "better": b"lower"}.items()
         assert file["series/queue_length"].shape == (12, 100)
         assert file["histograms/wait/counts"].shape == (12, len(file["histograms/wait/edges"]) - 1)
         assert file["spec/written"].asstr()[()] == (farm.folder / "spec.yaml").read_text()
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == 2
     assert files(farm) == ["out.h5", "spec.yaml"]
 
 
@@ -123,14 +147,18 @@ def test_an_open_reader_keeps_its_file(farm):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_cleanly_and_the_same_command_resumes(farm, number):
-    process = start(farm, LONG)
+    process = start(farm, ENDLESS)
     wait_until(lambda: journal_size(farm) > 30_000)
     process.send_signal(number)
     message = process.communicate()[1]
     assert process.returncode == 128 + number
-    saved = int(message.split("interrupted: ")[1].split()[0])
-    assert saved > 0
-    assert made(farm("run", "spec.yaml", "-o", "out.h5")) == 240 - saved
+    saved = message.split("interrupted: ")[1].split()[0]
+    assert saved != "0"
+    again = start(farm, ENDLESS)
+    opening = next(line for line in again.stderr if " runs on " in line)
+    again.kill()
+    again.communicate()
+    assert f"with {saved} run" in opening
 
 
 def test_neither_a_signal_nor_a_dry_run_waits_for_a_long_run(farm):
@@ -175,19 +203,20 @@ def test_200_random_kills_lose_no_finished_run(farm):
     assert files(farm) == ["out.h5", "spec.yaml", "whole.h5"]
 
 
+def test_what_a_kill_leaves_of_the_copy_of_stored_runs_is_cleared(farm):
+    farm.run(small_sweep(1))
+    farm.write("out.h5.partial", "")
+    assert len(farm.table(farm.run(small_sweep(2)))) == 8
+    assert files(farm) == ["out.h5", "spec.yaml"]
+
+
 def test_a_second_farm_on_one_output_is_refused(farm):
-    first = start(farm, LONG)
-    wait_until(lambda: journal_size(farm) > 0)
-    first.send_signal(signal.SIGSTOP)
-    try:
+    with held_before_its_runs(farm, small_sweep()) as finish:
         (farm.folder / "link.h5").symlink_to("out.h5")
         for name in ["out.h5", "link.h5"]:
             assert "another farm" in farm("run", "spec.yaml", "-o", name, "--overwrite", status=2).stderr
-    finally:
-        first.send_signal(signal.SIGCONT)
-    first.communicate()
-    assert first.returncode == 0
-    assert len(farm.table(farm.folder / "out.h5")) == 240
+        assert finish()[0] == 0
+    assert len(farm.table(farm.folder / "out.h5")) == 12
 
 
 def test_farms_that_start_together_make_each_run_once(farm):
@@ -212,7 +241,7 @@ def test_a_failed_write_loses_nothing(farm, limit):
     process = start(farm, small_sweep(5), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     message = process.communicate()[1]
     assert process.returncode == 1, message
-    assert "File too large" in message
+    assert re.search(r"cannot write out\.h5\.\w+: File too large", message)
     assert "HDF5" not in message
     assert output.read_bytes() == before
     assert "out.h5.partial" not in files(farm)
@@ -259,18 +288,16 @@ def test_a_read_only_folder_fails_before_any_run(farm):
 
 
 def test_a_folder_that_turns_read_only_keeps_the_journal(farm):
-    command = [*AS_PLAIN_USER, farm.binary, "run", farm.write("spec.yaml", LONG), "-o", "out.h5"]
-    process = subprocess.Popen(command, cwd=farm.folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    wait_until(lambda: journal_size(farm) > 0)
-    farm.folder.chmod(0o555)
-    try:
-        message = process.communicate()[1]
-    finally:
-        farm.folder.chmod(0o755)
-    assert process.returncode == 1
+    with held_before_its_runs(farm, small_sweep()) as finish:
+        farm.folder.chmod(0o555)
+        try:
+            status, message = finish()
+        finally:
+            farm.folder.chmod(0o755)
+    assert status == 1
     assert "Permission denied" in message
     assert made(farm("run", "spec.yaml", "-o", "out.h5")) == 0
-    assert len(farm.table(farm.folder / "out.h5")) == 240
+    assert len(farm.table(farm.folder / "out.h5")) == 12
 
 
 def test_a_dry_run_writes_nothing_and_foresees_the_size(farm):
@@ -294,7 +321,7 @@ def test_threads_follow_slurm_and_affinity(farm):
 
 def test_a_terminal_gets_a_bar_and_a_log_gets_lines(farm):
     screen, terminal = pty.openpty()
-    process = start(farm, small_sweep(5000, jobs=5000), stderr=terminal, env={**os.environ, "TERM": "xterm"})
+    process = start(farm, ENDLESS, stderr=terminal, env={**os.environ, "TERM": "xterm"})
     os.close(terminal)
     shown = b""
     while b" left" not in shown:
@@ -304,7 +331,10 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(farm):
     os.close(screen)
     assert b"\r\x1b[K[" in shown
     log = subprocess.run(
-        [farm.binary, "run", farm.write("b.yaml", LONG)], cwd=farm.folder, capture_output=True, check=True
+        [farm.binary, "run", farm.write("b.yaml", small_sweep(60, jobs=5000))],
+        cwd=farm.folder,
+        capture_output=True,
+        check=True,
     )
     assert not {*b"\r\x1b"} & {*log.stderr}
 
@@ -350,7 +380,7 @@ def test_export_says_what_is_wrong_with_its_file(farm):
         other["x"] = 1
     assert "not a results file" in farm("export", "other.h5", status=2).stderr
     with h5py.File(output, "r+") as newer:
-        newer.attrs["format_version"] = 2
+        newer.attrs["format_version"] = 3
     assert "newer farm" in farm("export", output, status=2).stderr
 
 

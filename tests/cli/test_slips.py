@@ -90,7 +90,7 @@ def test_no_input_is_replaced_by_the_output(farm):
         assert "also an input" in farm("run", "spec.yaml", "-o", file, "--overwrite", status=2).stderr
         assert file.read_bytes() == before
     shards = [farm.run(REPLAY, "--shard", f"{index}/2", output=f"{index}.h5") for index in range(2)]
-    assert "also listed as a shard" in farm("merge", "-o", shards[0], *shards, status=2).stderr
+    assert "also an input" in farm("merge", "-o", shards[0], *shards, status=2).stderr
 
 
 @pytest.mark.parametrize("value", ["load: 0,8", "jobs: 20,000"])

@@ -82,6 +82,52 @@ def test_the_array_keeps_to_the_sites_limit(queue, limit):
     assert queue.tasks() == [0, 1, 2, 3]
 
 
+def memory_asked(queue, *options):
+    queue.submit(*options)
+    return [[word for word in job if word.startswith("--mem")] for job in queue.jobs()]
+
+
+def test_memory_follows_the_size_of_runs_and_the_threads(queue):
+    def mebibytes(*options):
+        return [int(word.removeprefix("--mem=").removesuffix("M")) for (word,) in memory_asked(queue, *options)]
+
+    assert all(256 <= size <= 2048 for size in mebibytes())
+    task, merge = mebibytes("--set=workload.jobs=5000000", "--cpus", 4)
+    run = 5_000_000 * 170 / 2**20
+    assert task * 0.8 > 4 * run
+    assert run < merge < task / 2
+
+
+def test_the_users_choice_of_memory_stands_alone(queue):
+    assert memory_asked(queue, "--mem", "3G") == [["--mem=3G"]] * 2
+    assert memory_asked(queue, "--sbatch=--mem-per-cpu=1G") == [["--mem-per-cpu=1G"]] * 2
+    assert memory_asked(queue, "--mem", "site") == [[], []]
+    queue.env["SBATCH_MEM_PER_CPU"] = "1G"
+    assert memory_asked(queue) == [[], []]
+
+
+@pytest.mark.parametrize(("sizes", "options"), [("1 1", 0), ("1 64000 1", 1)])
+def test_no_memory_is_asked_of_a_site_that_declares_none(queue, sizes, options):
+    queue.stand_in("scontrol", f"printf '   RealMemory=%s AllocMem=0\\n' {sizes}")
+    assert [len(words) for words in memory_asked(queue)] == [options] * 2
+
+
+@pytest.mark.parametrize("variable", ["SQUEUE_PARTITION", "SQUEUE_STATES", "SLURM_CLUSTERS"])
+def test_defaults_in_the_environment_hide_no_job(farm, queue, variable):
+    queue.submit()
+    queue.stand_in("squeue", f'[ -n "${variable}" ] || echo 41 RUNNING')
+    queue.env[variable] = "other"
+    assert "array job 41: 1 running" in farm("status", "out.h5", env=queue.env).stdout
+    assert "still in the queue" in queue.submit(status=2).stderr
+
+
+def test_sbatch_gets_the_users_account_but_no_array_or_wait(farm, queue):
+    queue.stand_in("sbatch", "env | grep ^SBATCH_ > seen; echo 41")
+    queue.env |= {"SBATCH_ACCOUNT": "lab", "SBATCH_ARRAY_INX": "1-9", "SBATCH_WAIT": "1"}
+    queue.submit()
+    assert (farm.folder / "seen").read_text() == "SBATCH_ACCOUNT=lab\n"
+
+
 def test_a_dry_run_and_bad_input_queue_and_write_nothing(farm, queue):
     script = queue.submit("--dry-run", "-p", "gpu").stdout
     assert script.startswith("#!/bin/bash\n# sbatch ")

@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 #include <cstdio>
+#include <cstring>
 #include <optional>
 #include <stdexcept>
 
@@ -17,9 +18,22 @@
 namespace farm::experiments::slurm {
 namespace {
 
-/// What a shell command prints. Throws std::runtime_error if it fails.
-std::string output_of(const std::string& command) {
-  const std::string program = command.substr(0, command.find(' '));
+/// Those of the user's defaults for Slurm's commands that would hide jobs from squeue, make the merge job an array, or
+/// make sbatch wait. The others, such as SBATCH_ACCOUNT, are welcome.
+bool misleads(std::string_view variable, std::string_view program) {
+  if (program == "squeue") return variable.starts_with("SQUEUE_") || variable == "SLURM_CLUSTERS";
+  return variable == "SBATCH_ARRAY_INX" || variable == "SBATCH_WAIT";
+}
+
+/// What a command prints. `ending` is for the shell. Throws std::runtime_error if it fails.
+std::string output_of(const std::vector<std::string>& words, std::string_view ending = "") {
+  const std::string& program = words.front();
+  std::vector<std::string> env{"env"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string variable(*entry, std::strcspn(*entry, "="));
+    if (misleads(variable, program)) env.insert(env.end(), {"-u", variable});
+  }
+  const std::string command = fmt::format("{} {} {}", shell_command(env), shell_command(words), ending);
   std::FILE* pipe = popen(command.c_str(), "r");
   if (pipe == nullptr) throw std::runtime_error("cannot start " + program);
   std::string output;
@@ -32,6 +46,11 @@ std::string output_of(const std::string& command) {
   }
   if (status != 0) throw std::runtime_error(program + " failed");
   return output;
+}
+
+/// Empty if Slurm does not answer.
+std::string site_description(const std::string& subject) {
+  return output_of({"scontrol", "show", subject}, "2>/dev/null || true");
 }
 
 /// The number in "NAME = 5" or "NAME=5".
@@ -48,13 +67,21 @@ std::optional<int> site_setting(std::string_view config, std::string_view name) 
 
 int array_limit() {
   constexpr int slurm_default = 1001;
-  const std::string config = output_of("scontrol show config 2>/dev/null || true");
+  const std::string config = site_description("config");
   const int size = site_setting(config, "MaxArraySize").value_or(slurm_default);
   return std::min(size, site_setting(config, "max_array_tasks").value_or(size));
 }
 
+std::optional<int> largest_node_memory() {
+  std::optional<int> largest;
+  for (const std::string& line : split(site_description("nodes"), '\n')) {
+    largest = std::max(largest, site_setting(line, "RealMemory"));
+  }
+  return largest;
+}
+
 std::string queue_job(const std::vector<std::string>& sbatch) {
-  const std::vector<std::string> lines = split(output_of(shell_command(sbatch)), '\n');
+  const std::vector<std::string> lines = split(output_of(sbatch), '\n');
   if (lines.empty() || !is_digit(lines.back().front())) throw std::runtime_error("sbatch named no job");
   return lines.back();
 }
@@ -68,7 +95,7 @@ std::map<std::string, int> queued_tasks(const std::string& job) {
   const std::string id = job_id(job);
   if (id != job) squeue.push_back("--clusters=" + job.substr(id.size() + 1));
   std::map<std::string, int> states;
-  for (const std::string& line : split(output_of(shell_command(squeue)), '\n')) {
+  for (const std::string& line : split(output_of(squeue), '\n')) {
     if (line.starts_with(id + " ")) ++states[line.substr(id.size() + 1)];
   }
   return states;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@ namespace farm::experiments::slurm {
 
 /// The most tasks that the site allows in one array, or Slurm's default if it cannot be asked.
 int array_limit();
+/// In MiB; nothing if Slurm does not say. A site that does not declare memory gives its nodes 1.
+std::optional<int> largest_node_memory();
 
 /// Runs an sbatch command that has --parsable, and gives the job as "ID" or "ID;CLUSTER". Throws std::runtime_error.
 std::string queue_job(const std::vector<std::string>& sbatch);

@@ -62,11 +62,12 @@ std::string log_option(const fs::path& folder, std::string_view name) {
 }
 
 /// The user's options come last, and so win.
-std::vector<std::string> sbatch_command(const Jobs& jobs, const std::vector<std::string>& options,
+std::vector<std::string> sbatch_command(const Jobs& jobs, const std::vector<std::string>& options, std::int64_t memory,
                                         const fs::path& script) {
   std::vector<std::string> command{"sbatch",     "--parsable", "--nodes=1",
                                    "--ntasks=1", "--requeue",  "--open-mode=append"};
   command.insert(command.end(), options.begin(), options.end());
+  if (memory > 0) command.push_back(fmt::format("--mem={}M", memory));
   command.insert(command.end(), jobs.request.sbatch_options.begin(), jobs.request.sbatch_options.end());
   command.push_back(script);
   return command;
@@ -80,12 +81,13 @@ std::vector<std::string> Jobs::array_command() const {
       *this,
       {"--job-name=" + name, "--array=" + as_ranges(tasks) + throttle, fmt::format("--cpus-per-task={}", request.cpus),
        "--signal=B:USR1@20", log_option(folder.path(), "task-%a.log")},
-      folder.task_script());
+      task_memory, folder.task_script());
 }
 
 std::vector<std::string> Jobs::merge_command(const std::string& array_job) const {
-  std::vector<std::string> command = sbatch_command(
-      *this, {"--job-name=" + name + "-merge", log_option(folder.path(), "merge.log")}, folder.merge_script());
+  std::vector<std::string> command =
+      sbatch_command(*this, {"--job-name=" + name + "-merge", log_option(folder.path(), "merge.log")}, merge_memory,
+                     folder.merge_script());
   // After any end, so that a failed task leaves no job waiting for ever, and the log names what is missing.
   if (!array_job.empty()) command.insert(command.end() - 1, "--dependency=afterany:" + job_id(array_job));
   return command;

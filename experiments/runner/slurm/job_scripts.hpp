@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -19,6 +20,7 @@ struct SubmitRequest {
   std::optional<int> shards;
   std::optional<int> at_once;               ///< The most tasks that may run at a time.
   int cpus = 1;                             ///< For each task.
+  bool estimate_memory = true;              ///< False if the user has chosen the memory.
   std::vector<std::string> sbatch_options;  ///< For both jobs, a word each.
 };
 
@@ -29,7 +31,9 @@ struct Jobs {
   std::string name;
   std::string plan_hash;
   int shards = 0;
-  std::vector<int> tasks;  ///< The shards that have work left.
+  std::vector<int> tasks;        ///< The shards that have work left.
+  std::int64_t task_memory = 0;  ///< In MiB; 0 leaves it to the user and the site.
+  std::int64_t merge_memory = 0;
 
   std::vector<std::string> array_command() const;
   /// `array_job` is empty if there is nothing to wait for.

@@ -8,6 +8,7 @@
 
 #include "analysis/statistics/readable.hpp"
 #include "engine/model/errors.hpp"
+#include "experiments/runner/resources.hpp"
 #include "experiments/runner/resume.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/text/shell.hpp"
@@ -39,6 +40,29 @@ int shard_count(const SubmitRequest& request, const Submission& last, std::size_
   return static_cast<int>(std::min<std::size_t>(std::min(request.shards.value_or(by_default), limit), runs));
 }
 
+/// Without --mem, many sites give a job all of a node's memory.
+void request_memory(const Plan& plan, const PlannedRuns& planned, std::size_t runs, Jobs& jobs) {
+  std::vector<bool> records_jobs(plan.scenarios.size());
+  for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
+    if (planned.records_jobs({cell, 0})) records_jobs[plan.cells[cell].scenario] = true;
+  }
+  std::int64_t per_run = 0;
+  for (std::size_t index = 0; index < plan.scenarios.size(); ++index) {
+    per_run = std::max(per_run, plan.scenarios[index]().bytes_per_run(records_jobs[index]));
+  }
+  // This process has by now held what a task holds between runs: the inputs, the plan and a scenario.
+  constexpr std::int64_t index_per_run = 256;
+  const std::int64_t shared = peak_memory() + index_per_run * static_cast<std::int64_t>(runs);
+  const std::optional<int> largest = largest_node_memory();
+  const auto for_threads = [&](std::int64_t threads) -> std::int64_t {
+    constexpr std::int64_t step = 256;
+    const std::int64_t mebibytes = (2 * (shared + threads * per_run) >> 20) / step * step + 2 * step;
+    return largest && mebibytes > *largest ? 0 : mebibytes;  // Slurm would refuse the job.
+  };
+  jobs.task_memory = for_threads(jobs.request.cpus);
+  jobs.merge_memory = for_threads(1);
+}
+
 /// What is left to do for one output.
 class Backlog {
  public:
@@ -68,6 +92,7 @@ class Backlog {
       const fs::path shard = jobs_.folder.shard({index, jobs_.shards});
       if (!is_final(shard, survey(shard, true), dealt_[index])) jobs_.tasks.push_back(index);
     }
+    if (request.estimate_memory && !output_is_final_) request_memory(plan, planned_, runs_, jobs_);
   }
 
   const Jobs& jobs() const { return jobs_; }
