@@ -80,7 +80,7 @@ class Attempts::Joiner {
       while (end < rows.size() && continues(rows[end - 1], rows[end])) ++end;
       if (first == 0 || rows[first - 1].id != rows[first].id) uses_of_id = 0;
       for (const Row& row : join_attempts(rows.subspan(first, end - first))) {
-        if (++uses_of_id > 1) suffixes_[row.row] = uses_of_id;
+        if (++uses_of_id > 1 && !trace_.ids[row.row].empty()) suffixes_[row.row] = uses_of_id;
         if (!row.remark.empty()) ++joined_.remarks[row.remark];
       }
     }
@@ -177,15 +177,16 @@ class Attempts::Joiner {
 };
 
 void Attempts::add(const JobRecord& record, const Job& job) {
-  rows_.push_back({.id = record.id.ends_with(']') ? ids_.add(first_task_of(record.id)) : ids_.add(record.id),
-                   .cluster = clusters_.add(record.cluster),
-                   .user = job.user,
-                   .row = job.row,
-                   .submit = record.submit,
-                   .start = record.start.value_or(never),
-                   .end = record.end.value_or(never),
-                   .state = record.state,
-                   .remark = record.remark});
+  rows_.push_back(
+      {.id = record.slurm_id.ends_with(']') ? ids_.add(first_task_of(record.slurm_id)) : ids_.add(record.slurm_id),
+       .cluster = clusters_.add(record.cluster),
+       .user = job.user,
+       .row = job.row,
+       .submit = record.submit,
+       .start = record.start.value_or(never),
+       .end = record.end.value_or(never),
+       .state = record.state,
+       .remark = record.remark});
 }
 
 void Attempts::join(Trace& trace, SimTime largest_limit, JoinedRows& joined) {

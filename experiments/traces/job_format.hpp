@@ -47,7 +47,8 @@ struct JobFigures {
 
 /// What one row says of a job. Its texts last until the next row is read.
 struct JobRecord : JobFigures {
-  std::string_view id, user, project, qos, job_class, pool, models, cluster;
+  std::string_view id, user, project, qos, job_class, pool, models;
+  std::string_view cluster, slurm_id;  ///< What rows are joined by, whatever `columns:` makes the id.
 };
 
 /// Applies a format's rules to a record whose bindings have been read.

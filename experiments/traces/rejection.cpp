@@ -38,10 +38,10 @@ Rejection why_rejected(const Request& request, const Cluster& cluster) {
   part.gpus = request.gpus;
   part.workers = request.workers;
   if (has_no_room()) {
-    return {fmt::format("too many {}", devices), "the nodes that they may use cannot hold them, or their workers"};
+    return {fmt::format("too many {}", devices), "the nodes that they may use are too few or too small"};
   }
   part.cpus = request.cpus;
-  return {has_no_room() ? "too many CPUs" : "too much memory", "the nodes that could hold them otherwise have less"};
+  return {has_no_room() ? "too many CPUs" : "too much memory", "the nodes that would otherwise suit them have less"};
 }
 
 std::string size_text(const Request& request) {

@@ -33,10 +33,12 @@ struct SlurmColumns {
         allocated_gres(first_of(columns, {"AllocGRES", "gres_alloc"})),
         requested_gres(columns.find("ReqGRES")),
         nodes(first_of(columns, {"NNodes", "AllocNodes", "nodes_alloc"})),
-        cpus(first_of(columns, {"NCPUS", "AllocCPUS", "cpus_req"})) {}
+        cpus(first_of(columns, {"NCPUS", "AllocCPUS", "cpus_req"})),
+        has_chosen_gpus(columns.is_chosen("gpus")) {}
 
   bool can_tell_gpus() const {
-    return allocated.exists() || requested.exists() || allocated_gres.exists() || requested_gres.exists();
+    return has_chosen_gpus || allocated.exists() || requested.exists() || allocated_gres.exists() ||
+           requested_gres.exists();
   }
 
   void read_request(JobRecord& job) const {
@@ -56,7 +58,7 @@ struct SlurmColumns {
     if (devices.gpus == 0) devices = read_job_gres(allocated_gres, 1);
     if (devices.gpus == 0) devices = read_job_gres(requested_gres, std::max(job.workers, 1));
     job.gpus = devices.gpus * one_gpu;
-    job.profile = devices.mig || devices.gpus != asked.gpus ? devices.mig : asked.mig;
+    if (!has_chosen_gpus) job.profile = devices.mig || devices.gpus != asked.gpus ? devices.mig : asked.mig;
     if (job.profile) job.workers = static_cast<int>(devices.gpus);
     if (job.gpus == 0 && given.has_gpu_shares) job.remark = "use GPUs through shard or mps, and count as having none";
   }
@@ -73,12 +75,15 @@ struct SlurmColumns {
   }
 
   Column eligible, allocated, requested, allocated_gres, requested_gres, nodes, cpus;
+  bool has_chosen_gpus;
 };
 
 class SacctRules {
  public:
   explicit SacctRules(Columns& columns)
       : slurm_(columns),
+        id_(first_of(columns, {"JobID", "JobIDRaw"})),
+        submit_(columns.find("Submit")),
         limit_(first_of(columns, {"Timelimit", "TimelimitRaw"})),
         state_(columns.find("State")),
         end_(columns.find("End")),
@@ -88,18 +93,19 @@ class SacctRules {
     if (columns.table().header().dialect.separator == ' ') {
       columns.table().fail("this is sacct's aligned output, which cuts long values", "run sacct with --parsable2");
     }
-    if (!slurm_.can_tell_gpus() && !columns.is_chosen("gpus")) {
+    if (!slurm_.can_tell_gpus()) {
       columns.table().fail("this looks like sacct's output, but has no column AllocTRES, which holds the GPUs",
                            "add it to sacct's --format; for another kind of table, give columns:");
     }
   }
 
   void operator()(JobRecord& job) const {
-    if (job.id.find('.') != std::string_view::npos) {
+    job.slurm_id = id_.name();
+    if (job.slurm_id.find('.') != std::string_view::npos) {
       job.skip = "that are job steps";
       return;
     }
-    job.submit = job.arrival.value_or(SimTime{});
+    job.submit = (job.arrival ? job.arrival : submit_.moment()).value_or(SimTime{});
     job.cluster = cluster_.name();
     job.is_unlimited = is_one_of(limit_.text(), {"UNLIMITED", "Partition_Limit", "INFINITE", "INVALID"});
     slurm_.read_times(job, job.is_unlimited ? std::nullopt : limit_.span());
@@ -140,7 +146,7 @@ class SacctRules {
   }
 
   SlurmColumns slurm_;
-  Column limit_, state_, end_, cluster_;
+  Column id_, submit_, limit_, state_, end_, cluster_;
   const Spelling* spelling_;
 };
 

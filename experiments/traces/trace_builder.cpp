@@ -115,7 +115,8 @@ void TraceBuilder::end_log() {
     if (jobs[row].arrival != never) wholes.try_emplace(trace_.ids[row], Whole{row, true});
   }
   for (std::int32_t row = first_row_of_log_; row < std::ssize(jobs) && !partial_rows_.empty(); ++row) {
-    if (!std::ranges::binary_search(partial_rows_, row)) wholes[trace_.ids[row]] = {row, false};
+    const auto whole = wholes.find(trace_.ids[row]);
+    if (whole != wholes.end() && !std::ranges::binary_search(partial_rows_, row)) whole->second = {row, false};
   }
   for (const std::int32_t row : partial_rows_) {
     const auto whole = wholes.find(trace_.ids[row]);

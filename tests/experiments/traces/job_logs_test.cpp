@@ -109,6 +109,13 @@ TEST_F(JobLogs, AnIdThatIsUsedAgainIsAnotherJob) {
   EXPECT_EQ(trace.lost_gpu_hours, 0);
 }
 
+TEST_F(JobLogs, RowsAreJoinedBySlurmsIdWhateverNamesTheJobs) {
+  const std::string text = log("JobID|JobName|Submit|Start|Elapsed|AllocTRES",
+                               {"1|a|@08:00|@08:00|10:00|gres/gpu=1", "1.0|a|@08:00|@08:00|10:00|gres/gpu=1",
+                                "2|a|@08:00|@08:00|20:00|gres/gpu=2"});
+  EXPECT_THAT(outline(read(text, {.columns = {{"id", "JobName"}}})), ElementsAre("a 0 600 1", "a 0 1200 2"));
+}
+
 TEST_F(JobLogs, AResizedJobHoldsEachSizeForItsOwnTime) {
   const std::string first = "1|u|RESIZING|@08:00|@08:00|@09:00|01:00:00|08:00:00|gres/gpu=8";
   const auto sizes = ElementsAre("1 0 3600 8", "1#2 3600 7200 4", "1#3 10800 1800 2");
