@@ -11,6 +11,7 @@ dependencies:
   - pkg-config
   - fmt
   - hdf5
+  - icu
   - libarchive
   - libboost-devel
   - libcurl
@@ -18,6 +19,7 @@ dependencies:
   - nodejs
   - openssl
   - tbb-devel
+  - tsl_robin_map
   - xxhash
   - yaml-cpp
   - zlib

@@ -1,9 +1,11 @@
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 find_package(CURL REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(TBB REQUIRED)
+find_package(tsl-robin-map REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
@@ -11,7 +13,7 @@ farm_layer(experiments)
 target_link_libraries(farm_experiments
   PUBLIC farm_policies farm_analysis fmt::fmt
   PRIVATE Boost::program_options CURL::libcurl LibArchive::LibArchive nlohmann_json::nlohmann_json OpenSSL::Crypto
-          PkgConfig::xxhash PkgConfig::yaml TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
+          PkgConfig::xxhash PkgConfig::yaml TBB::tbb ZLIB::ZLIB ICU::uc tsl::robin_map ${CMAKE_DL_LIBS})
 
 set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 add_custom_target(farm_version BYPRODUCTS ${version_source} VERBATIM

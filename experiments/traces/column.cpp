@@ -14,7 +14,7 @@ namespace {
 
 bool stands_for_nothing(std::string_view cell) {
   constexpr auto words =
-      std::to_array<std::string_view>({"", "none", "unknown", "null", "na", "n/a", "nan", "nat", "\\N"});
+      std::to_array<std::string_view>({"", "none", "unknown", "null", "na", "n/a", "nan", "nat", "<none>", "\\N"});
   return std::ranges::any_of(words, [&](std::string_view word) { return same_but_for_case(cell, word); });
 }
 
@@ -33,7 +33,7 @@ std::optional<double> unit_size(Kind kind, std::string_view unit) {
   if (kind != Kind::amount) return std::nullopt;
   if (same_but_for_case(unit, "whole")) return 1;
   if (same_but_for_case(unit, "percent") || same_but_for_case(unit, "pct") || unit == "%") return 0.01;
-  return same_but_for_case(unit, "milli") ? std::optional(0.001) : std::nullopt;
+  return same_but_for_case(unit, "milli") || unit == "m" ? std::optional(0.001) : std::nullopt;
 }
 
 bool has_thousands_points(std::string_view number) {
@@ -46,8 +46,6 @@ bool has_thousands_points(std::string_view number) {
   }
   return true;
 }
-
-void Column::set_constant(std::string_view text) { constant_.insert(0, trimmed(text)); }
 
 std::optional<std::string> Column::value_text() const {
   if (stands_for_nothing(text())) return std::nullopt;
@@ -77,6 +75,9 @@ bool Column::check_sign(double value) const {
 }
 
 std::optional<Milli> Column::amount() const {
+  if (double value = 0; read_plain(Kind::amount, unit.value_or(1), value) && value <= largest_amount) {
+    return thousandths_of(value);
+  }
   const auto written = is_gap() ? std::nullopt : number();
   if (!written || !check_sign(*written)) return std::nullopt;
   const double value = *written * unit.value_or(1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,7 +9,6 @@
 
 #include "engine/model/units.hpp"
 #include "experiments/text/strings.hpp"
-#include "experiments/traces/plain_number.hpp"
 #include "experiments/traces/table.hpp"
 
 namespace farm::experiments::traces {
@@ -44,9 +44,9 @@ class Column {
   std::string field;  ///< farm's name for it, if it has one.
   std::optional<double> unit;
 
-  void set_constant(std::string_view text);
+  void set_constant(std::string_view text) { constant_ = trimmed(text); }
   bool exists() const { return index >= 0 || !cell().empty(); }
-  [[gnu::always_inline]] std::string_view text() const { return trimmed(cell()); }
+  std::string_view text() const { return trimmed(cell()); }
   /// The text, without the apostrophe that keeps a spreadsheet from taking it for a formula.
   std::string_view name() const {
     const std::string_view whole = text();
@@ -70,23 +70,14 @@ class Column {
   /// A number keeps its origin; a date counts from 1970.
   std::optional<SimTime> moment() const;
 
-  // The same for the loop over rows, where passing on an optional costs more than reading a plain number does.
-  // Each says whether the cell has a value; an amount without one is 0.
-  [[gnu::always_inline]] bool read_amount(Milli& into) const {
-    if (double value = 0; read_plain(Kind::number, unit.value_or(1), value) && value <= largest_amount) {
-      into = thousandths_of(value);
-      return true;
-    }
+  // The same, for filling in a record. Each says whether the cell has a value; an amount without one is 0.
+  bool read_amount(Milli& into) const {
     const auto spelled = amount();
     into = spelled.value_or(0);
     return spelled.has_value();
   }
-  [[gnu::always_inline]] bool read_span(std::optional<SimTime>& into) const {
-    return read_plain_time(into) || (into = span()).has_value();
-  }
-  [[gnu::always_inline]] bool read_moment(std::optional<SimTime>& into) const {
-    return (spelling_->clock == Clock::numbers && read_plain_time(into)) || (into = moment()).has_value();
-  }
+  bool read_span(std::optional<SimTime>& into) const { return (into = span()).has_value(); }
+  bool read_moment(std::optional<SimTime>& into) const { return (into = moment()).has_value(); }
 
   /// Throws `column "x" has "cell", which <fault>`.
   [[noreturn]] void fail(std::string_view fault, const std::string& advice = {}) const;
@@ -98,24 +89,23 @@ class Column {
   static std::int64_t nearest(double value) { return static_cast<std::int64_t>(value + 0.5); }
   static Milli thousandths_of(double amount) { return std::max<Milli>(nearest(amount * 1000), amount > 0 ? 1 : 0); }
 
-  /// At least `RowSplitter::padding` bytes can be read after it, and the first of them is no digit.
-  [[gnu::always_inline]] std::string_view cell() const {
-    return index >= 0 ? table_->cell(index)
-                      : std::string_view(constant_.data(), constant_.size() - RowSplitter::padding);
-  }
+  std::string_view cell() const { return index >= 0 ? table_->cell(index) : constant_; }
 
-  /// The quick reading of digits, times `bare` or the size of the unit after them. False for any other spelling.
-  [[gnu::always_inline]] bool read_plain(Kind kind, double bare, double& value) const {
-    const std::string_view whole = cell();
+  /// Reads digits, perhaps with a decimal point, times `bare` or the size of the unit after them. False for any other
+  /// spelling.
+  bool read_plain(Kind kind, double bare, double& value) const {
+    const std::string_view whole = text();
+    if (whole.empty() || !is_digit(whole[0])) return false;
     const char* end = whole.data() + whole.size();
-    const char* stop = read_plain_number(whole.data(), end, spelling_->decimal_mark, value);
-    if (stop == whole.data()) return false;
+    const auto [stop, error] = std::from_chars(whole.data(), end, value, std::chars_format::fixed);
+    if (error != std::errc{} || (stop != end && *stop == ':')) return false;
+    if (spelling_->decimal_mark != '.' && whole.find('.') != std::string_view::npos) return false;
     const double size = stop == end ? bare : unit_size(kind, {stop, end}).value_or(0);
     value *= size;
     return size > 0;
   }
 
-  [[gnu::always_inline]] bool read_plain_time(std::optional<SimTime>& time) const {
+  bool read_plain_time(std::optional<SimTime>& time) const {
     double value = 0;
     if (!read_plain(Kind::span, unit.value_or(1e6), value) || value > static_cast<double>(longest_time.count()))
       return false;
@@ -136,7 +126,7 @@ class Column {
 
   const Table* table_;
   Spelling* spelling_;
-  std::string constant_ = std::string(RowSplitter::padding, '\0');
+  std::string constant_;
 };
 
 }  // namespace farm::experiments::traces

@@ -21,7 +21,8 @@ Column Columns::constant(std::string_view text) {
 
 Column Columns::only(const std::vector<int>& places) {
   const auto& names = table_.header().names;
-  if (places.size() > 1) {
+  // Slurm repeats a field that is asked for twice, as %all does.
+  if (places.size() > 1 && table_.header().slurm_advice.empty()) {
     table_.fail(fmt::format("columns {} and {} are both {}", places[0] + 1, places[1] + 1, in_quotes(names[places[0]])),
                 "rename or remove one");
   }

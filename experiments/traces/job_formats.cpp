@@ -369,7 +369,9 @@ JobFormat sacct(std::string_view id) {
                                   {"user", "User"},
                                   {"project", "Account"},
                                   {"pool", "Partition"},
-                                  {"qos", "QOS"}}},
+                                  {"qos", "QOS"}},
+                     .slurm_advice = "run sacct with --parsable2 and a --delimiter that no text holds, such as '|#|', "
+                                     "or leave free text such as JobName out of its --format"},
           .prepare = sacct_rules,
           .has_whole_gpus = true,
           .has_attempts = true,

@@ -1,46 +1,45 @@
 #include "experiments/traces/key_index.hpp"
 
+#include <tsl/robin_set.h>
 #include <xxhash.h>
 
-#include <utility>
-
 namespace farm::experiments::traces {
-namespace {
 
-std::uint32_t hash_of_key(std::string_view key) {
-  return static_cast<std::uint32_t>(XXH3_64bits(key.data(), key.size()));
-}
+struct KeyIndex::State {
+  /// A key's number is hashed and compared as the key itself.
+  struct ByText {
+    using is_transparent = void;
+    const TextColumn* keys;
 
-}  // namespace
+    std::string_view text(std::int32_t number) const { return (*keys)[number]; }
+    static std::string_view text(std::string_view key) { return key; }
+  };
+  struct Hash : ByText {
+    std::size_t operator()(auto key) const { return XXH3_64bits(text(key).data(), text(key).size()); }
+  };
+  struct Equal : ByText {
+    bool operator()(auto one, auto other) const { return text(one) == text(other); }
+  };
+  static constexpr bool stores_hashes = true;
 
-std::size_t KeyIndex::place_of(std::string_view key, std::uint32_t hash) const {
-  const std::size_t mask = slots_.size() - 1;
-  for (std::size_t place = hash & mask;; place = (place + 1) & mask) {
-    const Slot& slot = slots_[place];
-    if (slot.number < 0 || (slot.hash == hash && keys_[slot.number] == key)) return place;
-  }
-}
+  TextColumn keys;
+  tsl::robin_set<std::int32_t, Hash, Equal, std::allocator<std::int32_t>, stores_hashes> numbers{0, Hash{{&keys}},
+                                                                                                 Equal{{&keys}}};
+};
+
+KeyIndex::KeyIndex() : state_(new State, [](State* state) { delete state; }) {}
 
 std::int32_t KeyIndex::add(std::string_view key) {
-  if (2 * keys_.size() >= slots_.size()) grow();
-  const std::uint32_t hash = hash_of_key(key);
-  Slot& slot = slots_[place_of(key, hash)];
-  if (slot.number < 0) {
-    slot = {hash, size()};
-    keys_.push_back(key);
-  }
-  return slot.number;
+  if (const auto number = find(key)) return *number;
+  state_->keys.push_back(key);
+  return *state_->numbers.insert(size() - 1).first;
 }
 
 std::optional<std::int32_t> KeyIndex::find(std::string_view key) const {
-  const std::int32_t number = slots_[place_of(key, hash_of_key(key))].number;
-  return number < 0 ? std::nullopt : std::optional(number);
+  const auto found = state_->numbers.find(key);
+  return found == state_->numbers.end() ? std::nullopt : std::optional(*found);
 }
 
-void KeyIndex::grow() {
-  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-    if (slot.number >= 0) slots_[place_of(keys_[slot.number], slot.hash)] = slot;
-  }
-}
+const TextColumn& KeyIndex::keys() const { return state_->keys; }
 
 }  // namespace farm::experiments::traces

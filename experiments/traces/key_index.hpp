@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "engine/workload/trace.hpp"
 
@@ -12,23 +12,16 @@ namespace farm::experiments::traces {
 /// Numbers distinct keys in order of first use, in O(1) and with no allocation a key.
 class KeyIndex {
  public:
+  KeyIndex();
+
   std::int32_t add(std::string_view key);
   std::optional<std::int32_t> find(std::string_view key) const;
-  const TextColumn& keys() const { return keys_; }
-  std::int32_t size() const { return static_cast<std::int32_t>(keys_.size()); }
+  const TextColumn& keys() const;
+  std::int32_t size() const { return static_cast<std::int32_t>(keys().size()); }
 
  private:
-  struct Slot {
-    std::uint32_t hash = 0;
-    std::int32_t number = -1;
-  };
-
-  /// The slot that holds the key, or else the free one where it belongs.
-  std::size_t place_of(std::string_view key, std::uint32_t hash) const;
-  void grow();
-
-  TextColumn keys_;
-  std::vector<Slot> slots_ = std::vector<Slot>(1024);
+  struct State;
+  std::unique_ptr<State, void (*)(State*)> state_;
 };
 
 }  // namespace farm::experiments::traces

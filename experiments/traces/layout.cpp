@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "engine/model/errors.hpp"
 #include "experiments/text/quantities.hpp"
@@ -47,51 +48,58 @@ class HeaderSearch {
       : table_(table), layouts_(layouts), fields_(fields), options_(options) {}
 
   std::size_t run() {
-    const std::string_view text = table_.beginning();
-    std::size_t offset = 0;
-    for (int line = 1, titles = 0; titles <= most_title_lines && offset < text.size(); ++line) {
-      const std::size_t stop = std::min(text.find_first_of("\r\n", offset), text.size());
-      const std::string_view content = trimmed(text.substr(offset, stop - offset));
+    std::string_view text = table_.beginning();
+    for (int line = 1, titles = 0; titles <= most_title_lines && !text.empty(); ++line) {
+      const std::size_t offset = table_.beginning().size() - text.size();
+      const std::string_view content = trimmed(take_line(text));
       if (content.size() > Table::longest_row) break;
       const bool is_swf_comment = content.starts_with(';') && std::ranges::count(content, ';') < 3;
       if (!content.empty() && !is_swf_comment) {
-        for (std::size_t which = 0; which < separators.size(); ++which) {
-          if (const auto layout = try_line(offset, line, content, which)) return *layout;
+        for (const Dialect& dialect : dialects_for(content)) {
+          if (const auto layout = try_line(offset, line, content, dialect)) return *layout;
         }
         ++titles;
       }
-      offset = stop + (text.substr(stop).starts_with("\r\n") ? 2 : 1);
     }
     refuse();
   }
 
  private:
-  static constexpr std::string_view separators = ",;\t| ";
-
-  std::optional<std::size_t> try_line(std::size_t offset, int line, std::string_view content, std::size_t which) {
+  std::vector<Dialect> dialects_for(std::string_view line) const {
     // sacct never quotes, so a quote in its output is part of a job's name.
-    const Dialect dialect{separators[which], separators[which] != '|' || content.starts_with('"')};
-    const std::string_view text = table_.beginning();
-    if (row_.split(text.data() + offset, text.data() + text.size(), dialect) == nullptr) return std::nullopt;
-    if (which > 0 && row_.cells().size() == 1) return std::nullopt;  // A lone cell has been tried with the first.
+    std::vector<Dialect> dialects{{','}, {';'}, {'\t'}, {'|', line.starts_with('"')}, {' ', false}};
+    for (const Layout* layout : layouts_) {
+      const std::string delimiter = layout->slurm_advice.empty() ? "" : slurm_delimiter(line, layout->signature);
+      const std::string_view marks = trimmed(delimiter);
+      const bool is_usual = marks.size() <= 1 && holds_only(marks, ",;|");
+      if (!is_usual) dialects.insert(dialects.begin(), {'|', false, delimiter});
+    }
+    return dialects;
+  }
+
+  std::optional<std::size_t> try_line(std::size_t offset, int line, std::string_view content, const Dialect& dialect) {
+    std::string_view text = table_.beginning().substr(offset);
+    if (!row_.take_row(text, dialect)) return std::nullopt;
+    if (dialect.separator != ',' && row_.cells.size() == 1) return std::nullopt;  // A lone cell is tried once.
+    std::size_t& widest = widest_[std::string(dialect.between_cells())];
     Header header{.dialect = dialect, .line = line, .offset = offset};
     plain_line_.clear();
-    for (const std::string_view cell : row_.cells())
-      plain_line_ += plain_name(header.names.emplace_back(trimmed(cell)));
+    for (const std::string_view cell : row_.cells) plain_line_ += plain_name(header.names.emplace_back(trimmed(cell)));
     for (std::size_t place = 0; place < layouts_.size(); ++place) {
       const Layout& layout = *layouts_[place];
       if (!options_.format.empty() && options_.format != layout.name) continue;
-      if (is_first_row(layout, header, widest_[which])) {
+      if (is_first_row(layout, header, widest)) {
         header.names = split(layout.implied_header, ',');
         header.allows_further_cells = layout.is_surely_row != nullptr;
       } else if (!is_header(place, header)) {
         continue;
       }
+      header.slurm_advice = layout.slurm_advice;
       table_.start(std::move(header));
       return place;
     }
     if (!content.starts_with('#') && !content.starts_with(';')) {
-      widest_[which] = std::max(widest_[which], header.names.size() - std::ranges::count(header.names, ""));
+      widest = std::max(widest, header.names.size() - std::ranges::count(header.names, ""));
     }
     return std::nullopt;
   }
@@ -174,7 +182,7 @@ class HeaderSearch {
   const ReadOptions& options_;
   RowSplitter row_;
   std::string plain_line_;  ///< All the line's plain names, which rules out most layouts at a glance.
-  std::array<std::size_t, separators.size()> widest_{};
+  std::map<std::string, std::size_t> widest_;  ///< By separator: the most cells in a line so far.
   Match nearest_;
 };
 

@@ -31,6 +31,8 @@ struct Layout {
   bool is_blank_separated = false;
   /// If rows may go on past those columns: a test of the first that is strict enough to pass over a row of names.
   bool (*is_surely_row)(std::span<const std::string_view> cells) = nullptr;
+  /// Marks the output of a Slurm command, and says how to export rows that can be read.
+  std::string_view slurm_advice;
 };
 
 /// Finds the header below any titles, starts the table there, and returns the place of its layout in `layouts`.

@@ -10,7 +10,6 @@
 #include "engine/model/accelerators.hpp"
 #include "engine/model/shape.hpp"
 #include "engine/workload/trace_jobs.hpp"
-#include "experiments/traces/huge_pages.hpp"
 
 namespace farm::experiments::traces {
 namespace {
@@ -33,10 +32,7 @@ double rough_seconds(SimTime time) { return static_cast<double>(time.count()) * 
 /// Counts spans in narrow buckets, so that only those of the buckets with a percentile in them need be selected from.
 class SpreadCounter {
  public:
-  explicit SpreadCounter(std::size_t most) {
-    spans_.reserve(most);
-    prefer_huge_pages(spans_);
-  }
+  explicit SpreadCounter(std::size_t most) { spans_.reserve(most); }
 
   void add(SimTime span) {
     spans_.push_back(span.count());

@@ -1,14 +1,13 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <optional>
 
 #include "engine/model/errors.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/traces/conditions.hpp"
 #include "experiments/traces/read.hpp"
-#include "experiments/traces/slurm.hpp"
+#include "experiments/traces/sinfo.hpp"
 
 namespace farm::experiments {
 namespace traces {
@@ -58,10 +57,8 @@ std::vector<const Layout*> node_layouts() {
        .title = "Lingjun topology",
        .signature = {"ip", "DSW", "PSW", "ASW"},
        .bindings = {{"gpus", "=8"}}},
-      {.name = "sinfo",
-       .title = "sinfo's output",
-       .signature = {"NODELIST", "GRES"},
-       .bindings = {{"name", "NODELIST"}, {"pools", "PARTITION"}, {"cpus", "CPUS"}, {"memory", "MEMORY", "MiB"}}},
+      sinfo_layout("NODELIST"),
+      sinfo_layout("HOSTNAMES"),
       {.name = "csv", .title = "CSV", .signature = {"gpus"}}};
   std::vector<const Layout*> all;
   all.reserve(layouts.size());
@@ -76,6 +73,7 @@ void read_node_field(const Columns::Bound& bound, NodeGroup& group) {
     return *value;
   };
   NodeType& type = group.type;
+  if (column.text() == "<none>") return;  // kubectl's word for a resource or label that a node lacks.
   switch (static_cast<node_field::Place>(bound.field)) {
     case node_field::name: group.name = column.name(); break;
     case node_field::count: group.count = needed(column.count(most_nodes)); break;
@@ -91,38 +89,6 @@ void read_node_field(const Columns::Bound& bound, NodeGroup& group) {
     case node_field::pools: type.pools = split_list(column.name()); break;
   }
 }
-
-/// sinfo gives a node once for each of its partitions, and its GPUs as generic resources.
-class SinfoNodes {
- public:
-  explicit SinfoNodes(Columns& columns) : names_(columns.find("NODELIST")), gres_(columns.find("GRES")) {}
-
-  void add(NodeGroup node, std::vector<NodeGroup>& nodes) {
-    if (node.name.empty()) names_.fail("is no name");
-    if (node.name.find_first_of("[,") != std::string::npos) names_.fail("is several nodes", "run sinfo with --Node");
-    for (std::string& pool : node.type.pools) std::erase(pool, '*');
-    // A node has one model, so one with several becomes a node for each.
-    std::map<std::string, int> models;
-    for (const GresGpus& some : gpus_in_gres(gres_)) {
-      int& count = models[some.model];
-      count += some.count;
-      if (count > most_gpus_per_node) gres_.fail(fmt::format("is over the limit of {} GPUs", most_gpus_per_node));
-    }
-    if (models.empty()) models[""] = 0;
-    for (const auto& [model, gpus] : models) {
-      const auto [place, is_new] = places_.try_emplace({node.name, model}, nodes.size());
-      node.type.model = model;
-      node.type.gpus = gpus;
-      if (is_new) nodes.push_back(node);
-      auto& pools = nodes[place->second].type.pools;
-      pools = split_list(fmt::format("{}|{}", fmt::join(pools, "|"), fmt::join(node.type.pools, "|")));
-    }
-  }
-
- private:
-  Column names_, gres_;
-  std::map<std::pair<std::string, std::string>, std::size_t> places_;
-};
 
 /// Without counts, each row is one node.
 void refuse_counts_by_other_names(Columns& columns, const Table& table) {
@@ -163,14 +129,15 @@ std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadO
   const bool has_counts = std::ranges::count(fields, node_field::count, &Columns::Bound::field) > 0;
   if (layout.bindings.empty() && !has_counts) refuse_counts_by_other_names(columns, table);
 
-  SinfoNodes sinfo(columns);
+  std::optional<SinfoNodes> sinfo;
+  if (!layout.slurm_advice.empty()) sinfo.emplace(columns, layout, options);
   std::vector<NodeGroup> nodes;
   while (table.next()) {
     if (!filter.admits_row()) continue;
     NodeGroup node;
     for (const Columns::Bound& bound : fields) read_node_field(bound, node);
-    if (layout.name == "sinfo") {
-      sinfo.add(std::move(node), nodes);
+    if (sinfo) {
+      sinfo->add(std::move(node), nodes);
     } else if (!has_counts && node.name.find('[') != std::string::npos) {
       table.fail(fmt::format("{} is several nodes", in_quotes(node.name)), "add a column \"count\"");
     } else {

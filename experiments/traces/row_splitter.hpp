@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,34 +11,34 @@ namespace farm::experiments::traces {
 struct Dialect {
   char separator = ',';  ///< A space stands for any run of spaces and tabs.
   bool has_quotes = true;
+  std::string long_separator;  ///< One of several letters, which holds in place of `separator`.
+
+  std::string_view between_cells() const {
+    return long_separator.empty() ? std::string_view(&separator, 1) : long_separator;
+  }
 };
+
+/// Takes the first line, and its line end of any kind. `text` must run to the end of a C string.
+std::string_view take_line(std::string_view& text);
+
+/// Adds the cells of a line that has no quoted ones.
+void split_line(std::string_view line, std::string_view separator, std::vector<std::string_view>& cells);
 
 /// Cuts text into rows of cells, as in RFC 4180 but with any kind of line end.
 class RowSplitter {
  public:
-  /// The text must be followed by a line feed, and this many more readable bytes.
-  static constexpr std::size_t padding = 64;
+  /// Takes the first row of `text`, which is as for `take_line`. False if a quote is not closed where its cell ends.
+  bool take_row(std::string_view& text, const Dialect& dialect);
 
-  /// Splits the row that begins at `at`. Returns where the next one begins, which is past `end` if the text ends with
-  /// no line end, or null if a quote is not closed where its cell ends.
-  const char* split(const char* at, const char* end, Dialect dialect);
-
-  /// Without quotes, but with the spaces around them. Each is followed by `padding`. Valid until the next split.
-  std::span<const std::string_view> cells() const { return {cells_.data(), count_}; }
-  /// How many lines the row takes.
-  int lines() const { return lines_; }
+  /// Without quotes, but with the spaces around them. Valid until the next row is taken.
+  std::vector<std::string_view> cells;
+  int lines = 1;            ///< How many the row takes.
+  bool had_quotes = false;  ///< Whether some cell was in quotes.
 
  private:
-  const char* split_at_separators(const char* at, const char* end, Dialect dialect);
-  const char* split_at_blanks(const char* at);
-  /// Adds the cell whose opening quote is at `quote`, and returns where it ends.
-  const char* add_quoted(const char* quote, const char* end, char separator);
-  void make_room();
+  bool take_quoted_row(std::string_view& text, char separator);
 
-  std::vector<std::string_view> cells_;
-  std::size_t count_ = 0;
   std::deque<std::string> unescaped_;
-  int lines_ = 1;
 };
 
 }  // namespace farm::experiments::traces

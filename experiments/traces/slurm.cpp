@@ -1,6 +1,7 @@
 #include "experiments/traces/slurm.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "experiments/text/quantities.hpp"
 
@@ -11,10 +12,10 @@ constexpr std::int64_t largest_slurm_count = 1'000'000'000;
 
 /// The quick reading of a part of a cell, if it is only digits.
 std::optional<std::int64_t> plain_count(std::string_view text) {
-  constexpr std::size_t most_digits = 9;
-  std::uint64_t count = 0;
-  if (text.empty() || text.size() > most_digits) return std::nullopt;
-  return append_digits(text.data(), count) == text.data() + text.size() ? std::optional(count) : std::nullopt;
+  std::uint32_t count = 0;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), count);
+  return error == std::errc{} && stop == text.end() && count <= largest_slurm_count ? std::optional(count)
+                                                                                    : std::nullopt;
 }
 
 /// Without --noconvert, sacct writes 2048 as "2K".

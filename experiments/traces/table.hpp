@@ -1,16 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "experiments/traces/byte_stream.hpp"
 #include "experiments/traces/row_splitter.hpp"
+#include "experiments/traces/slurm_rows.hpp"
+#include "experiments/traces/text_stream.hpp"
 
 namespace farm::experiments::traces {
 
@@ -21,6 +19,7 @@ struct Header {
   std::int64_t line = 1;
   std::size_t offset = 0;             ///< Of the line, in `Table::beginning`.
   bool allows_further_cells = false;  ///< A row may go on past the named columns.
+  std::string_view slurm_advice;      ///< As in its Layout.
 };
 
 /// The rows of a text file, read once from top to bottom in constant memory.
@@ -32,8 +31,8 @@ class Table {
   Table(const std::filesystem::path& path, std::int64_t most_lines);
 
   const std::string& name() const { return name_; }
-  /// The start of the text, enough to find a header in, padded for a RowSplitter. Valid until the first row is read.
-  std::string_view beginning() const { return {at_, end_}; }
+  /// The start of the text, enough to find a header in. Valid until the first row is read.
+  std::string_view beginning() const { return rest_; }
   /// For a file that is not a table: the text after that which `beginning` or this last gave. Empty at the end.
   std::string_view next_block();
   /// Goes on with this text in place of the file's.
@@ -44,7 +43,7 @@ class Table {
 
   /// Moves to the next row, past empty rows, comments and the header or repeats of it. False at the end.
   bool next();
-  std::string_view cell(int column) const { return row_.cells()[column]; }
+  std::string_view cell(int column) const { return row_.cells[column]; }
   /// About what share of the text has been read; 1 if there is no telling.
   double share_read() const;
 
@@ -56,21 +55,19 @@ class Table {
   void check_length();
   void count_ahead() const;
   [[noreturn]] void refuse_length() const;
-  void end_text_at(std::size_t size);
-  bool is_surely_data() const;
+  void take_row();
   bool is_data();
 
   std::string name_;
   std::int64_t most_lines_;
   std::int64_t next_check_ = 64;  ///< Of the length, in lines below the header.
   bool may_count_ahead_;
-  std::optional<ByteStream> stream_;  ///< Until its end has been read.
+  TextStream stream_;
+  bool has_more_ = true;  ///< In the stream.
   std::string buffer_;
-  const char* at_ = nullptr;
-  const char* end_ = nullptr;
-  double bytes_read_ = 0;
+  std::string_view rest_;  ///< The end of the buffer, from the next row on.
   Header header_;
-  std::array<bool, 256> opens_only_data_{};  ///< By first letter: no empty row, comment or header begins so.
+  FreeText free_text_;
   RowSplitter row_;
   std::size_t width_ = 0;  ///< The cells in the first row.
   std::int64_t line_ = 1;

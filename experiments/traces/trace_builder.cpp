@@ -10,7 +10,6 @@
 
 #include "analysis/statistics/readable.hpp"
 #include "experiments/text/strings.hpp"
-#include "experiments/traces/huge_pages.hpp"
 #include "experiments/traces/shaping.hpp"
 
 namespace farm::experiments::traces {
@@ -93,7 +92,6 @@ void TraceBuilder::make_room(const Table& table) {
   const double expected = std::clamp(1.15 * rows / table.share_read(), 1.5 * rows, std::max(4 * rows, 16e6));
   const auto room = static_cast<std::size_t>(std::clamp<double>(expected, 1024, most_trace_jobs));
   trace_.jobs.reserve(room);
-  prefer_huge_pages(trace_.jobs);
   if (trace_.ids.size() > 0) trace_.ids.reserve(room);
   if (!trace_.recorded_waits.empty()) trace_.recorded_waits.reserve(room);
 }

@@ -96,10 +96,7 @@ TEST_F(OwnCsv, RefusesFilesThatWouldBeMisread) {
            {"arrival,duration,gpus,type\n0,5,1,batch\n", "neither training nor inference"},
            {"id,arrival,duration,gpus\na,1,5,1\nTotal,1,5,1.5\n", "totals"},
            {"arrival,duration,gpus\n45293.25,5,1\n45294.5,5,1\n", "day numbers"},
-           {std::string("\xFF\xFE"
-                        "a\0r\0r\0",
-                        8),
-            "UTF-16"},
+           {std::string("a\0r\0r\0", 6), "not UTF-8"},
            {"arrival,duration,gpus,id\n0,5,1," + std::string(2 << 20, 'x'), "limit"}}) {
     EXPECT_THAT(refusal(text), HasSubstr(cause)) << text.substr(0, 80);
   }
