@@ -41,6 +41,7 @@ struct Column {
 struct RunTable {
   std::size_t rows = 0;
   std::vector<Column> columns;
+  bool has_windows = false;  ///< The first cell's replications are windows of a trace, which limits their number.
 
   /// Null if there is none of that name.
   const Column* find(std::string_view name) const;

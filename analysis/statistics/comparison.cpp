@@ -44,10 +44,7 @@ class Judge {
       if (!std::isnan(side.p_adjusted) && side.verdict != Verdict::better) side.verdict = Verdict::undecided;
       side.contrast = {.n = side.contrast.n, .scale = side.contrast.scale, .mean = side.contrast.mean};
     }
-    constexpr double parted = 1.1;
-    const Contrast& contrast = side.contrast;
-    side.too_short = contrast.scale == Scale::ratio &&
-                     std::abs(std::log(contrast.change.value / contrast.ratio_of_means())) > std::log(parted);
+    side.too_short = side.contrast.ratios_disagree();
   }
 
   /// Keeps every side that is not shown to be worse than the leader, by one-sided tests with Bonferroni's correction.

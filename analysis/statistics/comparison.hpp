@@ -37,7 +37,7 @@ struct Side {
   Verdict verdict = Verdict::none;
   Obstacle obstacle = Obstacle::none;
   bool could_be_best = false;  ///< The truly best side is among those marked, with 95% confidence.
-  bool too_short = false;      ///< The geometric mean of the ratios and the ratio of the means part by over 10%.
+  bool too_short = false;      ///< See `Contrast::ratios_disagree`.
 };
 
 struct ComparedScenario {

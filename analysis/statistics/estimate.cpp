@@ -1,12 +1,11 @@
 #include "analysis/statistics/estimate.hpp"
 
 #include <algorithm>
-#include <array>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <cstdint>
+#include <functional>
+#include <initializer_list>
 #include <numeric>
-#include <random>
 
 namespace farm::analysis {
 namespace {
@@ -15,51 +14,32 @@ using StudentT =
     boost::math::students_t_distribution<double,
                                          boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
 
-/// How many standard errors an interval reaches below and above the mean.
-struct Reach {
-  double below = 0;
-  double above = 0;
-};
-
-/// Fewer values have too few distinct resamples for a quantile at 2.5%.
-constexpr std::size_t fewest_to_resample = 5;
-/// In times Student's reach. A resample that happens on a few close values has next to no spread, and so a huge pivot;
-/// reaching further for those adds width, but hardly any coverage.
-constexpr double most_stretch = 3;
-
-Reach resampled_reach(std::span<const double> values, double mean, double standard_error) {
-  constexpr int resamples = 999;
-  constexpr int tail = 24;  // The 25th of 999 is the quantile at 2.5%.
-  const std::uint64_t count = values.size();
-  const auto n = static_cast<double>(count);
-  std::vector<double> scaled(count);
-  for (std::size_t i = 0; i < count; ++i) scaled[i] = (values[i] - mean) / standard_error;
-
-  // Knuth's generator, of which only the high half is used. Unlike a distribution, an engine is the same everywhere.
-  std::linear_congruential_engine<std::uint64_t, 6364136223846793005, 1442695040888963407, 0> generator(count);
-  std::array<double, resamples> pivots{};
-  for (double& pivot : pivots) {
-    double sum = 0;
-    double squares = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const double value = scaled[(generator() >> 32) * count >> 32];
-      sum += value;
-      squares += value * value;
-    }
-    // A resample of one repeated value has no spread of its own, and borrows the sample's.
-    const double squared_error = (squares - sum * sum / n) / (n * (n - 1));
-    pivot = sum / n / (squared_error > 1e-9 ? std::sqrt(squared_error) : 1);
+double skew_of(std::span<const double> values) {
+  const double mean = mean_of(values);
+  double squares = 0;
+  double cubes = 0;
+  for (const double value : values) {
+    const double deviation = value - mean;
+    squares += deviation * deviation;
+    cubes += deviation * deviation * deviation;
   }
-  const auto ranked = [&](int rank) {
-    std::nth_element(pivots.begin(), pivots.begin() + rank, pivots.end());
-    return pivots[rank];
-  };
-  return {.below = ranked(resamples - 1 - tail), .above = -ranked(tail)};
+  const double skew = cubes / squares / std::sqrt(squares / static_cast<double>(values.size()));
+  return std::isfinite(skew) ? skew : 0;
 }
 
-enum class Method : std::uint8_t { student, stretched, stretched_above };
+/// A small sample often holds nothing of its tail. But a quantity with a bound cannot spread widely without a tail away
+/// from it: a lognormal's skew is over three times its coefficient of variation, and a small sample understates both.
+double presumed_skew(std::span<const double> values, bool is_share) {
+  constexpr double skew_per_variation = 4;
+  const double variance = variance_of(values);
+  if (!(variance > 0) || std::ranges::min(values) < 0) return 0;
+  const double mean = mean_of(values);
+  const bool is_near_one = is_share && mean > 0.5 && mean < 1 && std::ranges::max(values) <= 1;
+  return skew_per_variation * std::sqrt(variance) / (is_near_one ? mean - 1 : mean);
+}
 
-Estimate estimate_mean(std::span<const double> values, Method method) {
+/// Student's interval, with each side stretched by 1 + skew / sqrt(n) for the largest of the skews that point its way.
+Estimate stretched_t(std::span<const double> values, std::initializer_list<double> skews) {
   if (values.size() < 2) return {.value = mean_of(values)};
   const auto n = static_cast<double>(values.size());
   if (std::adjacent_find(values.begin(), values.end(), std::not_equal_to<>()) == values.end()) {
@@ -67,16 +47,12 @@ Estimate estimate_mean(std::span<const double> values, Method method) {
   }
   const double mean = mean_of(values);
   const double standard_error = std::sqrt(variance_of(values) / n);
+  const double below = standard_error * (1 + std::max(0.0, -std::min(skews)) / std::sqrt(n));
+  const double above = standard_error * (1 + std::max(0.0, std::max(skews)) / std::sqrt(n));
   const StudentT student(n - 1);
   const double critical = boost::math::quantile(student, 1 - error_rate / 2);
-  Reach reach{critical, critical};
-  if (method != Method::student && values.size() >= fewest_to_resample) {
-    const Reach resampled = resampled_reach(values, mean, standard_error);
-    reach.above = std::clamp(resampled.above, critical, most_stretch * critical);
-    reach.below = std::clamp(resampled.below, method == Method::stretched ? critical : 0, most_stretch * critical);
-  }
-  const double t = std::abs(mean) / standard_error * critical / (mean > 0 ? reach.below : reach.above);
-  return {mean, mean - reach.below * standard_error, mean + reach.above * standard_error,
+  const double t = std::abs(mean) / (mean > 0 ? below : above);
+  return {mean, mean - critical * below, mean + critical * above,
           std::isfinite(t) ? 2 * boost::math::cdf(student, -t) : 1};
 }
 
@@ -102,12 +78,23 @@ double variance_of(std::span<const double> values) {
   return squares / static_cast<double>(values.size() - 1);
 }
 
-Estimate student_t(std::span<const double> values) { return estimate_mean(values, Method::student); }
+std::vector<double> differences_of(std::span<const double> values, std::span<const double> baseline) {
+  std::vector<double> differences(values.size());
+  std::transform(values.begin(), values.end(), baseline.begin(), differences.begin(), std::minus<>());
+  return differences;
+}
 
-Estimate bootstrap_t(std::span<const double> values) { return estimate_mean(values, Method::stretched); }
+Estimate student_t(std::span<const double> values) { return stretched_t(values, {0}); }
+
+Estimate mean_difference(std::span<const double> values, std::span<const double> baseline, bool is_share) {
+  const std::vector<double> differences = differences_of(values, baseline);
+  const double presumed = variance_of(values) > variance_of(baseline) ? presumed_skew(values, is_share)
+                                                                      : -presumed_skew(baseline, is_share);
+  return stretched_t(differences, {skew_of(differences), presumed});
+}
 
 Estimate mean_with_interval(std::span<const double> values, bool is_share) {
-  Estimate mean = estimate_mean(values, is_share ? Method::stretched : Method::stretched_above);
+  Estimate mean = stretched_t(values, {skew_of(values), presumed_skew(values, is_share)});
   if (values.empty()) return mean;
   const auto [least, most] = std::minmax_element(values.begin(), values.end());
   if (*least >= 0 && mean.low < 0) mean.low = 0;

@@ -23,17 +23,17 @@ double mean_of(std::span<const double> values);
 double median_of(std::vector<double> values);
 /// With n - 1 in the denominator.
 double variance_of(std::span<const double> values);
+/// Pair by pair.
+std::vector<double> differences_of(std::span<const double> values, std::span<const double> baseline);
 
 /// The mean, by Student's t.
 Estimate student_t(std::span<const double> values);
 
-/// The mean of skewed values. Each side of Student's t is stretched to the quantile of 999 studentised resamples, at
-/// most threefold, and never shrunk, so p-values far below 1/999 keep their order. The same values always give the same
-/// answer.
-Estimate bootstrap_t(std::span<const double> values);
+/// The mean of paired differences. Student's t is stretched towards the tail that the differences show, and towards the
+/// one that the more variable side is presumed to have. It is never shrunk.
+Estimate mean_difference(std::span<const double> values, std::span<const double> baseline, bool is_share);
 
-/// The same for a metric's own mean, kept above zero, and for a share below one. Other metrics have their tail on top,
-/// so the resamples may shorten the lower side.
+/// The same for a metric's own mean, kept above zero, and for a share below one.
 Estimate mean_with_interval(std::span<const double> values, bool is_share);
 
 /// Holm's step-down adjustment. A NaN is no test, and stays.

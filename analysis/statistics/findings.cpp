@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "analysis/results/run_record.hpp"
+#include "analysis/statistics/idle_keys.hpp"
 #include "analysis/statistics/readable.hpp"
 #include "analysis/statistics/recorded_waits.hpp"
 #include "analysis/statistics/text_table.hpp"
@@ -46,9 +47,10 @@ std::optional<Finding> failed_runs(const Cells& cells, const CellList& chosen) {
   if (some.empty()) return std::nullopt;
   int count = 0;
   for (const CellRuns* cell : some) count += cell->failed;
-  return Finding{Finding::Kind::failed_runs,
-                 fmt::format("Left out: {} that failed, in {} ({}). The rest may flatter the policy.",
-                             counted(count, "run"), name_some(cells, some), first_failure(cells, *some[0]))};
+  return Finding{
+      Finding::Kind::failed_runs,
+      fmt::format("Left out: {} that failed, in {} ({}). The runs that finished may make the policy look too good.",
+                  counted(count, "run"), name_some(cells, some), first_failure(cells, *some[0]))};
 }
 
 std::optional<Finding> rejected_jobs(const Cells& cells, const CellList& chosen) {
@@ -75,7 +77,7 @@ std::optional<Finding> invented_estimates(const Cells& cells, const CellList& ch
   if (!(mean_of(shares) > 0)) return std::nullopt;
   return Finding{
       Finding::Kind::invented_estimates,
-      fmt::format("Invented run-time estimates: {} of jobs had none, and got one by workload.estimate_error.",
+      fmt::format("Invented run-time estimates: {} of jobs came without one. workload.estimate_error sets their error.",
                   range_of_shares(shares))};
 }
 
@@ -98,19 +100,16 @@ std::optional<Finding> unprobed_cells(const Cells& cells, const CellList& chosen
                   name_some(cells, some))};
 }
 
-/// A few runs carry a mean that is over twice the median.
+/// A few runs carry a mean that is over twice the median. Among fewer than ten, that is often chance.
 std::optional<Finding> lopsided_means(const Cells& cells, const CellList& chosen, std::string_view metric) {
   if (cells.mode() != "sample" || !grows_with_backlog(metric)) return std::nullopt;
   const CellList some = cells_where(chosen, [&](const CellRuns& cell) {
     const std::vector<double> values = cells.values(cell, cells.metric(metric));
-    return !cell.saturated && mean_of(values) > 2 * median_of(values);
+    const double median = median_of(values);
+    return !cell.saturated && values.size() >= 10 && median > 0 && mean_of(values) > 2 * median;
   });
   if (some.empty()) return std::nullopt;
-  return Finding{Finding::Kind::too_short,
-                 fmt::format("Runs are too short for their tails in {}: a few runs lift {} to over twice its median, "
-                             "so its interval may be too narrow.",
-                             name_some(cells, some), metric),
-                 "Raise workload.jobs."};
+  return runs_too_short(cells, some, metric);
 }
 
 /// In most runs some job waits for longer than three quarters of the time that the measured jobs take to pass.
@@ -139,7 +138,7 @@ std::optional<Finding> thin_percentile(const Cells& cells, const CellList& chose
   const CellList some = cells_where(chosen, [&](const CellRuns& cell) { return cells.mean(cell, "jobs") < needed; });
   if (some.empty()) return std::nullopt;
   return Finding{Finding::Kind::too_few_jobs,
-                 fmt::format("Runs are too short for {} in {}: fewer than {} jobs lie beyond it.", metric,
+                 fmt::format("There are too few jobs for {} in {}: fewer than {} lie above that percentile.", metric,
                              name_some(cells, some), fewest_beyond),
                  fmt::format("Measure at least {} in a run.", counted(needed, "job"))};
 }
@@ -148,15 +147,36 @@ std::optional<Finding> imprecise_cells(const Cells& cells, const CellList& chose
   const CellList some =
       cells_where(chosen, [&](const CellRuns& cell) { return cells.mean(cell, "precision_met") == 0; });
   if (some.empty()) return std::nullopt;
-  return Finding{Finding::Kind::imprecise, fmt::format("Short of the precision asked for: {}.", name_some(cells, some)),
-                 cells.mode() == "replay" ? "Raise replications.max or shorten any workload.windows, or ask for less."
-                                          : "Raise replications.max or workload.jobs, or ask for less."};
+  return Finding{
+      Finding::Kind::imprecise,
+      fmt::format("Short of the precision asked for when the replications ran out: {}.", name_some(cells, some)),
+      cells.mode() == "replay" ? "Raise replications.max or shorten any workload.windows, or ask for less."
+                               : "Raise replications.max or workload.jobs, or ask for less."};
 }
 
 std::optional<Finding> one_trace(const Cells& cells, const CellList& chosen) {
   const auto repeats = [](const CellRuns* cell) { return cell->finished.size() > 1; };
   if (cells.mode() != "replay" || std::none_of(chosen.begin(), chosen.end(), repeats)) return std::nullopt;
-  return Finding{Finding::Kind::one_trace, "Intervals speak of the replayed trace only, not of other workloads."};
+  return Finding{Finding::Kind::one_trace,
+                 "The intervals hold for this trace only. Other jobs may give other results."};
+}
+
+std::optional<Finding> nearly_empty(const Cells& cells, const CellList& chosen) {
+  constexpr double least_use = 0.05;
+  if (cells.mode() != "sample" && cells.mode() != "replay") return std::nullopt;
+  const auto use = [&](const CellRuns& cell) {
+    return std::fmax(cells.mean(cell, "gpu_utilization"), cells.mean(cell, "npu_utilization"));
+  };
+  const CellList some =
+      cells_where(chosen, [&](const CellRuns& cell) { return !cell.saturated && use(cell) < least_use; });
+  if (some.empty()) return std::nullopt;
+  std::vector<double> shares;
+  for (const CellRuns* cell : some) shares.push_back(use(*cell));
+  return Finding{
+      Finding::Kind::nearly_empty,
+      fmt::format("The cluster stays nearly empty{}: on average, jobs hold {} of it.",
+                  some.size() < chosen.size() ? " in " + name_some(cells, some) : "", range_of_shares(shares)),
+      "To see how policies cope with a queue, give it fewer nodes or a higher workload.load."};
 }
 
 }  // namespace
@@ -167,11 +187,19 @@ std::vector<Finding> findings_about(const Cells& cells, const CellList& chosen, 
        {failed_runs(cells, chosen), rejected_jobs(cells, chosen), invented_estimates(cells, chosen),
         saturated_cells(cells, chosen, metric), unprobed_cells(cells, chosen), lopsided_means(cells, chosen, metric),
         outlasting_waits(cells, chosen, metric), thin_percentile(cells, chosen, metric), imprecise_cells(cells, chosen),
-        one_trace(cells, chosen)}) {
+        nearly_empty(cells, chosen), keys_without_effect(cells, chosen), one_trace(cells, chosen)}) {
     if (finding) findings.push_back(*finding);
   }
   if (const auto finding = against_recorded_waits(cells, chosen)) findings.push_back(*finding);
   return findings;
+}
+
+Finding runs_too_short(const Cells& cells, const CellList& some, std::string_view metric) {
+  return {Finding::Kind::too_short,
+          fmt::format("The runs are too short in {}: a few runs with very long waits decide {}, so its figures may "
+                      "still move.",
+                      name_some(cells, some), metric),
+          "Raise workload.jobs."};
 }
 
 std::string name_some(const Cells& cells, const CellList& some) {

@@ -17,6 +17,7 @@ struct Finding {
     invented_estimates,
     saturated,
     too_short,
+    uneven_replications,
     outlasting_waits,
     too_few_jobs,
     zero_values,
@@ -29,6 +30,8 @@ struct Finding {
     fixed_by_arrivals,
     nothing_to_compare,
     out_of_range,
+    no_effect,
+    nearly_empty,
   };
 
   Kind kind;
@@ -43,6 +46,9 @@ using CellList = std::vector<const CellRuns*>;
 
 /// What is notable about the runs of some cells, when they are judged by `metric`.
 std::vector<Finding> findings_about(const Cells& cells, const CellList& chosen, std::string_view metric);
+
+/// The note for cells whose figures would move in longer runs.
+Finding runs_too_short(const Cells& cells, const CellList& some, std::string_view metric);
 
 /// "fifo at load 0.9", or "3 cells, such as fifo at load 0.9".
 std::string name_some(const Cells& cells, const CellList& some);

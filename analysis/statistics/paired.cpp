@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 namespace farm::analysis {
 namespace {
@@ -24,6 +23,13 @@ std::vector<double> on_scale(std::vector<double> values, Scale scale) {
 
 }  // namespace
 
+bool Contrast::ratios_disagree() const {
+  constexpr double most_apart = 1.25;
+  const double of_means = ratio_of_means();
+  return scale == Scale::ratio && ((of_means < change.low && of_means < change.value / most_apart) ||
+                                   (of_means > change.high && of_means > change.value * most_apart));
+}
+
 bool Contrast::within(double margin) const {
   if (scale == Scale::ratio) return change.low >= 1 / (1 + margin) && change.high <= 1 + margin;
   const double allowed = margin * std::abs(baseline_mean);
@@ -43,14 +49,13 @@ Contrast contrast(const Pairs& pairs, bool is_share) {
                   .baseline_mean = mean_of(pairs.baseline)};
   const std::vector<double> values = on_scale(pairs.values, result.scale);
   const std::vector<double> baseline = on_scale(pairs.baseline, result.scale);
-  std::vector<double> differences(values.size());
-  std::transform(values.begin(), values.end(), baseline.begin(), differences.begin(), std::minus<>());
+  const std::vector<double> differences = differences_of(values, baseline);
 
   if (result.scale == Scale::ratio) {
     const Estimate logs = student_t(differences);
     result.change = {std::exp(logs.value), std::exp(logs.low), std::exp(logs.high), logs.p};
   } else {
-    result.change = bootstrap_t(differences);
+    result.change = mean_difference(values, baseline, is_share);
   }
   if (result.change.low < result.change.high) {
     result.pairing_gain = (variance_of(values) + variance_of(baseline)) / variance_of(differences);

@@ -37,13 +37,16 @@ struct Contrast {
   double ratio_of_means() const {
     return std::isnan(change.value) || baseline_mean == 0 ? no_value : mean / baseline_mean;
   }
+  /// Whether the ratio of the means is outside the ratio's interval, and over a quarter away from the ratio. A few
+  /// replications then decide the means.
+  bool ratios_disagree() const;
   /// Whether the whole interval lies within a share of the baseline, either way.
   bool within(double margin) const;
   /// Half the interval's width, as a share: of the ratio, or of the larger mean. NaN without an interval.
   double relative_error() const;
 };
 
-/// Paired t on log ratios, or bootstrap-t on differences for a share or where a value is not positive.
+/// Paired t on log ratios, or `mean_difference` for a share or where a value is not positive.
 Contrast contrast(const Pairs& pairs, bool is_share);
 
 /// The mean difference on that contrast's scale, without the cost of an interval.

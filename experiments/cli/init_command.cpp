@@ -22,7 +22,7 @@ cluster:
     - {count: 32, gpus: 8, model: A100, gpu_memory: 80GiB, cpus: 96, memory: 1TiB}
 
 workload:
-  jobs: 20000
+  jobs: 50000
   mix:                          # Shares of jobs, from `farm list presets`.
     training: 0.7
     inference: 0.3

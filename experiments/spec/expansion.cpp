@@ -68,6 +68,37 @@ std::vector<std::string> notes_on_rejections(const Scenario& scenario) {
   return notes;
 }
 
+/// Nodes with GPUs that are in none of the ways to lay out any job, such as those of a pool that nobody asks for.
+std::optional<std::string> note_on_unusable_nodes(const Scenario& scenario) {
+  const Cluster& cluster = scenario.cluster();
+  std::set<TypeId> usable;
+  for (const Shape& shape : scenario.workload().shapes()) {
+    for (const Layout& layout : shape.layouts) {
+      for (const Pieces* pieces : {&layout.whole, &layout.rest}) {
+        if (pieces->count > 0) usable.insert(pieces->types.begin(), pieces->types.end());
+      }
+    }
+  }
+  constexpr std::size_t most_named = 4;
+  std::vector<std::string> names;
+  int nodes = 0;
+  for (TypeId id = 0; id < std::ssize(cluster.types()); ++id) {
+    const NodeType& type = cluster.types()[id];
+    if (type.gpus == 0 || cluster.count_of(id) == 0 || usable.contains(id)) continue;
+    nodes += cluster.count_of(id);
+    if (names.size() > most_named) continue;
+    const std::string device = type.accelerator == Accelerator::npu ? "NPU" : "GPU";
+    std::string name =
+        fmt::format("{} with {} x {}", cluster.count_of(id), type.gpus, type.model.empty() ? device : type.model);
+    if (!type.pools.empty()) name += fmt::format(" in pool {}", fmt::join(type.pools, " and "));
+    names.push_back(names.size() < most_named ? name : "and others");
+  }
+  if (nodes == 0) return std::nullopt;
+  return fmt::format(
+      "no job can use {} of the {} nodes ({}): each asks for another model or pool, or for more than they have", nodes,
+      cluster.node_count(), fmt::join(names, "; "));
+}
+
 class Expansion {
  public:
   Expansion(const Type& root, const Study& study, std::shared_ptr<Inputs> inputs)
@@ -105,6 +136,9 @@ class Expansion {
 
   Plan finish() && {
     if (runs_ > most_runs) refuse_too_many_runs(study_, runs_);
+    for (const auto& [note, scenarios] : unusable_nodes_) {
+      add_note(scenarios < facts_.size() ? "in some scenarios, " + note : note);
+    }
     for (const Section& section : all_sections()) {
       if (section.review != nullptr) section.review(built_, plan_.notes);
     }
@@ -137,6 +171,7 @@ class Expansion {
       for (const std::string& note : grid::notes_on(scenario)) add_note(note);
       for (const std::string& note : power_notes(scenario)) add_note(note);
       for (const std::string& note : notes_on_rejections(scenario)) add_note(note);
+      if (const auto note = note_on_unusable_nodes(scenario)) ++unusable_nodes_[*note];
       return {scenario.cluster().device_count(), scenario.workload().window_count(),
               scenario.workload().expected_load()};
     } catch (const InputError& error) {
@@ -175,6 +210,7 @@ class Expansion {
   std::map<std::string, Facts> facts_;  ///< By identity, which scenarios that differ only in their seed share.
   std::vector<BuiltScenario> built_;
   std::int64_t runs_ = 0;
+  std::map<std::string, std::size_t> unusable_nodes_;  ///< In how many distinct scenarios each note holds.
   int largest_node_ = 0;
 };
 

@@ -46,52 +46,51 @@ double rate_of(const std::string& what, int trials, Trial trial) {
 bool covers(const Estimate& estimate, double truth) { return estimate.low <= truth && truth <= estimate.high; }
 
 TEST(Calibration, IntervalsOfRatiosCoverTheTruth) {
-  for (const int n : {10, 30, 100}) {
+  for (const int n : {2, 3, 5, 10, 30, 100}) {
     const double coverage = rate_of("ratios covered at n = " + std::to_string(n), 4000, [&](Random& random) {
       const auto cells = waits_of(random, {0.6, 1}, n);
       return covers(contrast({cells[0].waits, cells[1].waits}, false).change, 0.6);
     });
-    EXPECT_NEAR(coverage, 0.95, 0.02);
+    EXPECT_GT(coverage, 0.93);
+    EXPECT_LT(coverage, n < 10 ? 0.98 : 0.97);
   }
 }
 
-TEST(Calibration, TheBootstrapCoversSkewedDifferencesBetterThanStudent) {
-  const double truth = (0.6 - 1) * 0.8 * std::exp(0.5) * 1.5;
-  // A small sample often holds nothing of the tail, so no method reaches 95%. From n = 10 on, the floors are the least
-  // that bootstrap-t covers on the simulated waits of a GPU pool.
-  for (const auto& floor : {std::pair(5, 0.82), {10, 0.86}, {30, 0.89}, {100, 0.92}}) {
-    const int n = floor.first;
-    const auto coverage = [&](const std::string& name, Estimate (*estimate)(std::span<const double>)) {
-      return rate_of("differences covered by " + name + " at n = " + std::to_string(n), 1500, [&](Random& random) {
-        auto cells = waits_of(random, {0.6, 1}, n, 0.2);
-        for (int run = 0; run < n; ++run) cells[0].waits[run] -= cells[1].waits[run];
-        return covers(estimate(cells[0].waits), truth);
-      });
-    };
-    const double bootstrap = coverage("the bootstrap", bootstrap_t);
-    EXPECT_GT(bootstrap, floor.second);
-    EXPECT_GT(bootstrap, coverage("Student", student_t) + 0.02);
+/// No interval that is called 95% may cover less than 90%, and from 30 replications on they must come close.
+template <class Trial>
+void expect_coverage(const std::string& what, Trial trial) {
+  for (const int n : {2, 3, 5, 10, 30, 100}) {
+    const double coverage = rate_of(what + " covered at n = " + std::to_string(n), n < 30 ? 10'000 : 3000,
+                                    [&](Random& random) { return trial(random, n); });
+    EXPECT_GT(coverage, n < 30 ? 0.90 : 0.935) << what << " at n = " << n;
+    EXPECT_LT(coverage, 0.975) << what << " at n = " << n;
   }
 }
 
-TEST(Calibration, TheBootstrapCoversDifferencesWithoutATail) {
-  for (const int n : {5, 30}) {
-    const double coverage =
-        rate_of("normal differences covered at n = " + std::to_string(n), 2000, [&](Random& random) {
-          std::vector<double> differences(n);
-          for (double& difference : differences) difference = normal_draw(random);
-          return covers(bootstrap_t(differences), 0);
-        });
-    EXPECT_GT(coverage, 0.94);
-    EXPECT_LT(coverage, 0.985);
-  }
-}
+const double mean_wait = std::exp(0.5) * 1.5;
 
-TEST(Calibration, IntervalsOfHeavyTailedMeansComeClose) {
-  const double coverage = rate_of("means covered at n = 30", 1500, [](Random& random) {
-    return covers(mean_with_interval(waits_of(random, {1}, 30)[0].waits, false), std::exp(0.5) * 1.5);
+TEST(Calibration, IntervalsOfHeavyTailedDifferencesCoverTheTruth) {
+  expect_coverage("differences", [](Random& random, int n) {
+    const auto cells = waits_of(random, {0.6, 1}, n, 0.2);
+    return covers(mean_difference(cells[0].waits, cells[1].waits, false), (0.6 - 1) * 0.8 * mean_wait);
   });
-  EXPECT_GT(coverage, 0.89);
+}
+
+TEST(Calibration, IntervalsOfHeavyTailedMeansCoverTheTruth) {
+  expect_coverage("means", [](Random& random, int n) {
+    return covers(mean_with_interval(waits_of(random, {1}, n)[0].waits, false), mean_wait);
+  });
+}
+
+TEST(Calibration, IntervalsWithoutATailAreNotTooWide) {
+  expect_coverage("normal differences", [](Random& random, int n) {
+    Pairs shares;
+    for (int run = 0; run < n; ++run) {
+      shares.values.push_back(0.7 + 0.01 * normal_draw(random));
+      shares.baseline.push_back(0.6 + 0.01 * normal_draw(random));
+    }
+    return covers(contrast(shares, true).change, 0.1);
+  });
 }
 
 TEST(Calibration, StoppingAtAPrecisionKeepsTheCoverage) {

@@ -113,7 +113,9 @@ TEST(Compare, WithholdsTheWaitsOfASaturatedPolicyAndRatiosToIt) {
 }
 
 TEST(Compare, FlagsRunsWhoseTwoRatiosPart) {
-  EXPECT_TRUE(Asked(made_runs({{"a", {1, 1, 1, 100}}, {"b", {1, 1, 1, 10}}})).side(1).too_short);
+  EXPECT_TRUE(Asked(made_runs({{"a", {1, 1, 1, 1, 1, 100}}, {"b", {1, 1, 1, 1, 1, 10}}})).side(1).too_short);
+  // So few replications leave the ratio's interval wide enough to hold the ratio of the means.
+  EXPECT_FALSE(Asked(made_runs({{"a", {1, 1, 100}}, {"b", {1, 1, 10}}})).side(1).too_short);
   EXPECT_FALSE(Asked(five_policies()).side(1).too_short);
 }
 

@@ -20,36 +20,47 @@ TEST(StudentT, AgreesWithTheClassicExample) {
   EXPECT_NEAR(mean.p, 0.002833, 1e-6);
 }
 
-TEST(BootstrapT, StretchesTheSideOfTheLongTailAndShrinksNeither) {
-  const Estimate plain = student_t(extra_sleep);
-  const Estimate stretched = bootstrap_t(extra_sleep);
-  EXPECT_GT(stretched.high, plain.high + 0.2);
-  EXPECT_LE(stretched.low, plain.low);
+TEST(MeanWithInterval, StretchesTheSideOfTheTail) {
+  // Mean 600, standard deviation 60, no skew of its own, and t = 4.3027: the presumed skew is 4 x 0.1.
+  const double reach = 4.302653 * 60 / std::sqrt(3);
+  const Estimate mean = mean_with_interval(std::vector{540.0, 600.0, 660.0}, false);
+  EXPECT_NEAR(mean.low, 600 - reach, 1e-4);
+  EXPECT_NEAR(mean.high, 600 + reach * (1 + 0.4 / std::sqrt(3)), 1e-4);
 }
 
-TEST(BootstrapT, HasPOfFivePercentWhereItsIntervalTouchesZero) {
-  const Estimate mean = bootstrap_t(extra_sleep);
-  for (const double end : {mean.low, mean.high}) {
-    std::vector<double> shifted = extra_sleep;
-    for (double& value : shifted) value -= end;
-    EXPECT_NEAR(bootstrap_t(shifted).p, 0.05, 1e-9);
+TEST(MeanWithInterval, TakesAShareNearOneToHaveItsTailBelow) {
+  const Estimate missed = mean_with_interval(std::vector{0.01, 0.02, 0.02, 0.03, 0.05}, true);
+  const Estimate met = mean_with_interval(std::vector{0.99, 0.98, 0.98, 0.97, 0.95}, true);
+  EXPECT_NEAR(met.low, 1 - missed.high, 1e-12);
+  EXPECT_NEAR(met.high, 1 - missed.low, 1e-12);
+}
+
+const std::vector<double> steady(extra_sleep.size(), 0.5);
+
+TEST(MeanDifference, DoesNotDependOnWhichSideIsTheBaseline) {
+  const Estimate more = mean_difference(extra_sleep, steady, false);
+  const Estimate less = mean_difference(steady, extra_sleep, false);
+  EXPECT_NEAR(more.low, 0.7001142 - 0.5, 1e-7);
+  EXPECT_GT(more.high, 2.4598858);
+  EXPECT_DOUBLE_EQ(less.low, -more.high);
+  EXPECT_DOUBLE_EQ(less.p, more.p);
+}
+
+TEST(MeanDifference, HasPOfFivePercentWhereItsIntervalTouchesZero) {
+  const Estimate change = mean_difference(extra_sleep, steady, false);
+  for (const double end : {change.low, change.high}) {
+    EXPECT_NEAR(mean_difference(extra_sleep, std::vector(steady.size(), 0.5 + end), false).p, 0.05, 1e-9);
   }
 }
 
-TEST(BootstrapT, StaysFiniteWhenAlmostAllValuesAreZero) {
-  std::vector<double> values(30);
+TEST(MeanDifference, StaysFiniteWhenAlmostAllValuesAreZero) {
+  const std::vector<double> zeros(30);
+  std::vector<double> values = zeros;
   values[3] = 7;
-  const Estimate mean = bootstrap_t(values);
+  const Estimate mean = mean_difference(values, zeros, false);
   EXPECT_TRUE(std::isfinite(mean.low) && std::isfinite(mean.high));
   EXPECT_GT(mean.p, 0.05);
   EXPECT_EQ(mean_with_interval(values, false).low, 0);
-}
-
-TEST(BootstrapT, IsNotBlownUpByAFewCloseValues) {
-  // A third of the resamples miss the 9, and have almost no spread.
-  const std::vector values{1.0, 1.001, 1.002, 1.003, 9.0};
-  const Estimate plain = student_t(values);
-  EXPECT_NEAR(bootstrap_t(values).high - plain.value, 3 * (plain.high - plain.value), 1e-9);
 }
 
 TEST(Holm, StepsDownAndSkipsWhatWasNotTested) {

@@ -28,9 +28,9 @@ TEST(Readable, GivesANarrowIntervalTheDigitsThatItNeeds) {
 }
 
 TEST(Summary, GivesMeansWithIntervalsAndSpellsOutPolicies) {
-  // Mean 600 s, standard error 60 s / sqrt(3), and t = 4.303 on two degrees of freedom.
+  // Mean 600 s, standard error 60 s / sqrt(3), and t = 4.303 on two degrees of freedom, stretched 1.23 times above.
   const std::string text = summary(made_runs({{"fifo", {540, 600, 660}}, {"easy", {270, 301, 329}}}));
-  EXPECT_THAT(text, HasSubstr("10.0 min [7.5, 12.5]"));
+  EXPECT_THAT(text, HasSubstr("10.0 min [7.5, 13.1]"));
   EXPECT_THAT(text, HasSubstr("easy+best-fit+no-preemption"));
   EXPECT_THAT(text, HasSubstr("better"));
 }
