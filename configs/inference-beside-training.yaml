@@ -12,7 +12,7 @@ sources:
     duration: {lognormal: {median: 10min, sigma: 1}}
     arrivals: daily
 workload:
-  jobs: 20000
+  jobs: 80000
   load: 0.7
   mix: {training: 0.2, endpoints: 0.8}
   wait_target: 1min

@@ -8,7 +8,7 @@ cluster:
 hardware:
   sharing: 1.47
 workload:
-  jobs: 20000
+  jobs: 60000
   mix: {training: 0.5, inference: 0.5}
   measured_on: V100
 sweep:

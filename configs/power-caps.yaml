@@ -6,7 +6,7 @@ cluster:
   nodes:
     - {count: 32, gpus: 8, model: A100, gpu_memory: 80GiB, cpus: 96}
 workload:
-  jobs: 10000
+  jobs: 40000
   mix: training
 power:
   gpu_intensity: 0.9

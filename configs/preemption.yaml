@@ -5,7 +5,7 @@ cluster:
   nodes:
     - {count: 32, gpus: 8}
 workload:
-  jobs: 5000
+  jobs: 20000
   load: 0.8
   mix: {training: 1}
 sweep:

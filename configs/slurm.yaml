@@ -15,7 +15,7 @@ qos:
   debug: {priority: 10, preempts: [normal], max_jobs_per_user: 8}
   normal: {priority: 1}
 workload:
-  jobs: 3000
+  jobs: 12000
   load: 0.8
   mix: {debugging: 0.5, finetuning: 0.4, pretraining: 0.1}
 sweep:

@@ -9,7 +9,7 @@ cluster:
     racks_per_group: 4
     across_racks: 1.15
 workload:
-  jobs: 5000
+  jobs: 20000
   mix: llm-training
   load: 0.5
 sweep:
