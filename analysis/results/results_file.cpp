@@ -160,13 +160,14 @@ const std::filesystem::path& ResultsFile::path() const { return reader_->path();
 Provenance ResultsFile::provenance() const {
   Provenance provenance = reader_->guarded([&] {
     const H5::H5File& file = reader_->file();
+    const bool has_command = file.nameExists("spec/command");  // Format 1 need not have one.
     return Provenance{.name = hdf5::text_attribute(file, "name"),
                       .rules_version = hdf5::number_attribute(file, "rules_version"),
                       .farm_version = hdf5::text_attribute(file, "farm_version"),
                       .farm_commit = hdf5::text_attribute(file, "farm_commit"),
                       .spec_text = reader_->text("spec/written"),
                       .resolved_text = reader_->text("spec/resolved"),
-                      .command = reader_->text("spec/command"),
+                      .command = has_command ? reader_->text("spec/command") : "farm run SPEC",
                       .plan_hash = hdf5::text_attribute(file, "plan_hash"),
                       .shard_index = hdf5::number_attribute(file, "shard_index"),
                       .shard_count = hdf5::number_attribute(file, "shard_count")};

@@ -389,6 +389,7 @@ def test_a_file_and_a_journal_of_format_1_still_open(farm):
     shutil.copytree(Path(__file__).parent / "format1", farm.folder, dirs_exist_ok=True)
     runs = pandas.read_csv(io.StringIO(farm("export", "old.h5").stdout))
     assert list(runs.wait_mean) == pytest.approx([3023.90430, 19181.49083])
+    assert "wait_mean" in farm("compare", "old.h5").stdout
     assert "runs: 3 done" in farm("status", "old.h5").stdout
     other_spec = farm.write("spec.yaml", small_sweep())
     assert "holds 3 finished runs" in farm("run", other_spec, "-o", "old.h5", status=2).stderr
