@@ -88,6 +88,7 @@ class SacctRules {
         state_(columns.find("State")),
         end_(columns.find("End")),
         cluster_(columns.find("Cluster")),
+        owner_(first_of(columns, {"Partition", "User"})),
         spelling_(&columns.spelling) {
     limit_.unit = microseconds_per("min");
     if (columns.table().header().dialect.separator == ' ') {
@@ -99,12 +100,15 @@ class SacctRules {
     }
   }
 
-  void operator()(JobRecord& job) const {
+  void operator()(JobRecord& job) {
     job.slurm_id = id_.name();
-    if (job.slurm_id.find('.') != std::string_view::npos) {
+    // A spreadsheet writes step 7.0 as 7. It follows its job, and has no partition or user.
+    const bool is_first_step = job.slurm_id == last_job_ && owner_.exists() && owner_.text().empty();
+    if (is_first_step || job.slurm_id.find('.') != std::string_view::npos) {
       job.skip = "that are job steps";
       return;
     }
+    if (!owner_.text().empty()) last_job_ = job.slurm_id;
     job.submit = (job.arrival ? job.arrival : submit_.moment()).value_or(SimTime{});
     job.cluster = cluster_.name();
     job.is_unlimited = is_one_of(limit_.text(), {"UNLIMITED", "Partition_Limit", "INFINITE", "INVALID"});
@@ -146,7 +150,8 @@ class SacctRules {
   }
 
   SlurmColumns slurm_;
-  Column id_, submit_, limit_, state_, end_, cluster_;
+  Column id_, submit_, limit_, state_, end_, cluster_, owner_;
+  std::string last_job_;
   const Spelling* spelling_;
 };
 

@@ -8,21 +8,43 @@
 #include <optional>
 
 #include "engine/model/errors.hpp"
-#include "experiments/traces/slurm.hpp"
+#include "experiments/text/quantities.hpp"
+#include "experiments/traces/tres.hpp"
 
 namespace farm::experiments::traces {
 namespace {
 
+constexpr std::string_view cut_off = "seems cut off at the column's width";
 constexpr std::string_view sinfo_advice = "export the nodes with sinfo --all --Node --format '%N|%R|%G|%c|%m'";
+
+struct GresGpus {
+  std::string model;
+  int count = 0;
+};
+
+/// The GPUs in a list of generic resources, such as "gpu:a100:4(S:0-1),mps:400".
+std::vector<GresGpus> gpus_in_gres(const Column& gres) {
+  std::vector<GresGpus> found;
+  for (std::string_view list = gres.text(); !list.empty();) {
+    // The sockets in brackets may hold commas too; what follows one of those does not begin with "gpu".
+    std::string_view entry = trimmed(take_until(list, ','));
+    entry = take_until(entry, '(');
+    if (same_but_for_case(entry, "gpu")) entry = "gpu:1";
+    if (!same_but_for_case(take_until(entry, ':'), "gpu")) continue;
+    const std::size_t colon = entry.rfind(':');
+    const auto count = parse_integer(entry.substr(colon + 1));
+    if (!count || *count < 0) gres.fail(cut_off, std::string(sinfo_advice));
+    const std::string_view model = colon == std::string_view::npos ? "" : take_until(entry, ':');
+    found.push_back({std::string(model), static_cast<int>(std::min<std::int64_t>(*count, 1'000'000))});
+  }
+  return found;
+}
 
 /// The MIG instances of a node: how many there are of each number of compute slices and GB of memory.
 using MigInstances = std::map<std::pair<int, int>, int>;
 
-/// Slurm names an instance like "1g.10gb" or "nvidia_a100_1g.10gb".
-std::optional<std::pair<int, int>> mig_instance_named(const std::string& model) {
-  const std::size_t mark = model.find("g.");
-  if (mark == std::string::npos || mark == 0) return std::nullopt;
-  const std::string name = model.substr(mark - 1, model.find("gb", mark) + 3 - mark);
+std::optional<std::pair<int, int>> mig_instance_named(std::string_view model) {
+  const std::string name(mig_profile_in(model));
   if (!parse_mig_profile(name)) return std::nullopt;
   return std::pair(name[0] - '0', std::stoi(name.substr(3)));
 }
@@ -85,13 +107,9 @@ SinfoNodes::SinfoNodes(Columns& columns, const Layout& layout, const ReadOptions
 
 void SinfoNodes::refuse_cut_gres() const {
   const std::string_view list = gres_.text();
-  std::string_view last = list.substr(list.rfind(',') + 1);
-  last = take_until(last, '(');
-  const std::string_view count = last.substr(last.rfind(':') + 1);
-  const bool lacks_count = last.starts_with("gpu:") && (count.empty() || !holds_only(count, "0123456789"));
-  if (lacks_count || list.ends_with(',') || std::ranges::count(list, '(') != std::ranges::count(list, ')') ||
+  if (list.ends_with(',') || std::ranges::count(list, '(') != std::ranges::count(list, ')') ||
       (gres_width_ > 0 && list.size() == gres_width_)) {
-    gres_.fail("seems cut off at the column's width", std::string(sinfo_advice));
+    gres_.fail(cut_off, std::string(sinfo_advice));
   }
 }
 

@@ -66,13 +66,35 @@ bool Table::next() {
     line_ = next_line_;
     if (line_ - header_.line > next_check_) check_length();
     take_row();
-    if (is_data()) return true;
+    if (!is_data()) continue;
+    // A spreadsheet that cut Slurm's lines at their commas has filled them all up to one length.
+    if (!header_.slurm_advice.empty() && header_.names.back().ends_with(',')) {
+      while (row_.cells.back().ends_with(',')) row_.cells.back().remove_suffix(1);
+    }
+    return true;
   }
+}
+
+// Slurm quotes nothing, but a spreadsheet that saves its output again quotes cells, or the whole line as one.
+bool Table::take_resaved_row() {
+  const Dialect& dialect = header_.dialect;
+  if (header_.slurm_advice.empty() || dialect.has_quotes || dialect.between_cells() != "|") return false;
+  std::string_view rest = rest_;
+  if (take_line(rest).find('"') == std::string_view::npos) return false;
+  rest = rest_;
+  if (!row_.take_row(rest, {'|'}) || row_.lines > 1 || !row_.had_quotes) return false;
+  if (const std::string_view line = row_.cells[0]; row_.cells.size() == 1) {
+    row_.cells.clear();
+    split_line(line, "|", row_.cells);
+  }
+  if (row_.cells.size() != header_.names.size()) return false;
+  rest_ = rest;
+  return true;
 }
 
 void Table::take_row() {
   const std::size_t before = rest_.size();
-  if (!row_.take_row(rest_, header_.dialect)) {
+  if (!take_resaved_row() && !row_.take_row(rest_, header_.dialect)) {
     fail("a quote is not closed where its cell ends", "write a quote inside a quoted cell twice");
   }
   if (free_text_.exists() && !row_.had_quotes && !free_text_.mend(row_, rest_)) {

@@ -56,6 +56,7 @@ class Table {
   void count_ahead() const;
   [[noreturn]] void refuse_length() const;
   void take_row();
+  bool take_resaved_row();
   bool is_data();
 
   std::string name_;

@@ -22,21 +22,13 @@ std::int64_t tres_count(std::string_view text, const Column& column) {
   return std::llround(count);
 }
 
-/// The profile in a type such as "1g.10gb", "nvidia_a100_3g.20gb" or "1g.10gb+me".
-std::optional<MigRequest> profile_in_type(std::string_view type) {
-  const std::size_t slices = type.rfind("g.");
-  const std::size_t end = type.find("gb", slices);
-  if (slices == 0 || end == std::string_view::npos) return std::nullopt;
-  return parse_mig_profile(type.substr(slices - 1, end - slices + 3));
-}
-
 /// Adds up the GPUs that a list gives by type.
 class TypedGpus {
  public:
   void add(std::string_view type, std::int64_t count) {
     model_ = count_ == 0 ? type : std::string_view{};
     count_ += count;
-    if (const auto profile = profile_in_type(type); profile && count > 0) {
+    if (const auto profile = parse_mig_profile(mig_profile_in(type)); profile && count > 0) {
       instances_ += count;
       shares_ += count * profile->share;
       least_memory_ = std::min(least_memory_, profile->gpu_memory);
@@ -66,6 +58,12 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
 }
 
 }  // namespace
+
+std::string_view mig_profile_in(std::string_view type) {
+  const std::size_t slices = type.rfind("g.");
+  const std::size_t end = type.find("gb", slices);
+  return slices == 0 || end == std::string_view::npos ? "" : type.substr(slices - 1, end - slices + 3);
+}
 
 Tres read_tres(const Column& column) {
   std::string_view list = column.text();

@@ -22,6 +22,9 @@ struct Tres {
   bool has_gpu_shares = false;    ///< Through gres/shard or gres/mps.
 };
 
+/// The part of a type such as "nvidia_a100_3g.20gb" or "1g.10gb+me" that could name a MIG profile, if any.
+std::string_view mig_profile_in(std::string_view type);
+
 /// A list by name ("cpu=8,gres/gpu=2") or by the Supercloud's numbers ("1=8,1002=2").
 Tres read_tres(const Column& column);
 

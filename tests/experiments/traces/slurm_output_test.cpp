@@ -89,6 +89,18 @@ TEST_F(SlurmOutput, ADelimiterMayHaveAnyLength) {
   }
 }
 
+TEST_F(SlurmOutput, ASpreadsheetsQuotesAndFillingChangeNothing) {
+  for (const char* text :
+       {"NODELIST|GRES|PARTITION\nn1|\"gpu:4,mps:400\"|a\n", "NODELIST|GRES|PARTITION\n\"n1|gpu:4,mps:400|a\"\n",
+        "NODELIST|PARTITION|GRES,\nn1|a|gpu:4,\nn2|a|gpu:4,mps:400\n"}) {
+    EXPECT_EQ(nodes(text).at(0).type, (NodeType{.gpus = 4, .pools = {"a"}})) << text;
+  }
+}
+
+TEST_F(SlurmOutput, AFirstStepIsNoJobOnceASpreadsheetHasDroppedItsPoint) {
+  expect_both_jobs(log(plain, "", "") + "2||2025-03-03T09:00:05|2025-03-03T09:00:05|00:10:00|cpu=2,gres/gpu=2\n");
+}
+
 TEST_F(SlurmOutput, Utf16IsReadThroughManyBlocks) {
   std::u16string text = u"\uFEFFid,arrival,duration,gpus\r\n";
   for (int row = 0; row < 50'000; ++row) text += u"\u00E9\U0001F600,0,5,1\r\n";
