@@ -1,6 +1,7 @@
 # A month in an invented company: three clusters, eight pools, seven projects, GPUs and NPUs, and devices that fail.
 #   farm run configs/dashboard.yaml && farm report results/dashboard.h5
 name: dashboard
+metrics: [wait_mean, goodput]
 replications: 20
 cluster:
   nodes:

@@ -2,6 +2,7 @@
 # 2 piece sizes x 9 rules x 30 replications. About 100 of the 200 hosts are idle, and there are 20 tasks. Then try:
 #   farm compare results/resource-selection.h5 --metric jct_mean --metric interruptions --baseline geometric-mean
 name: resource-selection
+metrics: [makespan, jct_mean, interruptions]
 replications: 30
 cluster:
   shuffle: true                   # So that ties favour no group.

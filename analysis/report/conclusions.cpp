@@ -73,6 +73,8 @@ class Narrator {
   Conclusions conclusions() const {
     const std::vector<Standing> standings = standings_in(comparison_);
     Conclusions told = comparison_.compares() ? winner(standings) : alone(standings.front());
+    for (const std::string& sentence : winners_losses(standings))
+      told.detail += (told.detail.empty() ? "" : " ") + sentence;
     const auto is_short = [&](const ComparedScenario& scenario) { return scenario.sides.size() < standings.size(); };
     if (comparison_.compares() && std::ranges::any_of(comparison_.scenarios, is_short)) {
       told.detail +=
@@ -148,7 +150,7 @@ class Narrator {
     if (top.leads.empty() && top.ties.empty() && top.wins.empty()) {
       return {fmt::format("No {} wins on {}", comparison_.along.name, metric()),
               comparison_.metric.better == "neither" ? "Neither more nor less of it is better."
-                                                     : "None has a value for it; the notes below say why."};
+                                                     : "Each is saturated, or has no value for it."};
     }
     if (top.wins.empty() && top.ties.empty()) {
       return {"Too few replications for a verdict", fmt::format("In these runs {} has the {}{}, which may be chance.",
@@ -241,13 +243,65 @@ class Narrator {
                        direction, at(*most.scenario), interval);
   }
 
+  /// ", but worse on wait_max (up to 3.3x) in all 9 scenarios", of meetings with one verdict.
+  std::string caveats(const Meetings& some) const {
+    struct Caveat {
+      const GuardChange* largest;
+      Meetings meetings;
+    };
+    const auto rank = [](const GuardChange* change) {
+      return std::tuple(change->has_figure, change->contrast.scale == Scale::ratio, change->size());
+    };
+    std::vector<Caveat> found;
+    for (const Meeting& meeting : some) {
+      for (const GuardChange& change : meeting.side->caveats()) {
+        auto same = std::ranges::find(found, change.metric, [](const Caveat& one) { return one.largest->metric; });
+        if (same == found.end()) same = found.insert(same, {&change, {}});
+        same->largest = std::ranges::max(same->largest, &change, {}, rank);
+        same->meetings.push_back(meeting);
+      }
+    }
+    if (found.empty()) return "";
+    std::vector<std::string> items;
+    for (const auto& [largest, meetings] : found) {
+      const std::string figure = fmt::format(" ({}{})", meetings.size() > 1 ? "up to " : "", largest->figure());
+      items.push_back(largest->metric->name + (largest->has_figure ? figure : "") + where(meetings));
+    }
+    return fmt::format(", but {} on {}", found.front().largest->is_loss ? "worse" : "better",
+                       fmt::join(items, "; on "));
+  }
+
+  /// What those that could be best give up: against the baseline, or as the baseline against those that it beats.
+  std::vector<std::string> winners_losses(const std::vector<Standing>& standings) const {
+    constexpr std::size_t most_sentences = 3;
+    std::vector<std::string> sentences;
+    for (const Standing& standing : standings) {
+      for (const auto& [outcome, some] : standing.verdicts) {
+        const Verdict verdict = outcome.first;
+        const auto involves_best = [&](const Meeting& meeting) {
+          const Side& baseline = meeting.scenario->sides[meeting.scenario->baseline];
+          return (verdict == Verdict::worse ? baseline : *meeting.side).could_be_best;
+        };
+        const std::string but = std::ranges::any_of(some, involves_best) ? caveats(some) : "";
+        if (but.empty() || sentences.size() == most_sentences) continue;
+        const bool differs = verdict == Verdict::better || verdict == Verdict::worse;
+        sentences.push_back(fmt::format("{} is {} than {}{}.", named(standing.label),
+                                        differs ? name_of(verdict) : "not clearly better", named(outcome.second), but));
+      }
+    }
+    return sentences;
+  }
+
   std::string record(const Standing& standing) const {
     std::vector<std::string> sentences;
     for (const auto& [outcome, some] : standing.verdicts) {
       const Verdict verdict = outcome.first;
-      if (verdict == Verdict::baseline || verdict == Verdict::none) continue;
+      const std::string but = caveats(some);
+      if (verdict == Verdict::baseline || (verdict == Verdict::none && but.empty())) continue;
       const std::string baseline = named(outcome.second);
-      if (verdict == Verdict::saturated) {
+      if (verdict == Verdict::none) {
+        sentences.push_back(fmt::format("No verdict against {}{}.", baseline, where(some)));
+      } else if (verdict == Verdict::saturated) {
         sentences.push_back(fmt::format("Saturated{}.", where(some)));
       } else if (verdict == Verdict::equivalent) {
         sentences.push_back(fmt::format("Within {:.3g}% of {}{}.", 100 * comparison_.margin, baseline, where(some)));
@@ -258,6 +312,7 @@ class Narrator {
         word.front() = static_cast<char>(word.front() - 'a' + 'A');
         sentences.push_back(fmt::format("{} than {}{}{}", word, baseline, where(some), by_how_much(some)));
       }
+      sentences.back().insert(sentences.back().size() - 1, but);
     }
     return fmt::format("{}", fmt::join(sentences, " "));
   }
@@ -268,5 +323,10 @@ class Narrator {
 }  // namespace
 
 Conclusions conclusions_from(const Comparison& comparison) { return Narrator(comparison).conclusions(); }
+
+std::string conclusion_in_brief(const Comparison& comparison) {
+  const Conclusions told = conclusions_from(comparison);
+  return told.headline + (told.detail.empty() ? "." : ". " + told.detail);
+}
 
 }  // namespace farm::analysis

@@ -21,5 +21,7 @@ struct Conclusions {
 };
 
 Conclusions conclusions_from(const Comparison& comparison);
+/// The headline and its detail, as one paragraph.
+std::string conclusion_in_brief(const Comparison& comparison);
 
 }  // namespace farm::analysis

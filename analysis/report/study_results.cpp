@@ -11,13 +11,12 @@ namespace {
 std::vector<std::string> metrics_to_compare(const Cells& cells, const Question& question) {
   std::vector<std::string> wanted;
   for (const std::string& name : question.metrics) wanted.push_back(cells.metric(name).info.name);
-  wanted.insert(wanted.end(), {std::string(cells.main_metric()), "wait_p95", "gpu_utilization", "stranded_mean"});
+  for (const std::string& name : cells.study_metrics()) wanted.push_back(name);
+  wanted.insert(wanted.end(), {"wait_p95", "gpu_utilization", "stranded_mean"});
   for (const Column& column : cells.table().columns) wanted.push_back(column.info.name);
   std::vector<std::string> names;
   for (const std::string& name : wanted) {
-    const Column* column = cells.table().find(name);
-    const bool applies = column != nullptr && column->info.role == Role::metric &&
-                         std::ranges::any_of(column->numbers, [](double value) { return std::isfinite(value); });
+    const bool applies = cells.has_values(name);
     if (!applies && std::ranges::count(question.metrics, name) > 0) {
       throw BadInput(name + " does not apply to any of these runs");
     }
@@ -68,7 +67,8 @@ std::string key_worth_comparing(const Cells& cells) {
 
 StudyResults compare_all(const Cells& cells, const Question& question, const ForEach& for_each) {
   constexpr std::size_t most_sides = 400'000;
-  StudyResults results{.lineup = line_up(cells, question)};
+  const Comparer comparer(cells, question);
+  StudyResults results{.lineup = comparer.lineup()};
   std::vector<std::string> names = metrics_to_compare(cells, question);
   if (names.empty()) {
     CellList all;
@@ -78,18 +78,15 @@ StudyResults compare_all(const Cells& cells, const Question& question, const For
   }
   results.comparisons.resize(std::clamp<std::size_t>(most_sides / cells.all().size(), 1, names.size()));
   results.metrics_left_out = names.size() - results.comparisons.size();
-  for_each(results.comparisons.size(), [&](std::size_t index) {
-    Question one = question;
-    one.metrics = {names[index]};
-    results.comparisons[index] = std::move(compare(cells, one).front());
-  });
+  for_each(results.comparisons.size(),
+           [&](std::size_t index) { results.comparisons[index] = comparer.by(names[index]); });
   results.findings = results.comparisons.front().findings;
   return results;
 }
 
 const Side* leader_of(const Comparison& comparison, const ComparedScenario& scenario) {
-  if (comparison.metric.better != "lower" && comparison.metric.better != "higher") return nullptr;
-  return best_side(comparison, scenario, [](const Side&) { return true; });
+  if (!has_direction(comparison.metric)) return nullptr;
+  return best_side(comparison, scenario, [](const Side& side) { return !side.cell->saturated; });
 }
 
 std::vector<std::size_t> runs_worth_a_look(const Cells& cells, const StudyResults& results) {

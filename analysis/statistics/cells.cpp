@@ -68,12 +68,30 @@ Cells::Cells(const RunTable& table)
   }
 }
 
-std::string_view Cells::mode() const {
+std::string_view Cells::mode() const { return mode(CellRuns{}); }
+
+std::string_view Cells::mode(const CellRuns& cell) const {
   const Column* modes = table_->find("mode");
-  return modes == nullptr || modes->texts.empty() ? std::string_view("sample") : modes->texts.front();
+  return modes == nullptr || modes->texts.empty() ? std::string_view("sample") : modes->texts[cell.first_row];
 }
 
-std::string_view Cells::main_metric() const { return main_metric_of(mode()); }
+std::vector<std::string> Cells::study_metrics() const {
+  std::vector<std::string> names = table_->metrics;
+  std::erase_if(names, [&](const std::string& name) { return !has_values(name); });
+  if (names.empty()) names.emplace_back(main_metric_of(mode()));
+  return names;
+}
+
+bool Cells::has_values(std::string_view metric) const {
+  const Column* column = table_->find(metric);
+  return column != nullptr && column->info.role == Role::metric &&
+         std::ranges::any_of(column->numbers, [](double value) { return std::isfinite(value); });
+}
+
+ColumnTraits Cells::traits(std::string_view metric) const {
+  const Column* column = table_->find(metric);
+  return column == nullptr ? ColumnTraits{} : column->info.traits;
+}
 
 const Column& Cells::metric(std::string_view name) const {
   return column_in_role(*table_, Role::metric, "metric", name);
@@ -112,7 +130,24 @@ Pairs Cells::pairs(const CellRuns& cell, const CellRuns& baseline, const Column&
   return found;
 }
 
+double Cells::excess(const CellRuns& cell, const CellRuns& other, std::string_view column) const {
+  const Column* found = table_->find(column);
+  if (found == nullptr || found->numbers.empty()) return 0;
+  const Pairs both = pairs(cell, other, *found);
+  return both.values.empty() ? 0 : mean_of(both.values) - mean_of(both.baseline);
+}
+
+double Cells::extra_rejections(const CellRuns& cell, const CellRuns& other) const {
+  return mode(cell) == "fill" ? 0 : excess(cell, other, "jobs_rejected");
+}
+
+bool Cells::cover_same_jobs(const CellRuns& cell, const CellRuns& other, const Column& metric) const {
+  if (&metric == table_->find("jobs_rejected") || extra_rejections(cell, other) == 0) return true;
+  return metric.info.traits.of_common_jobs && !std::isnan(mean(cell, common_jobs_column));
+}
+
 std::string label_of(const Column& axis, std::size_t row) {
+  if (!axis.labels.empty()) return axis.labels[row];
   if (axis.numbers.empty()) return axis.texts[row];
   return std::isnan(axis.numbers[row]) ? "" : fmt::format("{:.15g}", axis.numbers[row]);
 }
@@ -149,9 +184,6 @@ std::string_view main_metric_of(std::string_view mode) {
 
 bool is_share(const ColumnInfo& metric) { return metric.units == "share"; }
 
-bool grows_with_backlog(std::string_view metric) {
-  return metric.starts_with("wait_") || metric.starts_with("project_wait_") || metric.starts_with("queue_") ||
-         metric.starts_with("slowdown_") || (metric.starts_with("jct_") && !metric.ends_with("_bound"));
-}
+bool has_direction(const ColumnInfo& metric) { return metric.better == "lower" || metric.better == "higher"; }
 
 }  // namespace farm::analysis

@@ -19,6 +19,10 @@ class UnknownName : public BadInput {
   std::vector<std::string> known;
 };
 
+/// A column that no file holds: the share of a run's jobs that all sides of its scenario ran, where the run has been
+/// measured again on those.
+inline constexpr std::string_view common_jobs_column = "common_jobs";
+
 /// The runs of one combination of swept values.
 struct CellRuns {
   std::size_t first_row = 0;          ///< Any of its runs, for the swept values.
@@ -43,7 +47,14 @@ class Cells {
   const std::vector<const Column*>& axes() const { return axes_; }
   /// The first run's: "sample", "replay", "batch" or "fill".
   std::string_view mode() const;
-  std::string_view main_metric() const;
+  std::string_view mode(const CellRuns& cell) const;
+  /// Those of the spec's metrics that some run has, or else the mode's. The first is the main one.
+  std::vector<std::string> study_metrics() const;
+  std::string main_metric() const { return study_metrics().front(); }
+  /// Whether there is such a metric, and some run has a value for it.
+  bool has_values(std::string_view metric) const;
+  /// The defaults for a column that the table lacks.
+  ColumnTraits traits(std::string_view metric) const;
 
   /// Throws UnknownName.
   const Column& metric(std::string_view name) const;
@@ -56,6 +67,12 @@ class Cells {
   double mean(const CellRuns& cell, std::string_view column) const;
   /// The metric in the replications that both cells finished and have it in.
   Pairs pairs(const CellRuns& cell, const CellRuns& baseline, const Column& metric) const;
+  /// How much higher the mean of a column is in `cell`, over their pairs; 0 if there are none, or no such column.
+  double excess(const CellRuns& cell, const CellRuns& other, std::string_view column) const;
+  /// How many more jobs a cell rejected than another. A fill's rejections do not count.
+  double extra_rejections(const CellRuns& cell, const CellRuns& other) const;
+  /// False if rejections make the metric speak of other jobs in one cell than in the other.
+  bool cover_same_jobs(const CellRuns& cell, const CellRuns& other, const Column& metric) const;
 
  private:
   const RunTable* table_;
@@ -64,7 +81,7 @@ class Cells {
   std::vector<CellRuns> cells_;
 };
 
-/// A swept value as a spec would give it; empty for an option that the run's policy lacks.
+/// A swept value as a spec would give it, or its shorter name; empty for an option that the run's policy lacks.
 std::string label_of(const Column& axis, std::size_t row);
 /// Whether the axis is `policy` or one of its options.
 bool shapes_policy(const Column& axis);
@@ -76,7 +93,6 @@ std::string describe(const Cells& cells, const CellRuns& cell);
 /// What tells policies apart in a mode.
 std::string_view main_metric_of(std::string_view mode);
 bool is_share(const ColumnInfo& metric);
-/// Whether a metric grows with the length of a run whose queue never drains.
-bool grows_with_backlog(std::string_view metric);
+bool has_direction(const ColumnInfo& metric);
 
 }  // namespace farm::analysis

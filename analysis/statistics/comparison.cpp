@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "analysis/statistics/comparison_findings.hpp"
 
@@ -44,6 +45,7 @@ class Judge {
       if (!std::isnan(side.p_adjusted) && side.verdict != Verdict::better) side.verdict = Verdict::undecided;
       side.contrast = {.n = side.contrast.n, .scale = side.contrast.scale, .mean = side.contrast.mean};
     }
+    if (has_direction(metric_.info)) deny_unearned_wins(side, baseline);
     side.too_short = side.contrast.ratios_disagree();
   }
 
@@ -69,30 +71,41 @@ class Judge {
   }
 
  private:
-  bool saturated(const CellRuns& cell) const { return cell.saturated && grows_with_backlog(metric_.info.name); }
+  bool saturated(const CellRuns& cell) const { return cell.saturated && metric_.info.traits.grows_with_backlog; }
 
   bool improves(double change) const { return metric_.info.better == "higher" ? change > 0 : change < 0; }
   bool improves(const Contrast& contrast) const { return improves(contrast.change.value - contrast.no_change()); }
 
-  bool has_direction() const { return metric_.info.better == "lower" || metric_.info.better == "higher"; }
-
   Pairs pairs_of(const Side& side, const Side& other) const { return cells_.pairs(*side.cell, *other.cell, metric_); }
 
-  bool rejections_matter() const {
-    return cells_.mode() != "fill" && metric_.info.name != "jobs_rejected" &&
-           cells_.table().find("jobs_rejected") != nullptr;
+  /// A killed job ends early and frees its GPUs, which flatters most metrics. A few do not move them.
+  bool kills_more(const CellRuns& cell, const CellRuns& other) const {
+    constexpr double tolerated_share = 0.01;
+    return cells_.excess(cell, other, "jobs_killed") > tolerated_share * cells_.mean(cell, "jobs");
   }
 
-  /// How many more jobs a cell rejected than another, in the replications that they share.
-  double extra_rejections(const CellRuns& cell, const CellRuns& other) const {
-    if (!rejections_matter()) return 0;
-    const Pairs rejected = cells_.pairs(cell, other, cells_.metric("jobs_rejected"));
-    return rejected.values.empty() ? 0 : mean_of(rejected.values) - mean_of(rejected.baseline);
+  /// Nothing is won by falling behind or by killing jobs, whether the side does that or its baseline.
+  void deny_unearned_wins(Side& side, const CellRuns& baseline) const {
+    const auto deny = [&](Obstacle reason) {
+      side.verdict = Verdict::none;
+      side.obstacle = reason;
+    };
+    const bool is_worse = side.verdict == Verdict::worse;
+    const bool is_equivalent = side.verdict == Verdict::equivalent;
+    if (side.cell->saturated) {
+      if (!is_worse || baseline.saturated) side.verdict = Verdict::saturated;
+    } else if (is_worse && baseline.saturated) {
+      deny(Obstacle::saturated_baseline);
+    } else if ((side.verdict == Verdict::better || is_equivalent) && kills_more(*side.cell, baseline)) {
+      deny(Obstacle::more_kills);
+    } else if ((is_worse || is_equivalent) && kills_more(baseline, *side.cell)) {
+      deny(Obstacle::fewer_kills);
+    }
   }
 
   Obstacle obstacle(const CellRuns& cell, const CellRuns& baseline, int pairs) const {
     if (pairs == 0) return Obstacle::no_pairs;
-    if (extra_rejections(cell, baseline) != 0) return Obstacle::different_jobs;
+    if (!cells_.cover_same_jobs(cell, baseline, metric_)) return Obstacle::different_jobs;
     if (pairs == 1) return Obstacle::one_replication;
     return saturated(baseline) ? Obstacle::saturated_baseline : Obstacle::none;
   }
@@ -100,20 +113,24 @@ class Judge {
   Verdict verdict(const Side& side, double margin) const {
     if (side.contrast.within(margin)) return Verdict::equivalent;
     if (side.p_adjusted >= error_rate) return Verdict::undecided;
-    if (has_direction()) return improves(side.contrast) ? Verdict::better : Verdict::worse;
+    if (has_direction(metric_.info)) return improves(side.contrast) ? Verdict::better : Verdict::worse;
     return side.contrast.change.value > side.contrast.no_change() ? Verdict::higher : Verdict::lower;
   }
 
-  /// The sides with evidence that carry the load and reject the fewest jobs.
+  /// The sides with evidence that carry the load and reject and kill the fewest jobs.
   std::vector<Side*> rivals_for_best(ComparedScenario& scenario) const {
     std::vector<Side*> rivals;
-    if (!has_direction() || scenario.sides.size() < 2) return rivals;
+    if (!has_direction(metric_.info) || scenario.sides.size() < 2) return rivals;
     for (Side& side : scenario.sides) {
-      if (std::isnan(side.mean.low)) continue;
-      const double extra = rivals.empty() ? 0 : extra_rejections(*side.cell, *rivals.front()->cell);
+      if (std::isnan(side.mean.low) || side.cell->saturated) continue;
+      const double extra = rivals.empty() ? 0 : cells_.extra_rejections(*side.cell, *rivals.front()->cell);
       if (extra < 0) rivals.clear();
       if (extra <= 0) rivals.push_back(&side);
     }
+    if (rivals.empty()) return rivals;
+    const auto kills = [&](const Side* side) { return cells_.mean(*side->cell, "jobs_killed"); };
+    const CellRuns& gentlest = *std::ranges::min(rivals, {}, kills)->cell;
+    std::erase_if(rivals, [&](const Side* side) { return kills_more(*side->cell, gentlest); });
     return rivals;
   }
 
@@ -143,25 +160,6 @@ void judge_all(const Judge& judge, Comparison& comparison) {
   comparison.pairing_gain = median_of(gains);
 }
 
-Comparison compare_metric(const Cells& cells, const Lineup& lineup, const Column& metric, const Question& question) {
-  Comparison comparison{
-      .metric = metric.info, .along = lineup.along->info, .baseline = lineup.baseline, .margin = question.margin};
-  for (const Column* key : lineup.keys) comparison.keys.push_back(key->info);
-  const Judge judge(cells, metric);
-  for (const Lineup::Group& group : lineup.groups) {
-    ComparedScenario& scenario = comparison.scenarios.emplace_back();
-    scenario.baseline = group.baseline;
-    for (const Column* key : lineup.keys) scenario.values.push_back(label_of(*key, group.cells.front()->first_row));
-    for (const CellRuns* cell : group.cells) {
-      scenario.sides.push_back(judge.measure(*cell, *group.cells[group.baseline]));
-      scenario.sides.back().label = lineup.label(cells, *cell);
-    }
-  }
-  judge_all(judge, comparison);
-  comparison.findings = findings_about(cells, comparison, question.run_command);
-  return comparison;
-}
-
 }  // namespace
 
 std::string_view name_of(Verdict verdict) {
@@ -171,7 +169,13 @@ std::string_view name_of(Verdict verdict) {
 }
 
 std::string_view name_of(Obstacle obstacle) {
-  constexpr std::array names{"", "no runs to pair", "one replication", "different jobs", "baseline saturated"};
+  constexpr std::array names{"",
+                             "no runs to pair",
+                             "one replication",
+                             "different jobs",
+                             "baseline saturated",
+                             "kills more jobs",
+                             "baseline kills more jobs"};
   return names[static_cast<std::size_t>(obstacle)];
 }
 
@@ -180,21 +184,49 @@ bool Comparison::compares() const {
                      [](const ComparedScenario& scenario) { return scenario.sides.size() > 1; });
 }
 
-std::vector<Comparison> compare(const Cells& cells, const Question& question) {
-  const Lineup lineup = line_up(cells, question);
-  std::vector<std::string> names = question.metrics;
-  if (names.empty()) names.emplace_back(cells.main_metric());
-  if (std::all_of(cells.all().begin(), cells.all().end(), [](const CellRuns& cell) { return cell.finished.empty(); })) {
+Comparer::Comparer(const Cells& cells, Question question)
+    : cells_(cells),
+      question_(std::move(question)),
+      lineup_(line_up(cells, question_)),
+      guard_changes_(guard_changes(cells, lineup_)) {}
+
+Comparison Comparer::by(std::string_view metric) const {
+  if (std::ranges::all_of(cells_.all(), [](const CellRuns& cell) { return cell.finished.empty(); })) {
     throw BadInput("every run in the file failed; its column \"error\" says why");
   }
-  std::vector<Comparison> comparisons;
-  for (const std::string& name : names) {
-    const Column& metric = cells.metric(name);
-    if (std::none_of(metric.numbers.begin(), metric.numbers.end(), [](double value) { return std::isfinite(value); })) {
-      throw BadInput(fmt::format("{} does not apply to any of these runs", name));
+  const Column& column = cells_.metric(metric);
+  if (!cells_.has_values(metric)) throw BadInput(fmt::format("{} does not apply to any of these runs", metric));
+  Comparison comparison{.metric = column.info,
+                        .along = lineup_.along->info,
+                        .baseline = lineup_.baseline,
+                        .margin = question_.margin.value_or(column.info.traits.margin)};
+  for (const Column* key : lineup_.keys) comparison.keys.push_back(key->info);
+  const Judge judge(cells_, column);
+  for (const Lineup::Group& group : lineup_.groups) {
+    ComparedScenario& scenario = comparison.scenarios.emplace_back();
+    scenario.baseline = group.baseline;
+    for (const Column* key : lineup_.keys) scenario.values.push_back(label_of(*key, group.cells.front()->first_row));
+    for (const CellRuns* cell : group.cells) {
+      Side& side = scenario.sides.emplace_back(judge.measure(*cell, *group.cells[group.baseline]));
+      side.label = lineup_.label(cells_, *cell);
+      const auto changes = guard_changes_.find(cell);
+      if (changes == guard_changes_.end()) continue;
+      for (const GuardChange& change : changes->second) {
+        if (change.metric != &column.info) (change.is_loss ? side.losses : side.gains).push_back(change);
+      }
     }
-    comparisons.push_back(compare_metric(cells, lineup, metric, question));
   }
+  judge_all(judge, comparison);
+  comparison.findings = findings_about(cells_, comparison, question_);
+  return comparison;
+}
+
+std::vector<Comparison> compare(const Cells& cells, const Question& question) {
+  const Comparer comparer(cells, question);
+  if (question.metrics.empty()) return {comparer.by(cells.main_metric())};
+  std::vector<Comparison> comparisons;
+  comparisons.reserve(question.metrics.size());
+  for (const std::string& name : question.metrics) comparisons.push_back(comparer.by(name));
   return comparisons;
 }
 

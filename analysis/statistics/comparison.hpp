@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/statistics/question.hpp"
+#include "analysis/statistics/guards.hpp"
 
 namespace farm::analysis {
 
@@ -22,7 +22,15 @@ enum class Verdict : std::uint8_t {
 };
 
 /// Why a side has no verdict, or no ratio.
-enum class Obstacle : std::uint8_t { none, no_pairs, one_replication, different_jobs, saturated_baseline };
+enum class Obstacle : std::uint8_t {
+  none,
+  no_pairs,
+  one_replication,
+  different_jobs,
+  saturated_baseline,
+  more_kills,
+  fewer_kills
+};
 
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Obstacle obstacle);
@@ -36,8 +44,13 @@ struct Side {
   double p_adjusted = no_value;
   Verdict verdict = Verdict::none;
   Obstacle obstacle = Obstacle::none;
-  bool could_be_best = false;  ///< The truly best side is among those marked, with 95% confidence.
-  bool too_short = false;      ///< See `Contrast::ratios_disagree`.
+  bool could_be_best = false;            ///< The truly best side is among those marked, with 95% confidence.
+  bool too_short = false;                ///< See `Contrast::ratios_disagree`.
+  std::vector<GuardChange> losses = {};  ///< On the guard metrics, largest first.
+  std::vector<GuardChange> gains = {};
+
+  /// What speaks against the verdict: the gains of a side that is worse, and the losses of any other.
+  const std::vector<GuardChange>& caveats() const { return verdict == Verdict::worse ? gains : losses; }
 };
 
 struct ComparedScenario {
@@ -60,6 +73,23 @@ struct Comparison {
 
   /// Whether any scenario has two sides.
   bool compares() const;
+};
+
+/// What all metrics of one question share. The cells must outlive it.
+class Comparer {
+ public:
+  /// Throws BadInput or UnknownName.
+  Comparer(const Cells& cells, Question question);
+
+  const Lineup& lineup() const { return lineup_; }
+  /// From any thread. Throws BadInput or UnknownName.
+  Comparison by(std::string_view metric) const;
+
+ private:
+  const Cells& cells_;
+  Question question_;
+  Lineup lineup_;
+  GuardChanges guard_changes_;
 };
 
 /// One comparison for each metric of the question. Throws BadInput or UnknownName.

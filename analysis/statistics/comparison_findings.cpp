@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/statistics/readable.hpp"
+
 namespace farm::analysis {
 namespace {
 
@@ -24,7 +26,7 @@ CellList sides_with(const Comparison& comparison, Obstacle obstacle) {
 }
 
 Finding parted_ratios(const Cells& cells, const CellList& some, std::string_view metric) {
-  if (cells.mode() == "sample" && grows_with_backlog(metric)) return runs_too_short(cells, some, metric);
+  if (cells.mode() == "sample" && cells.traits(metric).grows_with_backlog) return runs_too_short(cells, some, metric);
   return {Finding::Kind::uneven_replications,
           fmt::format("A few replications decide the mean in {}, so the ratio in a typical replication is far from "
                       "the ratio of the means.",
@@ -66,9 +68,44 @@ Finding nothing_to_compare(const Comparison& comparison) {
 }
 
 bool is_fixed_by_arrivals(const Cells& cells, const Comparison& comparison) {
-  const std::string& metric = comparison.metric.name;
   return (cells.mode() == "sample" || cells.mode() == "replay") && comparison.along.name == "policy" &&
-         (metric == "makespan" || metric == "throughput" || metric == "gpu_utilization");
+         comparison.metric.traits.set_by_arrivals;
+}
+
+/// What follows from sides that reject or kill more jobs than others.
+void add_lost_jobs(const Cells& cells, const Comparison& comparison, const Question& question,
+                   std::vector<Finding>& findings) {
+  const auto share_kept = [&](const CellRuns* cell) { return cells.mean(*cell, common_jobs_column); };
+  const CellList narrowed = sides_where(comparison, [&](const auto&, const Side& side) {
+    return comparison.metric.traits.of_common_jobs && share_kept(side.cell) < 1;
+  });
+  if (!narrowed.empty()) {
+    findings.push_back({Finding::Kind::different_jobs,
+                        fmt::format("Compared on the jobs that all sides run, since some reject jobs that others run. "
+                                    "That leaves out {}{} of the jobs of {}; they still take up GPUs there.",
+                                    narrowed.size() > 1 ? "up to " : "",
+                                    readable(1 - share_kept(std::ranges::min(narrowed, {}, share_kept)), "share"),
+                                    name_some(cells, narrowed))});
+  }
+  if (const CellList some = sides_with(comparison, Obstacle::different_jobs); !some.empty()) {
+    findings.push_back(
+        {Finding::Kind::different_jobs,
+         fmt::format("No verdict for {}: one side rejects jobs that the other runs, and {}.", name_some(cells, some),
+                     question.replay_fault.empty()
+                         ? comparison.metric.name + " cannot be measured on the jobs that both run"
+                         : "they cannot be compared on the rest: " + question.replay_fault),
+         "See --metric jobs_rejected."});
+  }
+  const CellList flattered = sides_where(comparison, [](const auto&, const Side& side) {
+    return side.obstacle == Obstacle::more_kills || side.obstacle == Obstacle::fewer_kills;
+  });
+  if (!flattered.empty()) {
+    findings.push_back({Finding::Kind::different_jobs,
+                        fmt::format("No verdict for {}: one side loses more jobs to time limits, and a killed job ends "
+                                    "early, which would look like a gain.",
+                                    name_some(cells, flattered)),
+                        "See --metric jobs_killed."});
+  }
 }
 
 }  // namespace
@@ -85,7 +122,7 @@ Finding one_replication(const Cells& cells, const std::string& run_command) {
   return note;
 }
 
-std::vector<Finding> findings_about(const Cells& cells, const Comparison& comparison, const std::string& run_command) {
+std::vector<Finding> findings_about(const Cells& cells, const Comparison& comparison, const Question& question) {
   const CellList all = sides_where(comparison, [](const auto&, const Side&) { return true; });
   std::vector<Finding> findings = findings_about(cells, all, comparison.metric.name);
   if (const CellList some = sides_where(comparison, [](const auto&, const Side& side) { return side.too_short; });
@@ -94,19 +131,17 @@ std::vector<Finding> findings_about(const Cells& cells, const Comparison& compar
     findings.push_back(parted_ratios(cells, some, comparison.metric.name));
   }
   for (Finding& finding : findings) {
-    if (finding.kind == Finding::Kind::too_short) suggest_longer_runs(cells, run_command, finding);
+    if (finding.kind == Finding::Kind::too_short) suggest_longer_runs(cells, question.run_command, finding);
   }
   const CellList without_ratio = sides_where(comparison, [&](const auto&, const Side& side) {
-    return comparison.metric.name.starts_with("wait_") && side.contrast.scale == Scale::difference &&
+    return comparison.metric.traits.grows_with_backlog && side.contrast.scale == Scale::difference &&
            side.verdict == Verdict::undecided;
   });
   if (!without_ratio.empty()) findings.push_back(zero_waits(cells, without_ratio));
-  if (const CellList some = sides_with(comparison, Obstacle::different_jobs); !some.empty()) {
-    findings.push_back({Finding::Kind::different_jobs,
-                        fmt::format("No verdict for {}: one side rejected more jobs than the other, and dropping the "
-                                    "largest jobs would look like a win.",
-                                    name_some(cells, some)),
-                        "See --metric jobs_rejected."});
+  add_lost_jobs(cells, comparison, question, findings);
+  if (const auto& asked = cells.table().metrics; !asked.empty() && !cells.has_values(asked.front())) {
+    findings.push_back({Finding::Kind::nothing_measured,
+                        fmt::format("No run has a value for {}, the study's main metric.", asked.front())});
   }
   const CellList stand_ins = sides_where(comparison, [&](const ComparedScenario& scenario, const Side& side) {
     return &side == &scenario.sides[scenario.baseline] && side.label != comparison.baseline;
@@ -122,7 +157,7 @@ std::vector<Finding> findings_about(const Cells& cells, const Comparison& compar
   }
   if (!comparison.compares()) findings.push_back(nothing_to_compare(comparison));
   if (!sides_with(comparison, Obstacle::one_replication).empty())
-    findings.push_back(one_replication(cells, run_command));
+    findings.push_back(one_replication(cells, question.run_command));
   return findings;
 }
 

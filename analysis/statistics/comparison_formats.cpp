@@ -22,7 +22,13 @@ struct SheetColumn {
 
 using SheetValue = Sheet::Value;
 
-constexpr std::array<SheetColumn, 20> comparison_columns{{
+std::string metrics_of(const std::vector<GuardChange>& changes) {
+  std::string names;
+  for (const GuardChange& change : changes) names += (names.empty() ? "" : " ") + change.metric->name;
+  return names;
+}
+
+constexpr std::array<SheetColumn, 22> comparison_columns{{
     {"baseline", [](const Compared& row) -> SheetValue { return row.scenario.sides[row.scenario.baseline].label; }},
     {"metric", [](const Compared& row) -> SheetValue { return row.comparison.metric.name; }},
     {"n", [](const Compared& row) -> SheetValue { return row.contrast.n; }},
@@ -46,6 +52,8 @@ constexpr std::array<SheetColumn, 20> comparison_columns{{
     {"mean_high", [](const Compared& row) -> SheetValue { return row.side.mean.high; }},
     {"capacity", [](const Compared& row) -> SheetValue { return row.side.cell->capacity; }},
     {"pairing_gain", [](const Compared& row) -> SheetValue { return row.contrast.pairing_gain; }},
+    {"worse_on", [](const Compared& row) -> SheetValue { return metrics_of(row.side.losses); }},
+    {"better_on", [](const Compared& row) -> SheetValue { return metrics_of(row.side.gains); }},
 }};
 
 std::vector<Sheet::Value> sheet_row(const Cells& cells, const Compared& compared) {

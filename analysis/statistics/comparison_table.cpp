@@ -41,21 +41,32 @@ std::string p_text(double p) {
   return p < 0.001 ? "<0.001" : fmt::format("{:.3f}", p);
 }
 
-std::string verdict_text(const Side& side) {
+std::string bare_verdict(const Side& side) {
   const std::string_view verdict = name_of(side.verdict);
   if (side.obstacle == Obstacle::none) return std::string(verdict);
   return fmt::format("{} ({})", verdict, name_of(side.obstacle));
 }
 
+/// "better, but worse on wait_max (3.3x)".
+std::string verdict_text(const Side& side, std::size_t most_caveats) {
+  std::string text = bare_verdict(side);
+  const std::vector<GuardChange>& caveats = side.caveats();
+  for (std::size_t place = 0; place < std::min(caveats.size(), most_caveats); ++place) {
+    const GuardChange& change = caveats[place];
+    text += place > 0 ? ", " : change.is_loss ? ", but worse on " : ", but better on ";
+    text += change.metric->name + (change.has_figure ? " (" + change.figure() + ")" : "");
+  }
+  return caveats.size() > most_caveats ? fmt::format("{} and {} more", text, caveats.size() - most_caveats) : text;
+}
+
 std::string mean_text(const Side& side, const Comparison& comparison, bool with_interval) {
-  if (side.verdict == Verdict::saturated) return capacity_text(*side.cell);
+  if (side.verdict == Verdict::saturated && std::isnan(side.mean.value)) return capacity_text(*side.cell);
   return readable(with_interval ? side.mean : Estimate{side.mean.value}, comparison.metric.units);
 }
 
 std::string title_of(const Comparison& comparison) {
   const ColumnInfo& metric = comparison.metric;
-  const bool has_direction = metric.better == "lower" || metric.better == "higher";
-  return fmt::format("{}{} by {}{}.", metric.name, has_direction ? " (" + metric.better + " is better)" : "",
+  return fmt::format("{}{} by {}{}.", metric.name, has_direction(metric) ? " (" + metric.better + " is better)" : "",
                      comparison.along.name,
                      comparison.compares() ? ", against " + comparison.baseline + " and paired by replication" : "");
 }
@@ -78,6 +89,23 @@ std::string method_note(const Comparison& comparison, const Contents& contents) 
   return fmt::format("{}", fmt::join(sentences, " "));
 }
 
+/// A saturated cell's capacity stands in place of what grows without end.
+std::string cell_mean_text(const Cells& cells, const CellRuns& cell, const Column& metric, bool with_interval) {
+  if (cell.saturated && metric.info.traits.grows_with_backlog) return capacity_text(cell);
+  const std::vector<double> values = cells.values(cell, metric);
+  return readable(with_interval ? mean_with_interval(values, is_share(metric.info)) : Estimate{mean_of(values)},
+                  metric.info.units);
+}
+
+std::string runs_text(const CellRuns& cell) {
+  const std::size_t finished = cell.finished.size();
+  return cell.failed == 0 ? std::to_string(finished) : fmt::format("{} of {}", finished, finished + cell.failed);
+}
+
+const char* change_heading(const Contents& contents) {
+  return !contents.differences ? "ratio" : contents.ratios ? "ratio or difference" : "difference";
+}
+
 }  // namespace
 
 std::string capacity_text(const CellRuns& cell) {
@@ -89,11 +117,10 @@ TextTable table_of(const Comparison& comparison) {
   const bool compares = comparison.compares();
   TextTable table{.title = title_of(comparison), .group_columns = comparison.keys.size()};
   for (const ColumnInfo& key : comparison.keys) table.headings.push_back({key.name});
-  const char* change = !contents.differences ? "ratio" : contents.ratios ? "ratio or difference" : "difference";
   table.headings.insert(table.headings.end(), {{comparison.along.name},
                                                {"n", true},
                                                {"mean", true},
-                                               {change, true},
+                                               {change_heading(contents), true},
                                                {"ratio of means", true},
                                                {"p", true},
                                                {"verdict"}});
@@ -102,14 +129,47 @@ TextTable table_of(const Comparison& comparison) {
       const Contrast& contrast = side.contrast;
       const bool has_ratio = contrast.n > 1 && !std::isnan(contrast.ratio_of_means());
       std::vector<std::string>& row = table.rows.emplace_back(scenario.values);
-      row.insert(row.end(), {side.label + (side.could_be_best ? " *" : ""), std::to_string(contrast.n),
-                             mean_text(side, comparison, !compares), change_text(side, comparison.metric),
-                             has_ratio ? readable(contrast.ratio_of_means()) : "", p_text(side.p_adjusted),
-                             compares || side.verdict == Verdict::saturated ? verdict_text(side) : ""});
+      row.insert(row.end(),
+                 {side.label + (side.could_be_best ? " *" : ""), std::to_string(contrast.n),
+                  mean_text(side, comparison, !compares), change_text(side, comparison.metric),
+                  has_ratio ? readable(contrast.ratio_of_means()) : "", p_text(side.p_adjusted),
+                  compares || side.verdict == Verdict::saturated ? verdict_text(side, side.caveats().size()) : ""});
     }
   }
   table.drop_empty_columns();
   if (std::string note = method_note(comparison, contents); !note.empty()) table.notes.push_back(std::move(note));
+  return table;
+}
+
+TextTable brief_table_of(const Cells& cells, const Comparison& comparison, const std::vector<const Column*>& others) {
+  constexpr std::size_t most_caveats = 2;
+  const Contents contents = contents_of(comparison);
+  const bool compares = comparison.compares();
+  const bool shows_runs = std::ranges::any_of(cells.all(), [&](const CellRuns& cell) {
+    return cell.failed > 0 || cell.finished.size() != cells.all().front().finished.size();
+  });
+  TextTable table{.title = title_of(comparison), .group_columns = comparison.keys.size()};
+  for (const ColumnInfo& key : comparison.keys) table.headings.push_back({key.name});
+  table.headings.insert(
+      table.headings.end(),
+      {{comparison.along.name}, {"runs", true}, {comparison.metric.name, true}, {change_heading(contents), true}});
+  for (const Column* metric : others) table.headings.push_back({metric->info.name, true});
+  table.headings.push_back({"verdict"});
+  for (const ComparedScenario& scenario : comparison.scenarios) {
+    for (const Side& side : scenario.sides) {
+      std::vector<std::string>& row = table.rows.emplace_back(scenario.values);
+      row.insert(row.end(), {side.label + (side.could_be_best ? " *" : ""), shows_runs ? runs_text(*side.cell) : "",
+                             mean_text(side, comparison, true), change_text(side, comparison.metric)});
+      for (const Column* metric : others) row.push_back(cell_mean_text(cells, *side.cell, *metric, !compares));
+      row.push_back(compares || side.verdict == Verdict::saturated ? verdict_text(side, most_caveats) : "");
+    }
+  }
+  table.drop_empty_columns();
+  if (comparison.tests > 0) {
+    table.notes.push_back(fmt::format("Equivalent means within {:g}%.{} farm compare shows the tests.",
+                                      100 * comparison.margin,
+                                      contents.best ? " A star marks those that could be best." : ""));
+  }
   return table;
 }
 

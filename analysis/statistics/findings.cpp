@@ -83,7 +83,7 @@ std::optional<Finding> invented_estimates(const Cells& cells, const CellList& ch
 
 std::optional<Finding> saturated_cells(const Cells& cells, const CellList& chosen, std::string_view metric) {
   const CellList some = cells_where(chosen, [](const CellRuns& cell) { return cell.saturated; });
-  if (some.empty() || !grows_with_backlog(metric)) return std::nullopt;
+  if (some.empty() || !cells.traits(metric).grows_with_backlog) return std::nullopt;
   return Finding{Finding::Kind::saturated,
                  fmt::format("Saturated: {}. The load is at or above the policy's capacity, so waits would only "
                              "measure the length of the run, and are withheld.",
@@ -102,7 +102,7 @@ std::optional<Finding> unprobed_cells(const Cells& cells, const CellList& chosen
 
 /// A few runs carry a mean that is over twice the median. Among fewer than ten, that is often chance.
 std::optional<Finding> lopsided_means(const Cells& cells, const CellList& chosen, std::string_view metric) {
-  if (cells.mode() != "sample" || !grows_with_backlog(metric)) return std::nullopt;
+  if (cells.mode() != "sample" || !cells.traits(metric).grows_with_backlog) return std::nullopt;
   const CellList some = cells_where(chosen, [&](const CellRuns& cell) {
     const std::vector<double> values = cells.values(cell, cells.metric(metric));
     const double median = median_of(values);
@@ -117,7 +117,8 @@ std::optional<Finding> outlasting_waits(const Cells& cells, const CellList& chos
   const Column* longest = cells.table().find("wait_max");
   const Column* throughput = cells.table().find("throughput");
   const Column* jobs = cells.table().find("jobs");
-  if (cells.mode() != "sample" || !grows_with_backlog(metric) || !longest || !throughput || !jobs) return std::nullopt;
+  if (cells.mode() != "sample" || !cells.traits(metric).grows_with_backlog || !longest || !throughput || !jobs)
+    return std::nullopt;
   const auto outlasts = [&](std::size_t row) {
     return longest->numbers[row] * throughput->numbers[row] > 0.75 * jobs->numbers[row];
   };

@@ -29,6 +29,7 @@ struct Finding {
     recorded_waits,
     fixed_by_arrivals,
     nothing_to_compare,
+    nothing_measured,
     out_of_range,
     no_effect,
     nearly_empty,

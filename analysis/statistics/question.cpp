@@ -11,6 +11,7 @@ namespace {
 
 bool has_value(const Cells& cells, const CellRuns& cell, const Column& axis, const TypedValue& value) {
   if (label_of(axis, cell.first_row) == value.text) return true;
+  if (!axis.texts.empty() && axis.texts[cell.first_row] == value.text) return true;
   if (axis.info.name == "policy") return policy_of(cells, cell) == value.text;
   return value.number && !axis.numbers.empty() &&
          std::abs(axis.numbers[cell.first_row] - *value.number) <= 1e-12 * std::abs(*value.number);

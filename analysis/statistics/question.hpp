@@ -21,12 +21,13 @@ struct Condition {
 
 /// What to compare. Whatever is left empty has a default.
 struct Question {
-  std::vector<std::string> metrics;           ///< By default the mode's main metric.
-  std::string along;                          ///< By default `policy`, or `variant` if no scenario has two policies.
-  std::optional<TypedValue> baseline;         ///< By default the first value listed.
-  std::vector<Condition> where;               ///< Every key must have one of the values given for it.
-  double margin = 0.02;                       ///< A change within this share of the baseline does not matter.
+  std::vector<std::string> metrics;    ///< By default the study's main metric.
+  std::string along;                   ///< By default `policy`, or `variant` if no scenario has two policies.
+  std::optional<TypedValue> baseline;  ///< By default the first value listed.
+  std::vector<Condition> where;        ///< Every key must have one of the values given for it.
+  std::optional<double> margin;        ///< A change within this share does not matter. By default the metric's own.
   std::string run_command = "farm run SPEC";  ///< What made the runs, for advice on adding more.
+  std::string replay_fault = {};  ///< Why sides that reject different jobs could not be measured on their common ones.
 };
 
 /// The cells that a question sets against one another.

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
-#include "analysis/results/run_table.hpp"
+#include "analysis/statistics/comparison.hpp"
 
 namespace farm::analysis {
 
-/// What `farm run` prints: each cell's means with 95% intervals, the parts of each policy, the comparison of the
-/// policies or variants, and findings such as failed runs. `run_command` is the command that made the runs, as a shell
-/// would take it, for advice on adding more.
-std::string summary(const RunTable& table, const std::string& run_command = "farm run SPEC");
+/// What `farm run` prints: one table of means and verdicts by the study's main metric, what `conclude` makes of those
+/// verdicts, and findings such as failed runs.
+std::string summary(const Cells& cells, const Question& question = {},
+                    const std::function<std::string(const Comparison&)>& conclude = {});
 
 }  // namespace farm::analysis

@@ -19,12 +19,9 @@ namespace {
 
 /// A metric of projects is named with the project after it.
 const Quantity& metric_named(std::string_view name) {
+  if (const Quantity* metric = metric_of_column(name)) return *metric;
   std::vector<std::string> known;
-  for (const Quantity* metric : known_metrics()) {
-    const bool is_of_project = name.starts_with("project_") && name.starts_with(fmt::format("{}_", metric->name));
-    if (metric->name == name || is_of_project) return *metric;
-    known.emplace_back(metric->name);
-  }
+  for (const Quantity* metric : known_metrics()) known.emplace_back(metric->name);
   throw InputError(fmt::format("unknown metric \"{}\" in --target", name), {.advice = suggest(name, known)});
 }
 
@@ -61,7 +58,7 @@ analysis::Target target_from(std::string_view text) {
 void require_helped_by_room(const analysis::Target& target, bool varies_nodes) {
   const std::string& name = target.metric;
   const bool rises_with_room = name == "wait_target_met" || (name == "throughput" && varies_nodes);
-  const bool falls_with_room = analysis::grows_with_backlog(name) || name.ends_with("_utilization") ||
+  const bool falls_with_room = metric_named(name).traits.grows_with_backlog || name.ends_with("_utilization") ||
                                name == "offered_load" || name == "jobs_rejected" ||
                                (name == "makespan" && varies_nodes);
   if (target.is_upper_limit ? falls_with_room && !rises_with_room : rises_with_room) return;

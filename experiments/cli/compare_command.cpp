@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "analysis/results/results_file.hpp"
 #include "analysis/statistics/comparison_formats.hpp"
 #include "engine/metrics/run_output.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"
 #include "experiments/cli/format_option.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
+#include "experiments/replay/stored_study.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
@@ -75,15 +75,15 @@ InputError refusal_of(const analysis::UnknownName& unknown, const std::string& p
                                          : suggest(unknown.name, unknown.known)});
 }
 
-int compare_runs(const Arguments& arguments, const policies::Registry& /*registry*/) {
+int compare_runs(const Arguments& arguments, const policies::Registry& registry) {
   const analysis::Format format = format_from(arguments);
   analysis::Question question = question_from(arguments);
   const std::string path = *arguments.text("FILE");
-  const analysis::ResultsFile file(path);
-  question.run_command = extending_command(file.provenance().command, path);
-  const analysis::RunTable table = file.table("runs");
+  StoredStudy study(path, registry, arguments.text("spec-folder"));
+  const analysis::Cells& cells = study.cells();
+  question.run_command = extending_command(study.file().provenance().command, path);
   try {
-    const analysis::Cells cells(table);
+    study.prepare_for(question);
     const std::vector<analysis::Comparison> comparisons = analysis::compare(cells, question);
     fmt::print("{}", to_text(cells, comparisons, format));
     if (format == analysis::Format::csv) fmt::print(stderr, "{}", to_terminal(all_findings(comparisons)));
@@ -102,12 +102,12 @@ Command compare_command() {
       .name = "compare",
       .summary = "Say which policy is better, by how much, and how surely",
       .operands = {{"FILE"}},
-      .options = {{"metric", "M",
-                   "what to compare (default: wait_mean; makespan in a batch; gpu_utilization in a fill)", true},
+      .options = {{"metric", "M", "what to compare (default: the study's main metric, such as wait_mean)", true},
                   {"along", "KEY", "policy (the default), variant, or any swept key"},
                   {"baseline", "VALUE", "the value to compare against (default: the first listed)"},
                   {"where", "KEY=VALUE", "keep only the cells with this value, or any given for the same key", true},
-                  {"margin", "P", "a change within this share is equivalent (default: 2%)"},
+                  {"margin", "P", "a change within this share is equivalent (default: the metric's own, mostly 2%)"},
+                  replay_folder_option,
                   format_option},
       .run = compare_runs,
       .details =

@@ -10,7 +10,7 @@
 #include "experiments/cli/output_guard.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
 #include "experiments/files/new_file.hpp"
-#include "experiments/replay/replayer.hpp"
+#include "experiments/replay/stored_study.hpp"
 #include "experiments/runner/resources.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
@@ -23,8 +23,9 @@ constexpr std::size_t most_replays = 16;
 constexpr double most_jobs_by_default = 150'000;
 constexpr std::size_t most_holds_by_default = 300'000;
 
-analysis::StudyResults results_for_page(const Arguments& arguments, const analysis::ResultsFile& file,
-                                        const analysis::Cells& cells) {
+analysis::StudyResults results_for_page(const Arguments& arguments, StoredStudy& study) {
+  const analysis::ResultsFile& file = study.file();
+  const analysis::Cells& cells = study.cells();
   analysis::Question question{.metrics = arguments.texts("metric"),
                               .along = arguments.has("along") ? *arguments.text("along") : key_worth_comparing(cells),
                               .run_command = extending_command(file.provenance().command, file.path())};
@@ -33,6 +34,7 @@ analysis::StudyResults results_for_page(const Arguments& arguments, const analys
     tbb::task_arena(available_threads()).execute([&] { tbb::parallel_for(std::size_t{0}, count, task); });
   };
   try {
+    study.prepare_for(question);
     return compare_all(cells, question, in_parallel);
   } catch (const analysis::UnknownName& unknown) {
     throw InputError(unknown.what(), {.place = file.path().string(), .advice = suggest(unknown.name, unknown.known)});
@@ -88,20 +90,20 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
   if (const std::string_view missing = analysis::page_assets().missing; !missing.empty()) {
     throw std::runtime_error(fmt::format("this farm was built without the report's page\n  {}", missing));
   }
-  const analysis::ResultsFile file(*arguments.text("FILE"));
+  StoredStudy study(*arguments.text("FILE"), registry, arguments.text("spec-folder"));
+  const analysis::ResultsFile& file = study.file();
   const std::filesystem::path page =
       arguments.text("output").value_or(std::filesystem::path(file.path()).replace_extension(".html").string());
-  const analysis::RunTable table = file.table("runs");
-  const analysis::Cells cells(table);
-  Replayer replayer(file, cells, registry, arguments.text("spec-folder"));
+  const analysis::Cells& cells = study.cells();
+  Replayer& replayer = study.replayer();
   std::vector<std::size_t> rows = named_rows(arguments, replayer);
   const bool are_named = !rows.empty();
   guard_output(page, arguments, {.signature = "<!doctype html>"});
 
-  const analysis::StudyResults results = results_for_page(arguments, file, cells);
+  const analysis::StudyResults results = results_for_page(arguments, study);
   if (!are_named && cells.mode() != "fill") rows = runs_worth_a_look(cells, results);
   analysis::ReplayIndex index;
-  const std::vector<std::string> schedules = replay_for_page(replayer, table, rows, are_named, index);
+  const std::vector<std::string> schedules = replay_for_page(replayer, cells.table(), rows, are_named, index);
   NewFile output(page);
   output.append(analysis::html_page(study_json(file, cells, results, index), schedules));
   output.commit();

@@ -3,11 +3,14 @@
 #include <chrono>
 #include <system_error>
 
+#include "analysis/report/conclusions.hpp"
+#include "analysis/report/study_results.hpp"
 #include "analysis/statistics/readable.hpp"
 #include "analysis/statistics/summary.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
+#include "experiments/replay/stored_study.hpp"
 #include "experiments/runner/dry_run.hpp"
 #include "experiments/runner/interruption.hpp"
 #include "experiments/runner/precision.hpp"
@@ -53,6 +56,16 @@ Sweep::Outcome run_sweep(const Plan& plan, const SweepOptions& options) {
   }
 }
 
+void print_summary(const Arguments& arguments, const Plan& plan, const std::filesystem::path& results,
+                   const policies::Registry& registry) {
+  const std::filesystem::path spec = *arguments.text("SPEC");
+  StoredStudy study(results, registry, arguments.text("spec-folder").value_or(spec.parent_path().string()));
+  analysis::Question question{.along = key_worth_comparing(study.cells()),
+                              .run_command = extending_command(plan.command, results)};
+  study.prepare_for(question);
+  fmt::print("{}", summary(study.cells(), question, analysis::conclusion_in_brief));
+}
+
 int run_spec(const Arguments& arguments, const policies::Registry& registry) {
   const std::optional<std::int64_t> threads = arguments.integer("threads", 1, most_threads);
   const std::optional<std::string> shard = arguments.text("shard");
@@ -78,9 +91,7 @@ int run_spec(const Arguments& arguments, const policies::Registry& registry) {
   } catch (const Interrupted& interrupted) {
     return interrupted.exit_status();
   }
-  if (!shard)
-    fmt::print("{}", analysis::summary(analysis::read_run_table(options.output),
-                                       extending_command(plan.command, options.output)));
+  if (!shard) print_summary(arguments, plan, options.output, registry);
   std::fflush(stdout);
   return report_failures(outcome.failed, "the same command retries them");
 }

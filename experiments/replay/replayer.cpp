@@ -111,33 +111,48 @@ const Cell& Replayer::planned_cell(std::size_t row) {
   throw InputError(changed ? *changed : *unread);
 }
 
-analysis::Schedule Replayer::replay(std::size_t row) {
+Replay Replayer::prepare(std::size_t row) {
   check_replayable(row);
-  const Cell& cell = planned_cell(row);
+  if (const double number = column("cell").numbers[row]; !latest_ || latest_->first != number) {
+    const Cell& cell = planned_cell(row);
+    auto scenario = std::make_shared<const Scenario>(plan_->scenarios[cell.scenario]());
+    latest_.emplace(number, Replay{std::move(scenario), cell.policy.factory, {cell.seed, 0}, ""});
+  }
+  Replay replay = latest_->second;
+  replay.seed.replication = static_cast<std::uint32_t>(column("replication").numbers[row]);
+  replay.fingerprint = column("fingerprint").texts.at(row);
+  return replay;
+}
+
+analysis::Schedule Replayer::replay(std::size_t row) {
+  Replay replay = prepare(row);
   const auto runs = std::ranges::upper_bound(cells_.all(), row, {}, &analysis::CellRuns::first_row) - 1;
   analysis::Schedule schedule{.run = static_cast<std::size_t>(column("run").numbers[row]),
                               .title = describe(cells_, *runs),
-                              .replication = static_cast<int>(column("replication").numbers[row])};
+                              .replication = static_cast<int>(replay.seed.replication)};
   StayRecorder stays(schedule);
   WaitRecorder waits(schedule);
-  const auto make_policy = [&](const View& view) {
+  replay.make_policy = [&waits, make_policy = replay.make_policy](const View& view) {
     waits.use(view);
-    return cell.policy.factory(view);
+    return make_policy(view);
   };
-  const RunOptions options{.seed = {cell.seed, static_cast<std::uint32_t>(schedule.replication)},
-                           .observers = {&stays, &waits}};
+  replay.run({&stays, &waits});
+  return schedule;
+}
+
+void Replay::run(std::vector<Observer*> observers) const {
   const InputError::Detail advice{.advice = same_program_advice};
-  std::string fingerprint;
+  std::string made;
   try {
-    fingerprint = fmt::format("{:016x}", simulate(plan_->scenarios[cell.scenario](), make_policy, options).fingerprint);
+    const RunOptions options{.seed = seed, .observers = std::move(observers)};
+    made = fmt::format("{:016x}", simulate(*scenario, make_policy, options).fingerprint);
   } catch (const RunError& error) {
     throw InputError(fmt::format("the replay failed: {}", error.what()), advice);
   }
-  if (const std::string& stored = column("fingerprint").texts.at(row); fingerprint != stored) {
-    throw InputError(fmt::format("the replay's fingerprint is {}, and the stored run's is {}", fingerprint, stored),
+  if (made != fingerprint) {
+    throw InputError(fmt::format("the replay's fingerprint is {}, and the stored run's is {}", made, fingerprint),
                      advice);
   }
-  return schedule;
 }
 
 }  // namespace farm::experiments

@@ -1,15 +1,28 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "analysis/report/schedule.hpp"
 #include "analysis/results/results_file.hpp"
 #include "analysis/statistics/cells.hpp"
 #include "engine/model/errors.hpp"
+#include "engine/simulation/simulate.hpp"
 #include "experiments/spec/plan.hpp"
 
 namespace farm::experiments {
+
+/// A stored run, ready to be made again on any thread.
+struct Replay {
+  std::shared_ptr<const Scenario> scenario;
+  PolicyFactory make_policy;
+  Seed seed;
+  std::string fingerprint;  ///< The stored one.
+
+  /// Throws InputError unless the run comes out as it was stored.
+  void run(std::vector<Observer*> observers) const;
+};
 
 /// Makes stored runs again from their file's spec, and records all that happens in them.
 class Replayer {
@@ -24,6 +37,8 @@ class Replayer {
   /// Throws InputError, which says why, unless the replay is the stored run: by the rules' version, the hashes of the
   /// inputs, and the fingerprint.
   analysis::Schedule replay(std::size_t row);
+  /// For other observers. It makes the same checks, but for the fingerprint.
+  Replay prepare(std::size_t row);
 
  private:
   const analysis::Column& column(std::string_view name) const;
@@ -38,6 +53,7 @@ class Replayer {
   std::optional<std::filesystem::path> folder_;
   analysis::Provenance provenance_;
   std::optional<Plan> plan_;
+  std::optional<std::pair<double, Replay>> latest_;  ///< With its cell, whose runs share all but the replication.
 };
 
 }  // namespace farm::experiments

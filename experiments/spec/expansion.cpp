@@ -14,6 +14,7 @@
 #include "engine/effects/power/power_effects.hpp"
 #include "experiments/spec/axes.hpp"
 #include "experiments/spec/identity.hpp"
+#include "experiments/spec/keys/main_metrics.hpp"
 #include "experiments/spec/keys/run_keys.hpp"
 #include "experiments/spec/section.hpp"
 #include "experiments/traces/rejection.hpp"
@@ -149,6 +150,7 @@ class Expansion {
         return Scenario(std::move(settings));
       });
     }
+    if (!study_.base["metrics"]) plan_.metrics = main_metrics_.of(plan_.cells.front());
     return std::move(plan_);
   }
 
@@ -164,6 +166,7 @@ class Expansion {
     try {
       const Scenario scenario(bind_sections(spec, *inputs_));
       for (const NodeType& type : scenario.cluster().types()) largest_node_ = std::max(largest_node_, type.gpus);
+      main_metrics_.add(scenario);
       for (const std::string& note : scenario.workload().notes()) add_note(note);
       for (const std::string& note : tenant_notes(scenario.settings().tenants, scenario.workload().names()))
         add_note(note);
@@ -207,6 +210,7 @@ class Expansion {
   const Study& study_;
   std::shared_ptr<Inputs> inputs_;
   Plan plan_;
+  MainMetrics main_metrics_;
   std::map<std::string, Facts> facts_;  ///< By identity, which scenarios that differ only in their seed share.
   std::vector<BuiltScenario> built_;
   std::int64_t runs_ = 0;

@@ -37,6 +37,10 @@ std::string resolved_text(const Study& study, const Exclusions& exclusions, cons
   if (const Value& most = spec["replications"]["max"]; most && !spec["replications"]["precision"]) {
     spec = spec.with("replications", most);
   }
+  std::vector<Value> metrics;
+  metrics.reserve(plan.metrics.size());
+  for (const std::string& metric : plan.metrics) metrics.push_back(blank.as_text(metric));
+  if (!metrics.empty()) spec = spec.with("metrics", blank.as_list(metrics));
   // The policy stays as written, since that is its label.
   const Value& policy = study.written_policy;
   spec = spec.with("policy", policy.is_text() || policy.is_map() ? policy : spec["policy"]["order"]);

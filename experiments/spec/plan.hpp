@@ -62,8 +62,9 @@ struct Plan {
   std::string resolved_text;  ///< A valid spec with overrides applied and defaults filled in.
   std::string command;  ///< The `farm run` that makes this plan, without an output, if it came from a command line.
   std::vector<InputFile> inputs;
-  std::vector<std::string> notes;  ///< For the user, such as how many rows of a trace were skipped.
-  std::vector<Axis> axes;          ///< Without `policy`, which every cell has.
+  std::vector<std::string> notes;    ///< For the user, such as how many rows of a trace were skipped.
+  std::vector<std::string> metrics;  ///< What the study is about, if the spec has no `metrics` and implies some.
+  std::vector<Axis> axes;            ///< Without `policy`, which every cell has.
   /// Each builds a scenario anew, from any thread, so that a large sweep need not hold them all.
   std::vector<std::function<Scenario()>> scenarios;
   std::vector<Cell> cells;  ///< In plan order.

@@ -111,6 +111,9 @@ void read_sweep(const Type& root, const Value& sweep, Study& study) {
 void check_varied_key(const KeyPath& key, const Study& study) {
   const std::string dotted = key.dotted();
   if (dotted == "name") key.where.refuse_name("name cannot vary, since a study has one results file", "remove it here");
+  if (key.steps.front() == "metrics") {
+    key.where.refuse_name("metrics cannot vary, since a study has one summary", "list them at the top level");
+  }
   const auto is_swept = [&](const Dimension& other) {
     return other.key && other.key.get() != &key && other.key->steps == key.steps;
   };

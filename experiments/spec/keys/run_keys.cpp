@@ -16,9 +16,13 @@ constexpr int most_for_precision = 1000;
 
 std::vector<std::string> recording_words() { return {"none", "first", "all"}; }
 
-Type replications_type() {
+Type metric_type() {
   Type metric = word_type({});
   for (const Quantity* quantity : known_metrics()) metric.words.emplace_back(quantity->name);
+  return metric;
+}
+
+Type replications_type() {
   return record_type(
       {{.name = "max",
         .type = integer_type("runs", {.least = 1, .most = most_runs}),
@@ -28,15 +32,17 @@ Type replications_type() {
         .type = number_type("share", {.most = 1, .excludes_least = true, .excludes_most = true}),
         .meaning = "A cell stops once the 95% interval of its ratio to the first policy is this narrow, either way"},
        {.name = "metric",
-        .type = std::move(metric),
+        .type = metric_type(),
         .meaning = "What the precision is asked of",
-        .otherwise = "wait_mean; makespan in a batch; gpu_utilization in a fill"}},
+        .otherwise = "the first of metrics, or else wait_mean; makespan in a batch; gpu_utilization in a fill"}},
       "max");
 }
 
-std::optional<Precision> read_precision(const Value& replications, Mode mode) {
-  const Value& metric = replications["metric"];
-  if (!metric && !replications["precision"]) return std::nullopt;
+std::optional<Precision> read_precision(const Value& spec, Mode mode) {
+  const Value& replications = spec["replications"];
+  if (!replications["metric"] && !replications["precision"]) return std::nullopt;
+  const auto listed = spec["metrics"].entries();
+  const Value& metric = replications["metric"] || listed.empty() ? replications["metric"] : listed.front().value;
   Precision precision{
       replications.need("precision").number(),
       metric ? metric.text() : std::string(analysis::main_metric_of(mode_names[static_cast<int>(mode)]))};
@@ -76,6 +82,11 @@ Section run_section() {
                .meaning = "Independent runs of each cell: a number, or as many as a precision needs",
                .otherwise = fmt::format("{}; for a replay 1, or one for each window", default_replications),
                .in_scenario = false},
+              {.name = "metrics",
+               .type = list_type(metric_type()),
+               .meaning = "What the study is about: verdicts are by the first, and the others are shown and guard it",
+               .otherwise = "what the spec implies, such as energy with power; or else wait_mean",
+               .in_scenario = false},
               {.name = "record",
                .type = record_type({{.name = "jobs",
                                      .type = word_type(recording_words()),
@@ -102,7 +113,7 @@ void read_run_keys(const Value& spec, std::optional<int> windows, Cell& cell) {
   cell.seed = spec["seed"].integer();
   cell.replications = read_replications(spec, windows);
   cell.mode = read_mode(spec["workload"]);
-  cell.precision = read_precision(spec["replications"], cell.mode);
+  cell.precision = read_precision(spec, cell.mode);
   cell.record_jobs = word_as<RecordJobs>(spec["record"]["jobs"], recording_words());
 }
 

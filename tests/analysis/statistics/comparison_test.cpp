@@ -102,6 +102,35 @@ TEST(Compare, GivesNoWinToASideThatRejectedMore) {
   EXPECT_THAT(asked.best(), ElementsAre("a"));
 }
 
+TEST(Compare, NamesOnlyTheLossesBeyondAGuardsMargin) {
+  const auto with_longest = [](double wait) {
+    return made_runs({{"a", base_waits, 0.5, {{"wait_max", 1000}}}, {"b", half_waits, 0.5, {{"wait_max", wait}}}});
+  };
+  const Asked asked(with_longest(3300));
+  ASSERT_EQ(asked.side(1).caveats().size(), 1);
+  EXPECT_EQ(asked.side(1).caveats()[0].figure(), "3.3x");
+  EXPECT_THAT(Asked(with_longest(1010)).side(1).losses, testing::IsEmpty());
+  EXPECT_EQ(Asked(with_longest(3300), {.baseline = {{"b"}}}).side(0).caveats().at(0).figure(), "0.3x");
+}
+
+TEST(Compare, GivesNoWinToASideThatKillsMore) {
+  const RunTable table = made_runs({{"a", base_waits}, {"b", half_waits, 0.5, {{"jobs_killed", 90}}}});
+  EXPECT_THAT(Asked(table).verdicts(), ElementsAre("baseline", "none"));
+  EXPECT_THAT(Asked(table).best(), ElementsAre("a"));
+  EXPECT_THAT(Asked(table, {.baseline = {{"b"}}}).verdicts(), ElementsAre("none", "baseline"));
+  const Asked few(made_runs({{"a", base_waits}, {"b", half_waits, 0.5, {{"jobs_killed", 2}}}}));
+  EXPECT_THAT(few.verdicts(), ElementsAre("baseline", "better"));
+  EXPECT_EQ(few.side(1).losses.at(0).metric->name, "jobs_killed");
+}
+
+TEST(Compare, GivesNoWinToASaturatedSideOnAnyMetric) {
+  RunTable table = made_runs({{"a", base_waits, 0.9}, {"b", half_waits, 0.9, {{"capacity", 0.8}}}});
+  table.columns[7].info.traits = {};
+  EXPECT_THAT(Asked(table).verdicts(), ElementsAre("baseline", "saturated"));
+  EXPECT_THAT(Asked(table).best(), ElementsAre("a"));
+  EXPECT_THAT(Asked(table, {.baseline = {{"b"}}}).verdicts(), ElementsAre("none", "saturated"));
+}
+
 TEST(Compare, WithholdsTheWaitsOfASaturatedPolicyAndRatiosToIt) {
   const RunTable table = made_runs({{"fifo", base_waits, 0.9, {{"capacity", 0.8}}}, {"easy", half_waits, 0.9}});
   const Asked asked(table);

@@ -25,11 +25,13 @@ inline RunTable made_runs(const std::vector<MadeCell>& cells, const std::string&
                              {{"policy_resolved"}},
                              {{"policy", Role::axis}},
                              {{.name = "load", .role = Role::axis, .key = "workload.load"}},
-                             {{"wait_mean", Role::metric, "s", "", "lower"}},
+                             {{"wait_mean", Role::metric, "s", "", "lower", "", {.grows_with_backlog = true}}},
                              {{"saturated"}},
                              {{"capacity"}},
                              {{"jobs", Role::metric, "jobs", "", "neither"}},
                              {{"jobs_rejected", Role::metric, "jobs", "", "lower"}},
+                             {{"jobs_killed", Role::metric, "jobs", "", "lower", "", {.guarded_modes = {"sample"}}}},
+                             {{"wait_max", Role::metric, "s", "", "lower", "", {.guarded_modes = {"sample"}}}},
                              {{"invented_estimates", Role::metric, "share", "", "neither"}}}};
   std::vector<Column>& columns = table.columns;
   for (std::size_t number = 0; number < cells.size(); ++number) {

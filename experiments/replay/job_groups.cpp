@@ -1,0 +1,50 @@
+#include "experiments/replay/job_groups.hpp"
+
+#include <vector>
+
+#include "engine/metrics/job_metrics.hpp"
+#include "engine/simulation/observer.hpp"
+
+namespace farm::experiments {
+namespace {
+
+class FinalStateReader final : public Observer {
+ public:
+  explicit FinalStateReader(const std::function<void(const RunState&)>& read) : read_(read) {}
+
+  bool needs_node_names() const override { return false; }
+  void report(const RunState& state, RunOutput& /*output*/) override { read_(state); }
+
+ private:
+  const std::function<void(const RunState&)>& read_;
+};
+
+}  // namespace
+
+void read_final_state(const Replay& replay, const std::function<void(const RunState&)>& read) {
+  FinalStateReader reader(read);
+  replay.run({&reader});
+}
+
+std::map<std::string, RunOutput> metrics_by_group(const RunState& state, const GroupOf& group_of) {
+  std::map<std::string_view, std::vector<JobId>> groups;
+  for (JobId id = 0; id < state.job_count(); ++id) {
+    if (const auto group = group_of(id); group && state.job(id).measured) groups[*group].push_back(id);
+  }
+  std::map<std::string, RunOutput> outputs;
+  for (const auto& [name, ids] : groups) {
+    JobMetrics metrics(state, ids.size());
+    for (const JobId id : ids) {
+      const JobState& last = state.states[id];
+      if (last.phase == Phase::rejected) {
+        metrics.add_rejected();
+      } else {
+        metrics.add({state.job(id), state.wait_of(id), last.ran, last.phase == Phase::killed});
+      }
+    }
+    metrics.report(outputs[std::string(name)]);
+  }
+  return outputs;
+}
+
+}  // namespace farm::experiments

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/simulation/run_state.hpp"
+#include "experiments/replay/replayer.hpp"
+
+// Figures that a results file lacks, from replays.
+namespace farm::experiments {
+
+/// Lets `read` see a run as it ends. Throws InputError unless that is the stored run.
+void read_final_state(const Replay& replay, const std::function<void(const RunState&)>& read);
+
+/// The name of a job's group, such as its user, or nothing to leave it out.
+using GroupOf = std::function<std::optional<std::string_view>(JobId)>;
+
+/// The waits, completion times and counts of each group of a finished run's measured jobs.
+std::map<std::string, RunOutput> metrics_by_group(const RunState& state, const GroupOf& group_of);
+
+}  // namespace farm::experiments
