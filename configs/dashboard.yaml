@@ -48,6 +48,7 @@ sources:
     duration: {exponential: 2h}
 workload:
   jobs: 30000
+  measured_on: any                # Each source's run times are those on its own pool.
   mix: {pretraining: 1.1, research: 9, vision: 3.2, serving: 4.5, notebooks: 7, npu-serving: 2.7, npu-batch: 4.5}
 sweep:
   workload.rate: [26, 29, 32]     # Jobs an hour.

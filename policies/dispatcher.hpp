@@ -30,6 +30,7 @@ class Dispatcher {
   Order& order() const { return order_; }
   std::span<const Gate* const> gates() const { return gates_; }
   bool preempts() const { return preemption_ != nullptr; }
+  bool always_reclaims() const { return preempts() && preemption_->always_reclaims(); }
 
   /// The answer of the first gate that is not open.
   Passage passage(JobId job) const {

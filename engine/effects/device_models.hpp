@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,7 @@ struct DeviceModel {
   double idle_watts = 0;
   double max_watts = 0;
   double speed = 0;                            ///< Only ratios matter; a V100 has 1.
+  std::optional<int> mig_slices;               ///< Compute slices: 4 or 7, or 0 without MIG. Unset if not known.
   std::map<std::string, double> class_speeds;  ///< In place of `speed`, for jobs of these classes.
 
   double speed_for(const std::string& job_class) const;

@@ -17,7 +17,7 @@ std::vector<std::unique_ptr<Effect>> make_effects(const RunState& state) {
   const ScenarioSettings& settings = state.scenario.settings();
   const bool has_clock = state.has_clock();
   if (Repartitioning::is_needed(state.cluster)) effects.push_back(std::make_unique<Repartitioning>(state));
-  if (settings.workload.estimates != Estimates::given) effects.push_back(make_predicted_estimates(state));
+  add_estimate_effects(state, effects);
   if (settings.tenants.has_quotas()) effects.push_back(std::make_unique<Quotas>(state));
   if (!settings.tenants.qos.empty()) effects.push_back(std::make_unique<Qos>(state));
   if (!settings.tenants.projects.empty() && has_clock) effects.push_back(std::make_unique<ProjectMeter>(state));

@@ -10,11 +10,10 @@
 namespace farm {
 namespace {
 
-/// Finds the nodes that outages name.
+/// Finds the nodes that outages name by their written numbers.
 class OutageNodes {
  public:
-  explicit OutageNodes(const Cluster& cluster) : all_(cluster.node_count()) {
-    std::iota(all_.begin(), all_.end(), 0);
+  explicit OutageNodes(const Cluster& cluster) : all_(cluster.in_written_order()) {
     for (const NodeId node : all_) by_group_[cluster.groups()[cluster.group_id(node)].name].push_back(node);
   }
 

@@ -1,10 +1,12 @@
 #include "engine/effects/predicted_estimates.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 #include <vector>
 
 #include "engine/simulation/scenario.hpp"
+#include "engine/workload/estimates.hpp"
 
 namespace farm {
 namespace {
@@ -16,8 +18,35 @@ class BlindEstimates final : public Effect {
   void on_submit(JobId /*id*/, Job& job) override { job.estimate = blind_estimate; }
 };
 
-/// Predicts the mean run time of the last two like jobs that have ended, after Tsafrir, Etsion and Feitelson (2007).
-/// Like jobs are the user's with the same request; failing that the user's, and failing that anyone's.
+class ExactEstimates final : public Effect {
+ public:
+  explicit ExactEstimates(const RunState& state) : state_(state) {}
+
+ private:
+  bool needs_node_names() const override { return false; }
+  void on_submit(JobId id, Job& job) override { job.estimate = state_.job(id).duration; }
+
+  const RunState& state_;
+};
+
+/// Multiplies each estimate by a log-uniform factor from 1 / `noise` to `noise`.
+class NoisyEstimates final : public Effect {
+ public:
+  NoisyEstimates(const RunState& state, double noise) : factors_(state.job_count()) {
+    Random random(state.seed, "estimate noise");
+    // Last to first, since warm starts differ in length from one load to another.
+    for (JobId job = state.job_count(); job-- > 0;) factors_[job] = std::pow(noise, 2 * random.uniform() - 1);
+  }
+
+ private:
+  bool needs_node_names() const override { return false; }
+  void on_submit(JobId id, Job& job) override { job.estimate = to_span(to_seconds(job.estimate) * factors_[id]); }
+
+  std::vector<double> factors_;
+};
+
+/// Predicts the mean time that the last two like jobs to end held their GPUs, after Tsafrir, Etsion and Feitelson
+/// (2007). Like jobs are the user's with the same request; failing that the user's, and failing that anyone's.
 class HistoryEstimates final : public Effect {
  public:
   explicit HistoryEstimates(const RunState& state)
@@ -46,10 +75,10 @@ class HistoryEstimates final : public Effect {
   }
 
   void on_stop(const Running& running, StopReason reason) override {
-    const Submission& job = state_.job(running.job);
+    const Job& job = state_.job(running.job);
     if (!is_final(reason)) return;
     for (LastTwo* like : {&anyones_, &by_user_[job.user], &same_request(job)}) {
-      like->add(std::min(job.duration, job.limit));
+      like->add(state_.states[running.job].ran);
     }
   }
 
@@ -61,9 +90,15 @@ class HistoryEstimates final : public Effect {
 
 }  // namespace
 
-std::unique_ptr<Effect> make_predicted_estimates(const RunState& state) {
-  if (state.scenario.settings().workload.estimates == Estimates::none) return std::make_unique<BlindEstimates>();
-  return std::make_unique<HistoryEstimates>(state);
+void add_estimate_effects(const RunState& state, std::vector<std::unique_ptr<Effect>>& effects) {
+  const WorkloadSettings& workload = state.scenario.settings().workload;
+  switch (workload.estimates) {
+    case Estimates::given: break;
+    case Estimates::history: effects.push_back(std::make_unique<HistoryEstimates>(state)); break;
+    case Estimates::none: effects.push_back(std::make_unique<BlindEstimates>()); break;
+    case Estimates::exact: effects.push_back(std::make_unique<ExactEstimates>(state)); break;
+  }
+  if (workload.estimate_noise > 1) effects.push_back(std::make_unique<NoisyEstimates>(state, workload.estimate_noise));
 }
 
 }  // namespace farm

@@ -31,7 +31,7 @@ class QuotaLedger {
   bool admits(NameId project, Milli gpus) const {
     const Account& account = accounts_[project];
     return account.held + gpus <= account.ceiling &&
-           account.drawn_with(gpus) - account.drawn_with(0) <= pools_[account.cohort];
+           account.drawn_with(gpus) - account.drawn_with(0) <= std::max<Milli>(pools_[account.cohort], 0);
   }
   /// Whether it has a quota that would cover that much more.
   bool is_within_quota(NameId project, Milli gpus) const {
@@ -39,6 +39,12 @@ class QuotaLedger {
   }
   bool is_larger_than_quota(NameId project, Milli gpus) const {
     return accounts_[project].quota != no_quota && gpus > accounts_[project].quota;
+  }
+  /// Whether it has a quota that would cover that much if it held nothing else.
+  bool could_cover(NameId project, Milli gpus) const { return gpus <= accounts_[project].quota; }
+  /// Counts as held what a waiting job needs, up to its project's borrowing limit. This may overdraw the cohort.
+  void reserve(NameId project, Milli gpus) {
+    add(project, std::min(gpus, accounts_[project].ceiling - accounts_[project].held));
   }
   bool has_borrowers() const { return borrowers_ > 0; }
   /// Whether the second project holds GPUs that the first may ask back: above its quota in the same cohort, or with no

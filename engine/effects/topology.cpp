@@ -7,19 +7,13 @@
 namespace farm {
 namespace {
 
-/// The bounds that cut `total` things into runs of these sizes, the last of which repeats.
-std::vector<int> bounds_of_runs(const std::vector<int>& sizes, int total) {
-  std::vector<int> bounds{0};
-  while (bounds.back() < total) {
-    const int size = sizes.empty() ? total : sizes[std::min(bounds.size(), sizes.size()) - 1];
-    bounds.push_back(std::min(total, bounds.back() + size));
+/// Where the domains lie in this run's node order, which keeps the nodes of each together.
+Domains as_ordered(const Domains& written, const Cluster& cluster) {
+  std::vector<NodeId> bounds{0};
+  while (bounds.back() < cluster.node_count()) {
+    const int domain = written.of(cluster.written_number(bounds.back()));
+    bounds.push_back(bounds.back() + written.end(domain) - written.first(domain));
   }
-  return bounds;
-}
-
-Domains groups_of_racks(const Domains& racks, const std::vector<int>& racks_per_group) {
-  std::vector<NodeId> bounds = bounds_of_runs(racks_per_group, racks.count());
-  for (NodeId& bound : bounds) bound = racks.first(bound);
   return Domains(std::move(bounds));
 }
 
@@ -36,11 +30,32 @@ Domains::Domains(std::vector<NodeId> bounds) : bounds_(std::move(bounds)) {
   for (int domain = 0; domain < count(); ++domain) largest_ = std::max(largest_, end(domain) - first(domain));
 }
 
+Domains Domains::of_sizes(const std::vector<int>& sizes, int total) {
+  std::vector<NodeId> bounds{0};
+  while (bounds.back() < total) {
+    const int size = sizes.empty() ? total : sizes[std::min(bounds.size(), sizes.size()) - 1];
+    bounds.push_back(std::min(total, bounds.back() + size));
+  }
+  return Domains(std::move(bounds));
+}
+
+Domains written_racks(const TopologySettings& settings, NodeId nodes) {
+  return Domains::of_sizes(settings.nodes_per_rack, nodes);
+}
+
+Domains written_switch_groups(const TopologySettings& settings, NodeId nodes) {
+  const Domains racks = written_racks(settings, nodes);
+  const Domains groups = Domains::of_sizes(settings.racks_per_group, racks.count());
+  std::vector<NodeId> bounds{0};
+  for (int group = 0; group < groups.count(); ++group) bounds.push_back(racks.first(groups.end(group)));
+  return Domains(std::move(bounds));
+}
+
 Topology::Topology(const RunState& state)
     : state_(state),
       settings_(state.scenario.settings().hardware.topology.value()),
-      racks_(bounds_of_runs(settings_.nodes_per_rack, state.cluster.node_count())),
-      groups_(groups_of_racks(racks_, settings_.racks_per_group)) {}
+      racks_(as_ordered(written_racks(settings_, state.cluster.node_count()), state.cluster)),
+      groups_(as_ordered(written_switch_groups(settings_, state.cluster.node_count()), state.cluster)) {}
 
 Reach Topology::reach_of(const Allocation& allocation) const {
   NodeId low = most_nodes;

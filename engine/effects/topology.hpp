@@ -16,6 +16,8 @@ class Domains {
  public:
   /// The first node of each, rising from 0, and then the number of nodes.
   explicit Domains(std::vector<NodeId> bounds);
+  /// Runs of these sizes, the last of which repeats; without sizes, one run.
+  static Domains of_sizes(const std::vector<int>& sizes, int total);
 
   int count() const { return static_cast<int>(bounds_.size()) - 1; }
   int of(NodeId node) const {
@@ -30,6 +32,10 @@ class Domains {
   std::vector<NodeId> bounds_;
   int largest_ = 0;
 };
+
+/// By the nodes' written numbers.
+Domains written_racks(const TopologySettings& settings, NodeId nodes);
+Domains written_switch_groups(const TopologySettings& settings, NodeId nodes);
 
 /// Racks and switch groups. A job's run time is that of its closest possible placement, and is multiplied by one
 /// slowdown for each step that it reaches further.

@@ -8,6 +8,7 @@
 #include <limits>
 #include <set>
 
+#include "engine/simulation/node_order.hpp"
 #include "engine/simulation/run_state.hpp"
 #include "engine/simulation/scenario.hpp"
 
@@ -83,7 +84,8 @@ constexpr std::array<Field<std::string>, 6> texts{{
      [](const RunState& run, JobId job) { return run.shape_of(job).request.pool; }},
 }};
 
-constexpr Quantity nodes{"nodes", "", Better::neither, "The nodes of its last attempt, numbered from 0, as in 2-4,7"};
+constexpr Quantity nodes{"nodes", "", Better::neither,
+                         "The nodes of its last attempt, numbered from 0 as the spec lists them, as in 2-4,7"};
 constexpr Quantity model{"model", "", Better::neither, "The GPU models of those nodes, joined by commas"};
 
 std::string node_ranges(Allocation allocation) {
@@ -124,7 +126,7 @@ void JobRecords::report(const RunState& state, RunOutput& output) {
   JobColumn nodes{&record::nodes};
   JobColumn models{&record::model};
   for (const Allocation& allocation : last_allocations_) {
-    nodes.texts.push_back(record::node_ranges(allocation));
+    nodes.texts.push_back(record::node_ranges(with_written_numbers(allocation, state.cluster)));
     models.texts.push_back(record::model_list(allocation, state.cluster));
   }
   output.jobs.push_back(std::move(nodes));

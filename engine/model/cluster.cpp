@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "engine/model/errors.hpp"
@@ -34,21 +36,33 @@ void check_size(const std::vector<NodeGroup>& groups) {
 
 }  // namespace
 
-Cluster::Cluster(std::vector<NodeGroup> groups) : groups_(std::move(groups)) {
+Cluster::Cluster(std::vector<NodeGroup> groups, bool sorts_types) : groups_(std::move(groups)) {
   check_size(groups_);
   std::map<NodeType, TypeId> ids;
+  for (const NodeGroup& group : groups_) {
+    if (group.count > 0 && ids.emplace(group.type, 0).second) types_.push_back(group.type);
+  }
+  if (sorts_types) {
+    std::ranges::sort(types_, {}, [](const NodeType& type) { return std::tie(type.accelerator, type); });
+  }
+  for (TypeId id = 0; id < std::ssize(types_); ++id) ids[types_[id]] = id;
+  counts_.resize(types_.size());
   for (int index = 0; index < std::ssize(groups_); ++index) {
     const NodeGroup& group = groups_[index];
     if (group.count == 0) continue;
-    const auto [entry, is_new] = ids.emplace(group.type, static_cast<TypeId>(types_.size()));
-    if (is_new) {
-      types_.push_back(group.type);
-      counts_.push_back(0);
+    const TypeId type = ids[group.type];
+    counts_[type] += group.count;
+    for (int left = group.count; left > 0; --left) {
+      nodes_.push_back({.type = type, .group = index, .written_number = node_count()});
     }
-    counts_[entry->second] += group.count;
-    nodes_.insert(nodes_.end(), group.count, {.type = entry->second, .group = index});
   }
   number_devices();
+}
+
+std::vector<NodeId> Cluster::in_written_order() const {
+  std::vector<NodeId> nodes(nodes_.size());
+  for (NodeId node = 0; node < node_count(); ++node) nodes[written_number(node)] = node;
+  return nodes;
 }
 
 Cluster Cluster::reordered(std::span<const NodeId> order) const {

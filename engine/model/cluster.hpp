@@ -46,8 +46,9 @@ using DeviceId = std::int32_t;  ///< A GPU's number in the whole cluster, node b
 /// The nodes of a run, numbered in the order of their groups.
 class Cluster {
  public:
-  /// Throws InputError if there are no GPUs, or more nodes or GPUs than the limits above.
-  explicit Cluster(std::vector<NodeGroup> groups);
+  /// Throws InputError if there are no GPUs, or more nodes or GPUs than the limits above. Types are numbered as
+  /// they first appear, or with `sorts_types` in an order that does not depend on that of the groups, GPUs first.
+  explicit Cluster(std::vector<NodeGroup> groups, bool sorts_types = false);
 
   /// The same nodes, types and groups, with node `order[i]` in place i.
   Cluster reordered(std::span<const NodeId> order) const;
@@ -64,6 +65,10 @@ class Cluster {
   const NodeType& type_of(NodeId node) const { return types_[type_id(node)]; }
   int group_id(NodeId node) const { return nodes_[node].group; }
   DeviceId first_device(NodeId node) const { return nodes_[node].first_device; }
+  /// The node's number in the order of the groups, by which users know it however the nodes are reordered.
+  NodeId written_number(NodeId node) const { return nodes_[node].written_number; }
+  /// The nodes by their written numbers.
+  std::vector<NodeId> in_written_order() const;
 
   /// Consecutive nodes of one type.
   struct Stretch {
@@ -79,6 +84,7 @@ class Cluster {
     TypeId type;
     int group;
     DeviceId first_device;
+    NodeId written_number;
   };
 
   void number_devices();

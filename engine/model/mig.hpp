@@ -5,13 +5,15 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "engine/model/units.hpp"
 
 // NVIDIA's Multi-Instance GPU, as on the A100 and H100: 7 compute slices and 8 memory slices. An instance takes
-// adjacent memory slices from a legal start, and the starts are such that compute never runs out first.
+// adjacent memory slices from a legal start, and the starts are such that compute never runs out first. The A30
+// has 4 of each, and each of its memory slices counts as two here.
 namespace farm {
 
 /// A mask of a GPU's memory slices.
@@ -48,9 +50,10 @@ struct MigSlots {
 struct MigProfile {
   int compute;
   MigSlots slots;
+  int compute_of_gpu = mig_compute_slices;
 
   /// Of the GPU, which is its share of the compute slices.
-  int share() const { return static_cast<int>(compute * one_gpu / mig_compute_slices); }
+  int share() const { return static_cast<int>(compute * one_gpu / compute_of_gpu); }
   MiB memory_of(MiB gpu_memory) const { return gpu_memory * slots.width / mig_memory_slices; }
 };
 
@@ -62,16 +65,25 @@ inline constexpr std::array<MigProfile, 6> mig_profiles{{{1, {0b0111'1111, 1}},
                                                          {4, {0b0000'0001, 4}},
                                                          {7, {0b0000'0001, 8}}}};
 
+inline constexpr std::array<MigProfile, 3> four_slice_mig_profiles{
+    {{1, {0b0101'0101, 2}, 4}, {2, {0b0001'0001, 4}, 4}, {4, {0b0000'0001, 8}, 4}}};
+
+/// Those of a GPU with 4 or 7 compute slices.
+inline std::span<const MigProfile> mig_profiles_of(int compute_slices) {
+  return compute_slices == mig_compute_slices ? std::span<const MigProfile>(mig_profiles) : four_slice_mig_profiles;
+}
+
 /// The instances of one GPU: by profile, a mask of their starts.
 using MigLayout = std::array<Slices, mig_profiles.size()>;
 
 /// Every legal layout, the empty one included.
-std::vector<MigLayout> mig_layouts();
+std::vector<MigLayout> mig_layouts(int compute_slices = mig_compute_slices);
 
 /// How the GPUs of a node are partitioned.
 struct Mig {
   std::optional<MigLayout> fixed;  ///< Without one, instances are made as jobs need them.
   SimTime change_time{};           ///< What a job waits if its instance must be made, or its whole GPU cleared.
+  int compute_slices = mig_compute_slices;
 
   /// The smallest profile on offer with that share and memory, with the starts on offer.
   std::optional<MigProfile> profile_for(int share, MiB memory, MiB gpu_memory) const;
@@ -92,6 +104,6 @@ inline constexpr std::string_view mig_profile_advice =
 
 /// The layout, on a GPU with that much memory, of profiles joined by "+", each with an optional count: "3g.40gb +
 /// 4x1g.10gb". Throws InputError, without a place, for an unknown profile or instances that no layout holds.
-MigLayout parse_mig_layout(std::string_view text, MiB gpu_memory);
+MigLayout parse_mig_layout(std::string_view text, MiB gpu_memory, int compute_slices = mig_compute_slices);
 
 }  // namespace farm

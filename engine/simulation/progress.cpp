@@ -12,7 +12,10 @@ void Progress::advance(SimTime now) {
   pause_ -= paused;
   time -= paused;
   if (pause_ > SimTime{}) return;
-  if (saving_) saved_ = done_;
+  if (saving_) {
+    saved_ = done_;
+    saved_at_ = now - time;
+  }
   saving_ = false;
 
   const auto [interval, cost] = checkpoints_;
@@ -29,8 +32,10 @@ void Progress::advance(SimTime now) {
   if (time < cost) {
     pause_ = cost - time;
     saving_ = true;
+    if (cycles > 0) saved_at_ = now - time - time_for(interval);
   } else {
     saved_ = done_;
+    saved_at_ = now - (time - cost);
     work_for(time - cost);
   }
 }
@@ -38,6 +43,7 @@ void Progress::advance(SimTime now) {
 void Progress::roll_back() {
   done_ = saved_;
   if (saving_) pause_ = {};
+  saved_at_ = since_ + pause_;
   saving_ = false;
 }
 

@@ -17,12 +17,22 @@ class Progress {
   Progress() = default;
   /// Starts at full speed with `done` of `work` saved, after a pause.
   Progress(SimTime now, SimTime work, SimTime done, SimTime pause)
-      : since_(now), work_(work), done_(done), saved_(done), pause_(pause) {}
+      : since_(now),
+        work_(work),
+        done_(done),
+        saved_(done),
+        pause_(pause),
+        ready_at_(now + pause),
+        saved_at_(now + pause) {}
 
   /// The figures below are as of the last call to this.
   void advance(SimTime now);
   SimTime done() const { return done_; }
   SimTime unsaved() const { return done_ - saved_; }
+  /// The time that going back to the last save would waste.
+  SimTime unsaved_time() const { return max_time(since_ - saved_at_, SimTime{}); }
+  /// When it begins to work, after its restart and any start at speed 0; `never` while that lasts.
+  SimTime ready_at() const { return ready_at_; }
   /// What is left of a restart or a save.
   SimTime pause() const { return pause_; }
   double speed() const { return speed_; }
@@ -31,7 +41,10 @@ class Progress {
     return speed_ == 1 && checkpoints_.interval == SimTime{} ? since_ + pause_ + work_ - done_ : slowed_finish();
   }
 
-  void set_speed(double speed) { speed_ = speed; }
+  void set_speed(double speed) {
+    speed_ = speed;
+    if (ready_at_ >= since_) ready_at_ = speed > 0 ? since_ + pause_ : never;
+  }
   /// Only while nothing is unsaved.
   void set_checkpoints(const Checkpoints& checkpoints) { checkpoints_ = checkpoints; }
   /// Goes back to the last save, dropping one that is under way.
@@ -47,6 +60,8 @@ class Progress {
   SimTime done_{};
   SimTime saved_{};
   SimTime pause_{};
+  SimTime ready_at_{};
+  SimTime saved_at_{};  ///< When the last save or restart ended, or this restart will.
   Checkpoints checkpoints_;
   double speed_ = 1;
   bool saving_ = false;

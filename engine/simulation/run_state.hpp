@@ -36,7 +36,7 @@ struct Lifetime {
 struct Leftover {
   SimTime done{};
   SimTime pause{};
-  SimTime excused{};  ///< Restarts and lost work so far, which do not count against its time limit.
+  SimTime excused{};  ///< Time spent on restarts and lost work, which does not count against its time limit.
 };
 
 /// All that is true of a run at one moment. Observers and effects read it; policies see it through a View.

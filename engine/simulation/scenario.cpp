@@ -11,7 +11,9 @@
 namespace farm {
 
 Scenario::Scenario(ScenarioSettings settings)
-    : settings_(std::move(settings)), cluster_(settings_.nodes), workload_(settings_.workload, cluster_) {
+    : settings_(std::move(settings)),
+      cluster_(settings_.nodes, settings_.shuffle_nodes),
+      workload_(settings_.workload, cluster_) {
   for (const NodeType& type : cluster_.types()) settings_.largest_node = std::max(settings_.largest_node, type.gpus);
   const Weighting weighting = workload_.mode() == Mode::fill ? Weighting::by_jobs : Weighting::by_gpu_time;
   const MainDevices devices(cluster_);

@@ -2,25 +2,15 @@
 
 #include <xxhash.h>
 
-#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "engine/metrics/meters.hpp"
+#include "engine/simulation/node_order.hpp"
 #include "engine/simulation/scenario.hpp"
 #include "engine/simulation/simulation.hpp"
 
 namespace farm {
-namespace {
-
-Cluster shuffled(const Cluster& cluster, Seed seed) {
-  std::vector<NodeId> order(cluster.node_count());
-  std::iota(order.begin(), order.end(), 0);
-  Random(seed, "node order").shuffle(std::span(order));
-  return cluster.reordered(order);
-}
-
-}  // namespace
 
 RunOutput simulate(const Scenario& scenario, const PolicyFactory& make_policy, const RunOptions& options) {
   return simulate(scenario, scenario.workload().draw(options.seed), make_policy, options);
@@ -29,7 +19,7 @@ RunOutput simulate(const Scenario& scenario, const PolicyFactory& make_policy, c
 RunOutput simulate(const Scenario& scenario, JobList jobs, const PolicyFactory& make_policy,
                    const RunOptions& options) {
   std::optional<Cluster> reordered;
-  if (scenario.settings().shuffle_nodes) reordered = shuffled(scenario.cluster(), options.seed);
+  if (scenario.settings().shuffle_nodes) reordered = shuffled_cluster(scenario, options.seed);
   RunState state(scenario, reordered ? *reordered : scenario.cluster(), std::move(jobs), options.seed);
 
   const Meters meters(state, options.record_jobs);

@@ -95,7 +95,7 @@ void Stays::stop(int slot, const StopCost& cost, StopReason reason) {
   }
   state_.leftovers.resize(state_.job_count());
   state_.leftovers[job] = {progress.done(), cost.restart + (cost.loses_unsaved ? SimTime{} : progress.pause()),
-                           state_.leftovers[job].excused + cost.restart + lost};
+                           state_.leftovers[job].excused + cost.restart};
   state_.states[job].phase = Phase::waiting;
   release(state_.slots[slot], reason);
 }
@@ -115,6 +115,8 @@ void Stays::roll_back(int slot) {
   Progress& progress = state_.progress[slot];
   progress.advance(state_.now);
   audience_.tell_observers([&](auto& observer) { observer.on_work_lost(state_.slots[slot], progress.unsaved()); });
+  state_.leftovers.resize(state_.job_count());
+  state_.leftovers[state_.slots[slot].job].excused += progress.unsaved_time();
   progress.roll_back();
   refresh_speed(slot);
 }

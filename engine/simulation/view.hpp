@@ -56,6 +56,11 @@ class View {
   SimTime time_run(JobId id) const {
     return state_->states[id].ran + (is_running(id) ? now() - running(id).start : SimTime{});
   }
+  /// How long a running job spends on restarting and fetching its data before it works. Longer than any run while it
+  /// still fetches.
+  SimTime startup_time(const Running& running) const {
+    return state_->progress[running.slot].ready_at() - running.start;
+  }
   /// How long a job that is not running is expected to hold GPUs once it starts; always positive.
   SimTime time_needed(JobId id) const { return state_->time_needed(id); }
 

@@ -13,6 +13,7 @@ void check_ranges(const WorkloadSettings& settings) {
   require_within(static_cast<double>(settings.jobs), 1, most_jobs, "workload.jobs");
   require_within(settings.warmup, 0, 0.99, "workload.warmup");
   require_within(settings.estimate_error, 1, 1e6, "workload.estimate_error");
+  require_within(settings.estimate_noise, 1, 1e6, "workload.estimate_noise");
   require_within(to_seconds(settings.jitter), 0, to_seconds(longest_time), "workload.jitter");
   if (settings.load) require_positive(*settings.load, "workload.load");
   if (settings.rate) require_positive(*settings.rate, "workload.rate");

@@ -21,9 +21,9 @@ inline constexpr std::array<const char*, 4> mode_names{"sample", "replay", "batc
 enum class MixBy : std::uint8_t { jobs, gpu_time };
 /// What becomes of jobs with no GPU in timed modes.
 enum class CpuJobs : std::uint8_t { skip, background, measure };
-/// What policies are told of run times: the jobs' own or invented estimates, predictions from finished jobs, or
-/// nothing.
-enum class Estimates : std::uint8_t { given, history, none };
+/// What policies are told of run times: the jobs' own or invented estimates, predictions from finished jobs,
+/// nothing, or the truth.
+enum class Estimates : std::uint8_t { given, history, none, exact };
 
 struct MixEntry {
   std::string name;  ///< Keys its random streams, and names it in messages as `sources.<name>`.
@@ -53,6 +53,7 @@ struct WorkloadSettings {
   CpuJobs cpu_jobs = CpuJobs::skip;
   Estimates estimates = Estimates::given;
   double estimate_error = 10;  ///< A missing estimate is the run time times a log-uniform factor from 1 to this.
+  double estimate_noise = 1;   ///< Every estimate is multiplied by a log-uniform factor from 1 / this to this.
 };
 
 /// Throws InputError, with the spec key at fault, for a value out of range or keys that do not go together.

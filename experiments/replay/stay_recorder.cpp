@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "engine/simulation/node_order.hpp"
 #include "engine/simulation/run_state.hpp"
 #include "engine/simulation/scenario.hpp"
 
@@ -30,7 +31,7 @@ void StayRecorder::on_begin(const RunState& state) {
   schedule_.has_owners = state.scenario.settings().grid != nullptr;
   stay_of_job_.resize(state.job_count());
   schedule_.start = schedule_.window_start = schedule_.window_end = state.now.count();
-  for (const auto& [first, count, id] : state.cluster.stretches()) {
+  for (const auto& [first, count, id] : state.scenario.cluster().stretches()) {
     const NodeType& type = state.cluster.types()[id];
     schedule_.nodes.push_back(
         {first, count, type.gpus, type.accelerator == Accelerator::npu, type.model, type.cluster, type.pools});
@@ -40,7 +41,7 @@ void StayRecorder::on_begin(const RunState& state) {
 int StayRecorder::open_stay(JobId job, std::span<const Piece> pieces) {
   const int stay = static_cast<int>(schedule_.stays.size());
   schedule_.stays.push_back({.job = job, .from = state_->now.count()});
-  for (const Piece& piece : pieces) {
+  for (const Piece& piece : with_written_numbers(pieces, state_->cluster)) {
     if (piece.whole || piece.devices == 0) {
       schedule_.holds.push_back({stay, piece.node, piece.nodes, 0, piece.device_count, piece.share});
       continue;

@@ -115,7 +115,7 @@ class Expansion {
     if (is_new) known->second = build(spec, choice);
     Cell common{.scenario = built_.size(), .expected_load = known->second.expected_load};
     read_run_keys(spec, known->second.windows, common);
-    built_.push_back({spec, known->second.gpus});
+    built_.push_back({spec, known->second.gpus, known->second.unrated});
 
     if (common.seed != Cell{}.seed) lines.push_back(fmt::format("seed = {}", common.seed));
     lines.emplace_back("policy = ");
@@ -160,6 +160,7 @@ class Expansion {
     std::int64_t gpus = 0;
     std::optional<int> windows;
     double expected_load = 0;
+    UnratedModels unrated;
   };
 
   Facts build(const Value& spec, const ScenarioChoice& choice) {
@@ -176,7 +177,8 @@ class Expansion {
       for (const std::string& note : notes_on_rejections(scenario)) add_note(note);
       if (const auto note = note_on_unusable_nodes(scenario)) ++unusable_nodes_[*note];
       return {scenario.cluster().device_count(), scenario.workload().window_count(),
-              scenario.workload().expected_load()};
+              scenario.workload().expected_load(),
+              unrated_models(scenario, static_cast<bool>(spec["workload"]["measured_on"]))};
     } catch (const InputError& error) {
       throw placed(error, spec, choice);
     }

@@ -6,6 +6,7 @@
 
 #include "engine/simulation/scenario.hpp"
 #include "experiments/spec/inputs.hpp"
+#include "experiments/spec/keys/model_mix.hpp"
 #include "experiments/spec/type.hpp"
 
 namespace farm::experiments {
@@ -14,6 +15,7 @@ namespace farm::experiments {
 struct BuiltScenario {
   Value spec;
   std::int64_t gpus = 0;
+  UnratedModels unrated;
 };
 
 /// A part of the spec: its keys, and what they mean for a scenario. A new one is a file in keys/ and a row in

@@ -9,7 +9,10 @@ namespace farm::policies {
 namespace {
 
 /// Kueue's cycle, with a project for each ClusterQueue: each offers its first job, and those that need not borrow go
-/// before those that must. Nothing is reserved, and no estimate is used.
+/// before those that must. No estimate is used.
+///
+/// A first job that cannot start keeps its quota from the jobs after it, unless it could reclaim that later. Kueue does
+/// so for one cycle, and only a strict queue offers the same job in the next.
 class Cohort final : public Admission {
  public:
   Cohort(const View& view, const Options& options)
@@ -21,17 +24,46 @@ class Cohort final : public Admission {
   bool needs_node_names() const override { return false; }
 
   void admit(Dispatcher& dispatcher) override {
-    dispatcher.repeat_after_stops([&] {
-      turns_.open(is_strict_ || dispatcher.preempts() ? unlimited : dispatcher.view().space().free_gpus());
-      while (const Waiting next = next_in_turn(dispatcher.view())) {
-        if (dispatcher.try_start_through_gates(next.job)) continue;
-        if (dispatcher.passage(next.job) == Passage::closed_to_longer && !is_strict_) {
-          turns_.close_longer(next);
-        } else {
-          is_strict_ ? turns_.close_project(next) : turns_.close_lane(next);
-        }
+    dispatcher.repeat_after_stops([&] { pass(dispatcher); });
+  }
+
+  void pass(Dispatcher& dispatcher) {
+    const View& view = dispatcher.view();
+    const bool reserves = is_strict_ && quotas_ != nullptr && !dispatcher.always_reclaims();
+    reserver_ = no_job;
+    // A job that is too large to start is still its project's first, and so decides when the others get their turn.
+    turns_.open();
+    while (dispatcher.preempts() || view.queue().least_gpus() <= view.space().free_gpus()) {
+      const Waiting next = next_in_turn(view);
+      if (!next) break;
+      if (try_start(dispatcher, next.job)) continue;
+      if (reserves) reserve(view, next.job);
+      if (is_strict_) {
+        turns_.close_project(next);
+      } else if (dispatcher.passage(next.job) == Passage::closed_to_longer) {
+        turns_.close_longer(next);
+      } else {
+        turns_.close_lane(next);
       }
-    });
+    }
+  }
+
+  bool try_start(Dispatcher& dispatcher, JobId job) {
+    if (reserver_ == no_job) return dispatcher.try_start_through_gates(job);
+    const NameId project = dispatcher.view().job(job).project;
+    if (!with_reserved_.admits(project, quotas_->charge(job)) || !dispatcher.try_start_through_gates(job)) return false;
+    with_reserved_.add(project, quotas_->charge(job));
+    return true;
+  }
+
+  void reserve(const View& view, JobId job) {
+    const NameId project = view.job(job).project;
+    if (!quotas_->ledger().could_cover(project, quotas_->charge(job))) return;
+    if (reserver_ == no_job) {
+      with_reserved_ = quotas_->ledger();
+      reserver_ = job;
+    }
+    with_reserved_.reserve(project, quotas_->charge(job));
   }
 
   Waiting next_in_turn(const View& view) {
@@ -43,16 +75,19 @@ class Cohort final : public Admission {
 
   WaitReason why_waiting(Dispatcher& dispatcher, JobId job) override {
     const View& view = dispatcher.view();
-    turns_.open(unlimited);
+    turns_.open();
     const auto is_alongside = [&](JobId head) {
       return quotas_ == nullptr || view.job(head).project == view.job(job).project;
     };
-    return {"behind", turns_.next(is_alongside).job};
+    const JobId head = turns_.next(is_alongside).job;
+    return {"behind", head == job && reserver_ != no_job ? reserver_ : head};
   }
 
   const Quotas* quotas_;
   bool is_strict_;
   ProjectTurns turns_;
+  JobId reserver_ = no_job;    ///< The first job of the last pass that kept quota for itself.
+  QuotaLedger with_reserved_;  ///< Valid if there is one.
 };
 
 }  // namespace

@@ -16,14 +16,11 @@ class ProjectTurns {
   ProjectTurns(const View& view, bool by_project)
       : view_(view), by_project_(by_project), seen_in_(view.names().projects.size()) {}
 
-  /// Starts a pass over the jobs of at most `most_gpus`.
-  void open(Milli most_gpus) {
+  /// Starts a pass.
+  void open() {
     lanes_.clear();
     watch_ = {};
-    for (const int lane : view_.queue().lanes()) {
-      if (view_.queue().lane(lane).gpus > most_gpus) break;
-      lanes_.push_back({lane});
-    }
+    for (const int lane : view_.queue().lanes()) lanes_.push_back({lane});
   }
 
   /// The first in order of the jobs on offer for which `is_wanted(job)` holds, if any.

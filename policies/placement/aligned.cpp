@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "policies/placement/best_fit.hpp"
@@ -13,8 +14,11 @@ namespace {
 /// Puts a job on the partly used node that is expected to stay in use the longest, so that the others can empty.
 class Aligned final : public Placement, private Listener {
  public:
-  explicit Aligned(const View& view)
-      : cluster_(view.cluster()), ends_(cluster_.device_count(), -never), last_ends_(cluster_.node_count(), -never) {
+  Aligned(const View& view, TypeId type)
+      : cluster_(view.cluster()),
+        type_(type),
+        ends_(cluster_.device_count(), -never),
+        last_ends_(cluster_.node_count(), -never) {
     view.listen(*this);
   }
 
@@ -22,10 +26,10 @@ class Aligned final : public Placement, private Listener {
   /// Only so many of the tightest nodes are compared, so a choice costs the same on any cluster.
   static constexpr int most_compared = 16;
 
-  bool needs_node_names() const override { return cluster_.types().front().gpus > 1; }
+  bool needs_node_names() const override { return cluster_.types()[type_].gpus > 1; }
 
   [[gnu::flatten]] std::optional<Spot> choose(Search& search) override {
-    const LevelIndex& index = search.space().levels(search.types().front());
+    const LevelIndex& index = search.space().levels(type_);
     NodeId best = no_node;
     SimTime latest = SimTime::min();
     int left = most_compared;
@@ -61,19 +65,26 @@ class Aligned final : public Placement, private Listener {
   }
 
   const Cluster& cluster_;
+  TypeId type_;                     ///< The only one that jobs can use.
   std::vector<SimTime> ends_;       ///< By device: the expected end of the piece that begins there.
   std::vector<SimTime> last_ends_;  ///< By node.
 };
 
-/// Whether a node's idle GPUs are all that can keep a job off it.
-bool only_idle_gpus_matter(const View& view) {
-  const NodeType& type = view.cluster().types().front();
-  return view.cluster().types().size() == 1 && std::ranges::all_of(view.shapes(), [&](const Shape& shape) {
-           const Request& request = shape.request;
-           return !shape.can_run() ||
-                  (request.gpus > 0 && !shape.layouts.front().rest.demand.is_share() &&
-                   (request.cpus == 0 || type.cpus == unlimited) && (request.memory == 0 || type.memory == unlimited));
-         });
+/// The type of all nodes that jobs can use, if a node's idle GPUs are all that can keep a job off it.
+std::optional<TypeId> type_where_only_idle_gpus_matter(const View& view) {
+  std::optional<TypeId> only;
+  for (const Shape& shape : view.shapes()) {
+    if (!shape.can_run()) continue;
+    if (shape.eligible.size() > 1 || (only && *only != shape.eligible.front())) return std::nullopt;
+    only = shape.eligible.front();
+    const NodeType& type = view.cluster().types()[*only];
+    const Request& request = shape.request;
+    if (request.gpus == 0 || shape.layouts.front().rest.demand.is_share() ||
+        (request.cpus > 0 && type.cpus != unlimited) || (request.memory > 0 && type.memory != unlimited)) {
+      return std::nullopt;
+    }
+  }
+  return only;
 }
 
 }  // namespace
@@ -82,10 +93,9 @@ Part aligned_placement() {
   return {"aligned",
           "The partly used node that will stay in use longest; least-waste where more than whole GPUs is at stake",
           Maker<Placement>([](const View& view, const Options&) -> std::unique_ptr<Placement> {
-            if (!view.has_clock() || !only_idle_gpus_matter(view)) {
-              return std::make_unique<ScoringPlacement<WasteScore>>(view);
-            }
-            return std::make_unique<Aligned>(view);
+            const std::optional<TypeId> type = type_where_only_idle_gpus_matter(view);
+            if (view.has_clock() && type) return std::make_unique<Aligned>(view, *type);
+            return std::make_unique<ScoringPlacement<WasteScore>>(view);
           })};
 }
 

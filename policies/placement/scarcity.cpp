@@ -18,13 +18,17 @@ Scarcity::Scarcity(const View& view) : space_(view.space()) {
   for (TypeId type = 0; type < std::ssize(cluster.types()); ++type) {
     types_.push_back({cluster.types()[type].gpus, cluster.count_of(type) * cluster.types()[type].capacity()});
   }
+  for (const Shape& shape : view.shapes()) {
+    for (const TypeId type : shape.eligible) types_[type].is_wanted |= demand_weight(view, shape) > 0;
+  }
+  const auto wanted_types = std::ranges::count(types_, true, &OfType::is_wanted);
   std::map<std::pair<std::vector<TypeId>, int>, double> weights;
   double total = 0;
   for (const Shape& shape : view.shapes()) {
     const double weight = demand_weight(view, shape);
     if (weight == 0) continue;
     total += weight;
-    if (shape.eligible.size() < types_.size()) weights[{shape.eligible, 1}] += weight;
+    if (std::ssize(shape.eligible) < wanted_types) weights[{shape.eligible, 1}] += weight;
     std::vector<TypeId> roomy;
     int devices = 0;
     for (const TypeId type : shape.eligible) {
@@ -42,13 +46,17 @@ Scarcity::Scarcity(const View& view) : space_(view.space()) {
 
 void Scarcity::change(std::span<const Piece> pieces, int sign) {
   for (const Piece& piece : pieces) types_[space_.cluster().type_id(piece.node)].free += sign * piece.gpus();
-  for (OfType& type : types_) type.pressure = type.idle_pressure = 0;
+  Milli free = 0;
+  for (OfType& type : types_) {
+    type.pressure = type.idle_pressure = 0;
+    free += type.is_wanted ? type.free : 0;
+  }
   for (const Need& need : needs_) {
     Milli supply = need.devices * one_gpu;  // Keeps the pressure finite.
     for (const TypeId type : need.types) {
       supply += need.devices == 1 ? types_[type].free : one_gpu * types_[type].gpus * space_.levels(type).idle_count();
     }
-    const double pressure = need.weight * static_cast<double>(space_.free_gpus()) / static_cast<double>(supply);
+    const double pressure = need.weight * static_cast<double>(free) / static_cast<double>(supply);
     for (const TypeId id : need.types) {
       OfType& type = types_[id];
       if (need.devices == 1) {

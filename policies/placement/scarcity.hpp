@@ -19,7 +19,7 @@ class Scarcity final : private Listener {
   /// Must be made with its policy, before any job starts.
   explicit Scarcity(const View& view);
 
-  /// The sum of the pressures of the requests that accept this type, but not all types.
+  /// The sum of the pressures of the requests that accept this type, but not all that others accept.
   double of_type(TypeId type) const { return types_[type].pressure; }
   /// The sum, over the requests for several GPUs of one such node, of that number times the square of their pressure on
   /// the idle nodes.
@@ -35,6 +35,7 @@ class Scarcity final : private Listener {
   struct OfType {
     int gpus;
     Milli free;
+    bool is_wanted = false;  ///< Nodes that no job can use count for nothing.
     double pressure = 0;
     double idle_pressure = 0;
   };

@@ -22,7 +22,8 @@ class Reshuffle final : public Preemption {
   void prepare(Dispatcher& dispatcher) override {
     // A job that has hardly paid for its last move stays, or it might never get any work done.
     stopper_.list(dispatcher, running_, [&](const Running& running) {
-      return dispatcher.view().now() - running.start > 2 * cost_ ? std::optional(Standing{}) : std::nullopt;
+      const SimTime startup = max_time(cost_, dispatcher.view().startup_time(running));
+      return dispatcher.view().now() - running.start > 2 * startup ? std::optional(Standing{}) : std::nullopt;
     });
     for (const Stoppable& victim : running_) stopper_.stop(dispatcher, victim.job);
   }

@@ -16,6 +16,8 @@ class Preemption : public Component {
   virtual bool make_room(Dispatcher& dispatcher, JobId job) = 0;
   /// The same for a job that a gate holds, which must then pass the gates too.
   virtual bool make_way(Dispatcher& /*dispatcher*/, JobId /*job*/) { return false; }
+  /// Whether a project can take back its quota from any job that borrows it.
+  virtual bool always_reclaims() const { return false; }
 };
 
 }  // namespace farm::policies

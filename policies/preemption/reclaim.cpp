@@ -84,7 +84,7 @@ class Reclaim final : public Preemption {
 
   void prepare(Dispatcher& dispatcher) override {
     if (quotas_ == nullptr) return;
-    turns_.open(unlimited);
+    turns_.open();
     while (const Waiting next = turns_.next([&](JobId job) { return is_within_quota(job); })) {
       if (!passes_other_gates(dispatcher, next.job)) {
         turns_.close_lane(next);
@@ -116,6 +116,8 @@ class Reclaim final : public Preemption {
   }
 
   bool make_way(Dispatcher& dispatcher, JobId job) override { return make_room(dispatcher, job); }
+
+  bool always_reclaims() const override { return in_cohort_ == Reach::any; }
 
   bool is_under_quota(NameId project) const { return quotas_->ledger().is_within_quota(project, 1); }
 

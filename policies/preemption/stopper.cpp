@@ -91,9 +91,10 @@ bool Stopper::may_stop(Dispatcher& dispatcher, const Running& running, bool orde
     return false;
   }
   if (!order_drifts && min_run_ == SimTime{}) return true;
-  // Here jobs can take turns for ever, so each turn must outlast its restart, and the work that earlier ones lost.
+  // Here jobs can take turns for ever, so each turn must outlast its start-up, and the work that earlier ones lost.
   const SimTime earlier = view_.time_run(running.job) - stay;
-  return earlier == SimTime{} || stay >= 2 * overhead_of(running) + (loses_work_ ? earlier : SimTime{});
+  const SimTime startup = max_time(overhead_of(running), view_.startup_time(running));
+  return earlier == SimTime{} || stay >= 2 * startup + (loses_work_ ? earlier : SimTime{});
 }
 
 SimTime Stopper::overhead_of(const Running& running) const {

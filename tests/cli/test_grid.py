@@ -177,7 +177,9 @@ def test_the_floor_is_never_broken(farm):
 def test_rates_that_tie_on_the_geometric_mean_differ_for_a_job(farm):
     nodes = [{"gpus": 1, "rates": {"a": 2, "b": 2}}, {"gpus": 1, "rates": {"a": 4, "b": 1}}]
     grid = {"owners": ALWAYS_IDLE, "wait": 0, "check": 0, "benchmark": 5, "operations": {"task": {"a": 0.9, "b": 0.1}}}
-    runs = runs_of(farm, spec_of(grid, 1000, nodes=nodes, sweep={"policy": ["geometric-mean", "job-weighted"]}))
+    spec = spec_of(grid, 1000, nodes=nodes, sweep={"policy": ["geometric-mean", "job-weighted"]})
+    spec["cluster"]["shuffle"] = False
+    runs = runs_of(farm, spec)
     assert list(1000 / (runs.makespan - 5)) == approx([2, 3.077], rel=0.001)
     assert list(runs.monitoring_cost) == approx(list(5 / runs.makespan))
 
@@ -198,6 +200,7 @@ def test_round_robin_takes_turns(farm):
     nodes = [{"gpus": 1, "rates": {"a": rate}} for rate in (1, 2, 4)]
     farm.write("jobs.csv", "arrival,duration,gpus\n" + "".join(f"{10 * n},8,1\n" for n in range(4)))
     spec = spec_of({"owners": ALWAYS_IDLE}, 1, nodes=nodes, policy="round-robin", record={"jobs": "all"})
+    spec["cluster"]["shuffle"] = False
     del spec["sources"]
     jobs = farm.table(farm.run(spec | {"workload": {"trace": "jobs.csv"}}), "jobs")
     assert list(jobs.end - jobs.start) == approx([8, 4, 2, 8])

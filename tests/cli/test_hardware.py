@@ -171,7 +171,7 @@ BOTH_SORTS = [{"name": "g", "gpus": 8}, {"name": "n", "gpus": 4, "accelerator": 
 
 def test_srtf_stops_only_jobs_on_the_sort_of_device_that_is_wanted(farm):
     jobs = "arrival,duration,gpus,accelerator\n0,1000,8,gpu\n0,5000,4,npu\n10,100,4,gpu\n"
-    spec = replay(farm, jobs, BOTH_SORTS, workload={"estimate_error": 1}, policy="srtf")
+    spec = replay(farm, jobs, BOTH_SORTS, workload={"estimate_error": 1}, policy="srtf+rerank")
     assert ends(farm, spec) == [1140, 5000, 110]
 
 
@@ -206,3 +206,65 @@ def test_npus_do_not_use_up_a_gpu_quota(farm):
     nodes = [{"gpus": 4}, {"gpus": 4, "accelerator": "npu"}]
     projects = {"a": {"quota": 1, "borrowing_limit": 0}}
     assert ends(farm, replay(farm, jobs, nodes, projects=projects)) == [100, 100, 200]
+
+
+HALF_SPEED = {"nodes": [{"gpus": 1, "model": "half"}], "hardware": {"models": {"half": {"speed": 0.5}}}}
+
+
+@pytest.mark.parametrize(("limit", "end"), [(200, 360), (190, 350)])
+def test_the_time_spent_on_lost_work_is_not_held_against_a_limit(farm, limit, end):
+    # It runs for 150 s, gives way for 10 s, and needs 200 s again.
+    jobs = f"arrival,duration,gpus,limit,priority\n0,100,1,{limit},0\n150,5,1,,1\n"
+    policy = {"order": "priority", "preemption": {"preempt": {"lose_work": True, "restart": 0}}}
+    assert ends(farm, replay(farm, jobs, workload={"measured_on": "V100"}, policy=policy, **HALF_SPEED)) == [end, 160]
+
+
+def test_history_learns_the_time_that_jobs_were_seen_to_take(farm):
+    workload = {"measured_on": "V100", "estimates": "history"}
+    spec = replay(farm, ONE_JOB + "500,7,1\n", workload=workload, **HALF_SPEED)
+    assert farm.table(farm.run(spec), "jobs").estimate[1] == 200
+
+
+@pytest.mark.parametrize(("estimates", "centre"), [("given", 900), ("exact", 100)])
+def test_noise_errs_both_ways_on_a_log_with_estimates(farm, estimates, centre):
+    jobs = "arrival,duration,gpus,estimate\n" + "0,100,1,900\n" * 2000
+    spec = replay(farm, jobs, workload={"estimates": estimates, "estimate_noise": 4})
+    factors = farm.table(farm.run(spec), "jobs").estimate / centre
+    assert list(factors.quantile([0, 0.25, 0.5, 0.75, 1])) == pytest.approx([0.25, 0.5, 1, 2, 4], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "node", [{"model": "V100", "gpu_memory": "32GiB"}, {"gpu_memory": "16GiB"}, {"accelerator": "npu"}]
+)
+def test_a_device_without_mig_takes_no_layout(farm, node):
+    assert "has no MIG" in farm.refusal(replay(farm, nodes=[{"gpus": 1, "mig": "on-demand", **node}]))
+
+
+@pytest.mark.parametrize("node", [{"gpu_memory": "24GB", "model": "A30"}, {"model": "big"}])
+def test_four_slices_follow_from_the_memory_or_the_model(farm, node):
+    hardware = {"memory_from_model": True, "models": {"big": {"memory": "96GB", "mig_slices": 4}}}
+    nodes = [{"gpus": 1, "mig": "on-demand", "mig_change": 0, **node}]
+    spec = replay(farm, "arrival,duration,gpus\n" + "0,100,0.25\n" * 5, nodes, hardware=hardware)
+    assert ends(farm, spec) == [100] * 4 + [200]
+
+
+def test_the_energy_bound_holds_where_jobs_ask_for_more_cpus_than_draw_power(farm):
+    power = {"bound": True, "variation": {"gpu": 0, "cpu": 0}}
+    spec = replay(farm, "arrival,duration,gpus,cpus\n0,100,1,500\n", power=power)
+    runs = farm.table(farm.run(spec))
+    assert runs.energy_bound[0] == pytest.approx(runs.energy[0])
+
+
+@pytest.mark.parametrize(
+    "policy", ["reshuffle", {"order": "las", "preemption": {"preempt": {"restart": 0, "checkpoint": 0}}}]
+)
+def test_jobs_that_take_turns_outlast_their_transfers(farm, policy):
+    spec = {
+        "cluster": {"nodes": [{"count": 2, "gpus": 1}]},
+        "sources": {"a": {"duration": 60}},
+        "workload": {"mode": "batch", "jobs": 3, "mix": "a"},
+        "replications": 1,
+        "grid": {"task_data": "1MiB"},
+        "policy": policy,
+    }
+    assert list(farm.table(farm.run(spec)).jobs) == [3]

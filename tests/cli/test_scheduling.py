@@ -17,7 +17,7 @@ def test_srtf_and_tiresias_agree_with_lucids_simulator(farm, real_trace):
     spec = {
         "cluster": {"nodes": [{"count": 20, "gpus": 8}]},
         "workload": {"trace": real_trace("microsoft_itp_2021/cluster06.csv"), "estimate_error": 1},
-        "sweep": {"policy": ["srtf", "tiresias"]},
+        "sweep": {"policy": ["srtf+rerank", "tiresias+rerank"]},
     }
     runs = farm.table(farm.run(spec))
     assert list(runs.jct_mean) == pytest.approx([26799.349, 40411.997], rel=0.001)

@@ -39,14 +39,33 @@ struct Factors {
   std::vector<double> gpu_time;
 };
 
-std::vector<double> draw_factors(const Variation& variation, std::int64_t count, Random random) {
+/// Measurements that list each node's chips in the written order of the nodes, in this run's order.
+template <class ChipsOf>
+std::vector<double> in_node_order(const std::vector<double>& measured, const Cluster& cluster, ChipsOf chips_of) {
+  std::vector<std::int64_t> firsts{0};
+  for (const NodeId node : cluster.in_written_order())
+    firsts.push_back(firsts.back() + chips_of(cluster.type_of(node)));
+  std::vector<double> factors;
+  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+    const NodeId number = cluster.written_number(node);
+    for (auto chip = firsts[number]; chip < firsts[number + 1]; ++chip) factors.push_back(measured.at(chip));
+  }
+  return factors;
+}
+
+/// One for each of the `chips_of(type)` chips of each node.
+template <class ChipsOf>
+std::vector<double> draw_factors(const Variation& variation, const Cluster& cluster, ChipsOf chips_of, Random random) {
+  if (variation.measured && variation.in_order) return in_node_order(*variation.measured, cluster, chips_of);
+  std::int64_t count = 0;
+  for (const auto& stretch : cluster.stretches()) count += stretch.count * chips_of(cluster.types()[stretch.type]);
   constexpr double least_straggle = 1.1;
   constexpr double most_straggle = 2.2;
   CutNormal normal(random);
   std::vector<double> factors(count);
   for (std::int64_t chip = 0; chip < count; ++chip) {
     if (const auto& measured = variation.measured) {
-      factors[chip] = measured->at(variation.in_order ? chip : random.below(std::ssize(*measured)));
+      factors[chip] = measured->at(random.below(std::ssize(*measured)));
     } else if (variation.stragglers > 0 && random.uniform() < variation.stragglers) {
       factors[chip] = std::lerp(least_straggle, most_straggle, random.uniform());
     } else {
@@ -57,14 +76,11 @@ std::vector<double> draw_factors(const Variation& variation, std::int64_t count,
 }
 
 Factors draw_all_factors(const PowerSettings& settings, const Cluster& cluster, Seed seed) {
-  std::int64_t packages = 0;
-  for (const auto& stretch : cluster.stretches()) {
-    packages += stretch.count * settings.cpu.count_for(settings.cpu.cpus_of(cluster.types()[stretch.type]));
-  }
-  Factors factors{draw_factors(settings.cpu_power, packages, {seed, "CPU power"}),
-                  draw_factors(settings.gpu_power, cluster.device_count(), {seed, "GPU power"})};
-  if (settings.gpu_time)
-    factors.gpu_time = draw_factors(*settings.gpu_time, cluster.device_count(), {seed, "GPU time"});
+  const auto packages = [&](const NodeType& type) { return settings.cpu.count_for(settings.cpu.cpus_of(type)); };
+  const auto gpus = [](const NodeType& type) { return std::int64_t{type.gpus}; };
+  Factors factors{draw_factors(settings.cpu_power, cluster, packages, {seed, "CPU power"}),
+                  draw_factors(settings.gpu_power, cluster, gpus, {seed, "GPU power"})};
+  if (settings.gpu_time) factors.gpu_time = draw_factors(*settings.gpu_time, cluster, gpus, {seed, "GPU time"});
   return factors;
 }
 

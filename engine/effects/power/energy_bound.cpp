@@ -1,5 +1,8 @@
 #include "engine/effects/power/energy_bound.hpp"
 
+#include <algorithm>
+#include <span>
+
 namespace farm {
 namespace {
 
@@ -22,15 +25,22 @@ WattsLadder gpu_ladder(const Chips& chips) {
 }
 
 EnergyBound::EnergyBound(const RunState& state, const Power& power)
-    : power_(power),
+    : cluster_(state.cluster),
+      power_(power),
       gpus_(gpu_ladder(power.actual())),
       cpus_(cpu_ladder(state.cluster, power)),
-      held_(power.profiles()) {}
+      held_(power.profiles()),
+      asked_cpus_(cluster_.node_count()) {}
 
 void EnergyBound::change(const Running& running, int sign) {
   for (const Piece& piece : running.allocation) {
     held_.add(power_.profile_id(running.job), sign * piece.gpus());
-    cpu_load_ += sign * piece.nodes * power_.cpu_load(running, piece);
+    const double load = sign * power_.cpu_load(running, piece);
+    const auto cpus = static_cast<double>(power_.settings().cpu.cpus_of(cluster_.type_of(piece.node)));
+    for (double& asked : std::span(asked_cpus_).subspan(piece.node, piece.nodes)) {
+      cpu_load_ += std::min(asked + load, cpus) - std::min(asked, cpus);
+      asked += load;
+    }
   }
 }
 

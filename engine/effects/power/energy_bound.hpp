@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "engine/effects/power/intensity_steps.hpp"
 #include "engine/effects/power/power.hpp"
 #include "engine/effects/power/watts_ladder.hpp"
@@ -9,7 +11,7 @@ namespace farm {
 /// A floor under the energy of a run's schedule: what it would take if, at every moment, the hungriest jobs ran on the
 /// most frugal GPUs and their CPU load on the most frugal CPUs, with no regard to nodes and no cost of moving.
 ///
-/// It holds for proportional draw without caps, while no node's CPUs are loaded past their maximum.
+/// It holds for proportional draw without caps. Load past a node's CPUs draws nothing, and so does not count.
 class EnergyBound final : public Effect {
  public:
   static constexpr Quantity bound{"energy_bound", "J", Better::neither,
@@ -26,11 +28,13 @@ class EnergyBound final : public Effect {
   void report(const RunState& /*state*/, RunOutput& output) override { output.add(bound, joules_); }
   void change(const Running& running, int sign);
 
+  const Cluster& cluster_;
   const Power& power_;
   WattsLadder gpus_;
   WattsLadder cpus_;
   IntensitySteps held_;
-  double cpu_load_ = 0;
+  std::vector<double> asked_cpus_;  ///< The load of each node's jobs.
+  double cpu_load_ = 0;             ///< The part of that which the nodes can carry.
   bool is_measuring_ = false;
   double joules_ = 0;
 };

@@ -9,8 +9,6 @@
 namespace farm::experiments {
 namespace {
 
-constexpr SimTime usual_mig_change = std::chrono::seconds{10};
-
 Type node_group_type() {
   constexpr double most_cpus = 1e9;
   constexpr double most_memory = 0x1p36;
@@ -41,16 +39,6 @@ Type node_group_type() {
        .meaning = "The pools that the nodes belong to, which jobs may ask for",
        .preset = "[]",
        .is_filled = false},
-      {.name = "mig",
-       .type = text_type(),
-       .meaning = "How each GPU is partitioned: none, on-demand, or fixed instances such as 3g.40gb+4x1g.10gb",
-       .preset = "none",
-       .is_filled = false},
-      {.name = "mig_change",
-       .type = duration_type(),
-       .meaning = "With mig: on-demand, how long a job waits when its GPU's layout must change",
-       .preset = amount_text(Form::duration, to_seconds(usual_mig_change)),
-       .is_filled = false},
       {.name = "price",
        .type = number_type("money an hour", {.most = 1e12}),
        .meaning = "What one node costs, in any currency",
@@ -58,23 +46,6 @@ Type node_group_type() {
   });
   type.example = "{count: 4, gpus: 8}";
   return type;
-}
-
-std::optional<Mig> read_mig(const Value& map, MiB gpu_memory) {
-  const Value& layout = map["mig"];
-  if (!layout || layout.text() == "none") return std::nullopt;
-  if (gpu_memory == unlimited) {
-    layout.refuse("MIG splits a GPU's memory, which this group does not state",
-                  "give it one, such as gpu_memory: 80GiB");
-  }
-  if (layout.text() == "on-demand") {
-    return Mig{.change_time = map["mig_change"] ? map["mig_change"].duration() : usual_mig_change};
-  }
-  try {
-    return Mig{.fixed = parse_mig_layout(layout.text(), gpu_memory)};
-  } catch (const InputError& error) {
-    layout.refuse(error.what(), error.detail().advice);
-  }
 }
 
 NodeGroup read_node_group(const Value& map) {
@@ -89,7 +60,6 @@ NodeGroup read_node_group(const Value& map) {
   type.accelerator = word_as<Accelerator>(map["accelerator"], accelerator_words());
   type.cluster = map["cluster"].text();
   type.pools = map["pools"].texts();
-  type.mig = read_mig(map, type.gpu_memory);
   return group;
 }
 
@@ -115,8 +85,8 @@ Section cluster_section() {
       {.name = "nodes", .type = list_type(node_group_type()), .meaning = "Groups of equal nodes, in node order"},
       {.name = "shuffle",
        .type = flag_type(),
-       .meaning = "Give each replication its own node order",
-       .preset = "false"},
+       .meaning = "Give each replication its own node order, whatever the order of the groups",
+       .otherwise = "true where nodes differ in speed or watts"},
   };
   for (Key& key : node_file_keys()) keys.push_back(std::move(key));
   return {.keys = {{.name = "cluster", .type = record_type(keys), .meaning = "The machines", .preset = "{}"}},

@@ -196,6 +196,8 @@ void bind_grid(const Value& spec, Inputs& inputs, ScenarioSettings& scenario) {
     settings.groups.push_back(read_host_group(map, group.value, settings, inputs));
   }
   read_operations(map["operations"], settings);
+  const auto differs = [&](const grid::HostGroup& group) { return group.rates != settings.groups.front().rates; };
+  if (!spec["cluster"]["shuffle"] && std::ranges::any_of(settings.groups, differs)) scenario.shuffle_nodes = true;
   if (const Value& power = map["power"]) {
     const auto length = [&](const std::string& name) {
       return grid::Length(read_distribution(power[name], Form::duration), never, "grid.power." + name);

@@ -31,6 +31,8 @@ Type device_model_type() {
       {"max_watts", watts, "The most that one device draws"},
       {"speed", speed, "Its speed, where a V100 has 1"},
       {"class_speeds", names_type(speed), "Its speed for jobs of these classes"},
+      {"mig_slices", integer_type("", {.most = mig_compute_slices}), "Its MIG compute slices: 4 or 7, or 0 without MIG",
+       "", "as its memory suggests"},
   });
 }
 
@@ -103,6 +105,12 @@ DeviceModel read_device_model(const Entry& entry, const DeviceModels& built_in) 
   if (const Value& value = map["max_watts"]) model.max_watts = value.number();
   if (const Value& value = map["speed"]) model.speed = value.number();
   for (const Entry& own : map["class_speeds"].entries()) model.class_speeds[own.name] = own.value.number();
+  if (const Value& value = map["mig_slices"]) {
+    const int slices = model.mig_slices.emplace(static_cast<int>(value.integer()));
+    if (slices != 0 && slices != 4 && slices != mig_compute_slices) {
+      value.refuse(fmt::format("{} is {}", value.key(), slices), "write 4 or 7, or 0 for a model without MIG");
+    }
+  }
   if (model.idle_watts > model.max_watts) {
     map.refuse(fmt::format("{} draws {} W idle, but at most {} W", map.key(), model.idle_watts, model.max_watts),
                "set max_watts to at least idle_watts");
@@ -145,6 +153,14 @@ void bind_speeds(const Value& spec, ScenarioSettings& settings) {
   }
 }
 
+/// Ties go to the earliest node, so where models differ in speed or watts the group that is written first would count
+/// for more.
+bool ties_favour_a_model(const Value& spec, const ScenarioSettings& settings) {
+  const auto differ = [&](Accelerator sort) { return devices_by_model(settings.nodes, sort).size() > 1; };
+  return (!settings.hardware.measured_on.empty() || spec["power"]) &&
+         (differ(Accelerator::gpu) || differ(Accelerator::npu));
+}
+
 SpreadSlowdown read_spread(const Value& map, SpreadSlowdown slowdown) {
   for (std::size_t step = 0; step < spread_steps.size(); ++step) {
     if (const Value& value = map[fmt::format("across_{}", spread_steps[step])]) slowdown[step] = value.number();
@@ -178,6 +194,7 @@ void bind_hardware(const Value& spec, Inputs& /*inputs*/, ScenarioSettings& sett
         needed_figure(group.type, hardware.models, &DeviceModel::memory, "memory", "hardware.memory_from_model");
   }
   bind_speeds(spec, settings);
+  if (!spec["cluster"]["shuffle"]) settings.shuffle_nodes = ties_favour_a_model(spec, settings);
   if (const Value& sharing = map["sharing"]) {
     ByClass<double> slowdown{sharing["slowdown"].number()};
     for (const Entry& own : sharing["classes"].entries()) slowdown.classes[own.name] = own.value.number();
@@ -204,7 +221,8 @@ Section hardware_section() {
                     "", "any; required where models differ"},
                    {"workload.wait_target", by_source_type(duration_type()),
                     "The longest that inference jobs should wait, for all or by source"}},
-          .bind = bind_hardware};
+          .bind = bind_hardware,
+          .review = require_measured_on};
 }
 
 }  // namespace farm::experiments

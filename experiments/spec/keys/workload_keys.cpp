@@ -13,7 +13,7 @@ namespace {
 std::vector<std::string> mode_words() { return {mode_names.begin(), mode_names.end()}; }
 std::vector<std::string> mix_by_words() { return {"jobs", "gpu_time"}; }
 std::vector<std::string> cpu_jobs_words() { return {"skip", "background", "measure"}; }
-std::vector<std::string> estimates_words() { return {"given", "history", "none"}; }
+std::vector<std::string> estimates_words() { return {"given", "history", "none", "exact"}; }
 
 Type mix_type() {
   Type type = weights_type();
@@ -43,12 +43,15 @@ std::vector<Key> workload_keys() {
       {"windows", duration_type(positive), "Each such period of a replay is a replication"},
       {"cpu_jobs", word_type(cpu_jobs_words()), "What becomes of jobs with no GPU in timed modes", "skip"},
       {"estimates", word_type(estimates_words()),
-       "What policies are told: the jobs' own or invented estimates, predictions from the user's finished jobs, or one "
-       "day for every job",
+       "What policies are told: the jobs' own or invented estimates, predictions from the user's finished jobs, one "
+       "day for every job, or the run time",
        "given"},
       {"estimate_error", number_type("", {.least = 1}),
        "A missing estimate is the run time times a log-uniform factor from 1 to this",
        amount_text(Form::number, usual.estimate_error)},
+      {"estimate_noise", number_type("", {.least = 1}),
+       "Every estimate is multiplied by a log-uniform factor from 1 / this to this",
+       amount_text(Form::number, usual.estimate_noise)},
   };
   for (Key& key : trace_keys()) keys.push_back(std::move(key));
   return keys;
@@ -78,6 +81,7 @@ void bind_workload(const Value& spec, Inputs& inputs, ScenarioSettings& scenario
   settings.cpu_jobs = word_as<CpuJobs>(map["cpu_jobs"], cpu_jobs_words());
   settings.estimates = word_as<Estimates>(map["estimates"], estimates_words());
   settings.estimate_error = map["estimate_error"].number();
+  settings.estimate_noise = map["estimate_noise"].number();
 }
 
 Value without_usual_choices(const Value& spec) {
@@ -121,7 +125,7 @@ void note_idle_keys(std::span<const BuiltScenario> scenarios, std::vector<std::s
   note("warmup", "only a sample has a warm-up", [](Mode mode, const Value&) { return mode == Mode::sample; });
   note("jitter", "only a replay without windows is jittered",
        [](Mode mode, const Value& workload) { return mode == Mode::replay && !workload["windows"]; });
-  note("estimate_error", "no estimate is invented with estimates of history or none",
+  note("estimate_error", "no estimate is invented with estimates of history, none or exact",
        [](Mode, const Value& workload) { return workload["estimates"].text() == "given"; });
   for (const char* name : {"load", "rate"}) {
     note(name, "a batch arrives all at once", [](Mode mode, const Value&) { return mode != Mode::batch; });

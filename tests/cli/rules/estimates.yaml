@@ -4,4 +4,5 @@ sources:
 workload: {jobs: 500, load: 0.7, mix: jobs}
 policy: sjf+easy
 sweep:
-  workload.estimates: [none, history]
+  workload.estimates: [none, history, exact]
+  workload.estimate_noise: [1, 3]

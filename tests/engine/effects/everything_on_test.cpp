@@ -72,7 +72,13 @@ class RuleChecker final : public Observer {
     state_ = &state;
     accounts_.resize(state.job_count());
   }
-  void on_work_lost(const Running& running, SimTime work) override { accounts_[running.job].lost += to_seconds(work); }
+  void on_work_lost(const Running& running, SimTime work) override {
+    Account& account = accounts_[running.job];
+    const double time = to_seconds(state_->progress[running.slot].unsaved_time());
+    EXPECT_GE(time * account.top_speed, to_seconds(work) - 1e-3);
+    account.lost += to_seconds(work);
+    account.lost_time += time;
+  }
 
   void on_advance(const RunState& state, SimTime until) override {
     if (until == state.now) return;
@@ -104,7 +110,7 @@ class RuleChecker final : public Observer {
     ++account.stops;
     if (reason != StopReason::finished) return;
     const double work = to_seconds(state_->job(running.job).duration) + account.lost;
-    const double restarts = to_seconds(state_->leftover(running.job).excused) - account.lost;
+    const double restarts = to_seconds(state_->leftover(running.job).excused) - account.lost_time;
     const double saves = (work / to_seconds(save_interval) + account.stops) * to_seconds(save_cost);
     EXPECT_GE(account.offered, work - 1e-3) << "job " << running.job;
     EXPECT_LE(account.offered, work + account.top_speed * (restarts + saves) + 1e-3) << "job " << running.job;
@@ -114,6 +120,7 @@ class RuleChecker final : public Observer {
   struct Account {
     double offered = 0;
     double lost = 0;
+    double lost_time = 0;
     double top_speed = 0;
     int stops = 0;
   };

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/options.hpp"
+#include "tests/support/random_scenario.hpp"
 
 namespace farm::testing {
 namespace {
@@ -78,6 +79,23 @@ TEST(NpusApart, DominantSharesAreOfEachSort) {
                                     {.arrival = 1s, .user = "b"},
                                     {.arrival = 2s, .user = "a"}});
   EXPECT_THAT(run_with(settings, "drf").starts, ElementsAre(0, 0, 0, 200, 100));
+}
+
+TEST(NpusApart, AnIdleNpuNodeChangesNoSchedule) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    ScenarioSettings plain = random_scenario(seed, {.large = false, .cpu_jobs = false}).settings();
+    plain.tenants.projects = {{.name = "project1", .quota = 2 * one_gpu}, {.name = "project2", .quota = 2 * one_gpu}};
+    plain.hardware.measured_on = {"V100"};
+    ScenarioSettings with_npus = plain;
+    with_npus.nodes.push_back(nodes(1, 4, {.accelerator = Accelerator::npu}));
+    for (const char* policy : {"easy", "easy+aligned", "skip+least-waste", "easy+fastest", "skip+fastest", "easy+fgd",
+                               "conservative", "gpu-aware", "kueue", "slurm", "srtf", "srtf+rerank"}) {
+      const Schedule one = run(plain, policy);
+      const Schedule other = run(with_npus, policy);
+      EXPECT_EQ(one.starts, other.starts) << policy << ", seed " << seed;
+      EXPECT_EQ(one.nodes, other.nodes) << policy << ", seed " << seed;
+    }
+  }
 }
 
 TEST(ModelNames, MatchInAnyCase) {

@@ -31,6 +31,25 @@ TEST(Progress, SavesAfterEachIntervalButNotAtTheEnd) {
   EXPECT_EQ(progress.finish(), 130s);
 }
 
+// At half speed it restarts until 5 s, and then saves from 65 to 69 s and from 129 to 133 s.
+TEST(Progress, KnowsTheTimeSinceItsLastSave) {
+  for (const SimTime first_look : {0s, 2s}) {
+    Progress stepped(0s, 90s, 0s, 5s);
+    stepped.set_checkpoints({.interval = 30s, .cost = 4s});
+    stepped.set_speed(0.5);
+    stepped.advance(first_look);
+    const Progress fresh = stepped;
+    for (const auto& [now, unsaved] :
+         {std::pair(3s, 0s), {25s, 20s}, {67s, 62s}, {79s, 10s}, {131s, 62s}, {140s, 7s}}) {
+      Progress direct = fresh;
+      direct.advance(now);
+      stepped.advance(now);
+      EXPECT_EQ(direct.unsaved_time(), unsaved);
+      EXPECT_EQ(stepped.unsaved_time(), unsaved);
+    }
+  }
+}
+
 TEST(Progress, LookingDoesNotMoveTheEnd) {
   Random random({}, "test");
   for (int trial = 0; trial < 500; ++trial) {

@@ -34,7 +34,7 @@ policy: sjf+easy
 "sources": {"spare": {"duration": 5},
             "toy": {"duration": {"exponential": {"mean": 3600}}, "gpus": {"empirical": {"8": 0.2, "1.0": 0.8}},
                     "arrivals": "poisson", "type": "training"}},
-"cluster": {"shuffle": "no", "nodes": {"count": 010, "gpus": 8.0, "memory": "1024 GiB", "accelerator": "gpu"}}})";
+"cluster": {"nodes": {"count": 010, "gpus": 8.0, "memory": "1024 GiB", "accelerator": "gpu"}}})";
   EXPECT_EQ(settings(plain), settings(other));
 }
 

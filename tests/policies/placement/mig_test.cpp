@@ -254,5 +254,37 @@ TEST(Mig, BackfillingKeepsOffTheReservedSlices) {
   }
 }
 
+TEST(Mig, EveryCardHoldsItsPublishedInstancesAtItsDataSheetsMemory) {
+  struct Card {
+    MiB gigabytes;
+    int slices;
+    std::vector<std::pair<const char*, int>> instances;
+  };
+  for (const auto& [gigabytes, slices, instances] : std::vector<Card>{
+           {24, 4, {{"1g.6gb", 4}, {"2g.12gb", 2}, {"4g.24gb", 1}}},
+           {40, 7, {{"1g.5gb", 7}, {"1g.10gb", 4}, {"2g.10gb", 3}, {"3g.20gb", 2}, {"4g.20gb", 1}, {"7g.40gb", 1}}},
+           {94, 7, {{"1g.12gb", 7}, {"1g.24gb", 4}, {"2g.24gb", 3}, {"3g.47gb", 2}, {"4g.47gb", 1}, {"7g.94gb", 1}}},
+           {141, 7, {{"1g.18gb", 7}, {"1g.35gb", 4}, {"2g.35gb", 3}, {"3g.71gb", 2}, {"4g.71gb", 1}, {"7g.141gb", 1}}},
+           {180,
+            7,
+            {{"1g.23gb", 7}, {"1g.45gb", 4}, {"2g.45gb", 3}, {"3g.90gb", 2}, {"4g.90gb", 1}, {"7g.180gb", 1}}}}) {
+    for (const MiB memory : {gigabytes * 1'000'000'000 >> 20, gigabytes * 1024}) {
+      for (const auto& [name, count] : instances) {
+        const auto layout = [&, profile = name, of_gpu = slices](int times) {
+          return parse_mig_layout(std::to_string(times) + "x" + profile, memory, of_gpu);
+        };
+        EXPECT_THROW(layout(count + 1), InputError) << name;
+        for (const Mig& mig : {Mig{.compute_slices = slices}, Mig{.fixed = layout(count), .compute_slices = slices}}) {
+          for (const char* policy : {"fifo", "easy+fgd", "conservative+least-waste"}) {
+            const Schedule schedule =
+                run({nodes(1, 1, {.gpu_memory = memory, .mig = mig})}, policy, std::vector(count + 1, asking(name)));
+            EXPECT_EQ(std::ranges::count(schedule.starts, 0), count) << name << " " << policy;
+          }
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace farm::testing

@@ -86,5 +86,17 @@ TEST(Tiresias, DemotesAJobInTheFirstRoundAfterItsThreshold) {
   EXPECT_THAT(schedule.ends, ElementsAre(2400 + 720 + 40, 2380));
 }
 
+// The count of GPUs allows the job of 4 in place of the two longest, but those are on different nodes.
+TEST(NamedBaselines, StopNoJobForOneThatFindsNoPlace) {
+  const ScenarioSettings settings = replay_of({nodes(2, 4)}, {{.gpus = 2, .runtime = 100s},
+                                                              {.gpus = 2, .runtime = 9000s},
+                                                              {.arrival = 1s, .gpus = 2, .runtime = 100s},
+                                                              {.arrival = 1s, .gpus = 2, .runtime = 9000s},
+                                                              {.arrival = 2s, .gpus = 4, .runtime = 200s}});
+  EXPECT_EQ(run_with(settings, "srtf").output.metric("preemptions"), 1);
+  EXPECT_EQ(run_with(settings, "srtf").starts.back(), 100);
+  EXPECT_GT(run_with(settings, "srtf+rerank").output.metric("preemptions"), 1);
+}
+
 }  // namespace
 }  // namespace farm::testing

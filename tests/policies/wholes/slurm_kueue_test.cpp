@@ -126,5 +126,22 @@ TEST(Kueue, PreemptsTheLowestPriorityWithinAQueue) {
               ElementsAre(100, 20 + 40 + 100, 101, 20));
 }
 
+// When a's first job ends, 9 of the cohort's 21 GPUs are unused: too few for b, and enough for a's third.
+TEST(Kueue, AStrictHeadKeepsItsQuotaFromBorrowersUnlessItCanReclaim) {
+  const ScenarioSettings settings = team_ab({{.gpus = 9, .priority = 1, .project = "a"},
+                                             {.gpus = 12, .runtime = 200s, .priority = 1, .project = "a"},
+                                             {.arrival = 1s, .gpus = 12, .project = "b"},
+                                             {.arrival = 2s, .gpus = 9, .runtime = 900s, .project = "a"}});
+  const auto starts = [&](const char* strategy, const char* reclaim) {
+    return run_with(settings, "kueue",
+                    {{"queueingStrategy", std::string(strategy)}, {"reclaimWithinCohort", std::string(reclaim)}})
+        .starts;
+  };
+  EXPECT_THAT(starts("StrictFIFO", "Never"), ElementsAre(0, 0, 200, 200));
+  EXPECT_THAT(starts("StrictFIFO", "LowerPriority"), ElementsAre(0, 0, 200, 200));
+  EXPECT_THAT(starts("BestEffortFIFO", "Never"), ElementsAre(0, 0, 200, 100));
+  EXPECT_EQ(starts("StrictFIFO", "Any")[2], 1);
+}
+
 }  // namespace
 }  // namespace farm::testing
