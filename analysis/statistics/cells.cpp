@@ -64,6 +64,7 @@ Cells::Cells(const RunTable& table)
     std::sort(cell.finished.begin(), cell.finished.end(),
               [&](std::size_t a, std::size_t b) { return replication_->numbers[a] < replication_->numbers[b]; });
     cell.saturated = mean(cell, "saturated") == 1;
+    cell.near_capacity = mean(cell, "near_capacity") == 1;
     cell.capacity = mean(cell, "capacity");
   }
 }

@@ -31,7 +31,8 @@ struct CellRuns {
 
   double capacity = no_value;  ///< The highest load that its policy can carry, where a probe measured it.
 
-  bool saturated = false;  ///< Its load is at or above that.
+  bool saturated = false;      ///< Its load is above that figure's interval.
+  bool near_capacity = false;  ///< Its load is inside the interval.
 };
 
 /// A table of runs, grouped by cell. The table must outlive it.

@@ -28,7 +28,7 @@ std::string metrics_of(const std::vector<GuardChange>& changes) {
   return names;
 }
 
-constexpr std::array<SheetColumn, 22> comparison_columns{{
+constexpr std::array<SheetColumn, 23> comparison_columns{{
     {"baseline", [](const Compared& row) -> SheetValue { return row.scenario.sides[row.scenario.baseline].label; }},
     {"metric", [](const Compared& row) -> SheetValue { return row.comparison.metric.name; }},
     {"n", [](const Compared& row) -> SheetValue { return row.contrast.n; }},
@@ -51,6 +51,7 @@ constexpr std::array<SheetColumn, 22> comparison_columns{{
     {"mean_low", [](const Compared& row) -> SheetValue { return row.side.mean.low; }},
     {"mean_high", [](const Compared& row) -> SheetValue { return row.side.mean.high; }},
     {"capacity", [](const Compared& row) -> SheetValue { return row.side.cell->capacity; }},
+    {"near_capacity", [](const Compared& row) -> SheetValue { return row.side.cell->near_capacity; }},
     {"pairing_gain", [](const Compared& row) -> SheetValue { return row.contrast.pairing_gain; }},
     {"worse_on", [](const Compared& row) -> SheetValue { return metrics_of(row.side.losses); }},
     {"better_on", [](const Compared& row) -> SheetValue { return metrics_of(row.side.gains); }},

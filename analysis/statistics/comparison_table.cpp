@@ -42,8 +42,8 @@ std::string p_text(double p) {
 }
 
 std::string bare_verdict(const Side& side) {
-  const std::string_view verdict = name_of(side.verdict);
-  if (side.obstacle == Obstacle::none) return std::string(verdict);
+  std::string verdict = fmt::format("{}{}", name_of(side.verdict), side.cell->near_capacity ? ", near capacity" : "");
+  if (side.obstacle == Obstacle::none) return verdict;
   return fmt::format("{} ({})", verdict, name_of(side.obstacle));
 }
 

@@ -90,6 +90,15 @@ std::optional<Finding> saturated_cells(const Cells& cells, const CellList& chose
                              name_some(cells, some))};
 }
 
+std::optional<Finding> cells_near_capacity(const Cells& cells, const CellList& chosen) {
+  const CellList some = cells_where(chosen, [](const CellRuns& cell) { return cell.near_capacity; });
+  if (some.empty()) return std::nullopt;
+  return Finding{Finding::Kind::saturated,
+                 fmt::format("Near capacity: {}. The load may be more than the policy can carry, so waits may grow "
+                             "with longer runs.",
+                             name_some(cells, some))};
+}
+
 std::optional<Finding> unprobed_cells(const Cells& cells, const CellList& chosen) {
   const CellList some =
       cells_where(chosen, [](const CellRuns& cell) { return std::isnan(cell.capacity) && !cell.finished.empty(); });
@@ -186,9 +195,10 @@ std::vector<Finding> findings_about(const Cells& cells, const CellList& chosen, 
   std::vector<Finding> findings;
   for (const std::optional<Finding>& finding :
        {failed_runs(cells, chosen), rejected_jobs(cells, chosen), invented_estimates(cells, chosen),
-        saturated_cells(cells, chosen, metric), unprobed_cells(cells, chosen), lopsided_means(cells, chosen, metric),
-        outlasting_waits(cells, chosen, metric), thin_percentile(cells, chosen, metric), imprecise_cells(cells, chosen),
-        nearly_empty(cells, chosen), keys_without_effect(cells, chosen), one_trace(cells, chosen)}) {
+        saturated_cells(cells, chosen, metric), cells_near_capacity(cells, chosen), unprobed_cells(cells, chosen),
+        lopsided_means(cells, chosen, metric), outlasting_waits(cells, chosen, metric),
+        thin_percentile(cells, chosen, metric), imprecise_cells(cells, chosen), nearly_empty(cells, chosen),
+        keys_without_effect(cells, chosen), one_trace(cells, chosen)}) {
     if (finding) findings.push_back(*finding);
   }
   if (const auto finding = against_recorded_waits(cells, chosen)) findings.push_back(*finding);

@@ -33,7 +33,8 @@ struct Submission : Job {
 /// When the jobs of a list reach the queue.
 enum class Release : std::uint8_t {
   on_arrival,  ///< Each at its arrival time.
-  backlog,     ///< In order, whenever fewer than `JobList::backlog` wait; this sets their arrival times.
+  backlog,     ///< In order. `arrival` is at first the gap to the job before, which a queue of q jobs stretches by
+               ///< 1 / (1 - q / `JobList::backlog`).
   one_by_one,  ///< In order, with no clock: each starts at once and stays for good, or is dropped.
 };
 

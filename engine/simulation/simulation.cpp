@@ -93,7 +93,10 @@ SimTime Simulation::find_next_arrival() const {
   if (next == state_.job_count()) return never;
   if (state_.list.release == Release::on_arrival) return state_.job(next).arrival;
   if (state_.list.release == Release::one_by_one) return SimTime{next};
-  return state_.queue.size() < state_.list.backlog ? state_.now : never;
+  const auto room = state_.list.backlog - state_.queue.size();
+  if (room <= 0) return never;
+  if (next == 0) return state_.now;
+  return max_time(state_.now, state_.job(next - 1).arrival + state_.job(next).arrival * state_.list.backlog / room);
 }
 
 void Simulation::arrive(JobId job) {

@@ -1,7 +1,6 @@
 #include "engine/workload/workload.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 #include "engine/workload/catalog.hpp"
@@ -131,15 +130,6 @@ std::optional<int> Workload::window_count() const { return parts_->window_count;
 const std::vector<std::string>& Workload::notes() const { return parts_->notes; }
 
 JobList Workload::draw(Seed seed) const { return parts_->finish(parts_->maker->draw(seed)); }
-
-JobList Workload::draw_backlog(Seed seed, int backlog) const {
-  if (mode() != Mode::sample) throw std::logic_error("only a sample has a capacity probe");
-  JobList list = parts_->finish(dynamic_cast<const MixSample&>(*parts_->maker).draw_untimed(seed));
-  list.release = Release::backlog;
-  list.backlog = backlog;
-  list.offered_load = 0;
-  return list;
-}
 
 std::string Workload::id_of(const Job& job, JobId number) const {
   const auto& trace = parts_->trace_of_ids;

@@ -37,9 +37,6 @@ class Workload {
 
   /// The jobs of one replication, each with an estimate. Those that cannot run are included; the engine rejects them.
   JobList draw(Seed seed) const;
-  /// The jobs of a capacity probe, which keeps `backlog` of them waiting. They do not depend on the load, and those of
-  /// the warm-up are unmeasured. Only for mode `sample`.
-  JobList draw_backlog(Seed seed, int backlog) const;
   /// The id that users know the job by: the trace's, or else its number.
   std::string id_of(const Job& job, JobId number) const;
 

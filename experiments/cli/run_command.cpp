@@ -30,7 +30,7 @@ Sweep::Outcome make_runs(Sweep& sweep, const std::vector<RunId>& runs) {
              analysis::counted(runs.size(), "run"), analysis::counted(sweep.options().threads, "thread"),
              stored == 0 ? "" : ", with " + analysis::counted(stored, "run") + " stored");
   sweep.run(first_batch_of(plan, runs));
-  run_to_precision(sweep, runs, probe_capacities(sweep, runs));
+  run_to_precision(sweep, runs, measure_capacities(sweep, runs));
   const Sweep::Outcome outcome = sweep.finish();
   fmt::print(stderr, "wrote {}: {} ({} new) in {}\n", sweep.options().output.string(),
              analysis::counted(outcome.runs, "run"), fmt::group_digits(outcome.made),

@@ -8,8 +8,6 @@
 
 #include "engine/model/accelerators.hpp"
 #include "engine/model/errors.hpp"
-
-#include "experiments/runner/probe_run.hpp"
 #include "experiments/text/suggest.hpp"
 
 namespace farm::experiments {
@@ -142,6 +140,15 @@ void refuse_fill(const Scenario& base) {
 }
 
 }  // namespace
+
+Accelerator loaded_sort(const Scenario& scenario) {
+  const auto loads_gpus = [](const Shape& shape) {
+    return shape.can_run() && shape.gpus() > 0 && shape.request.accelerator == Accelerator::gpu;
+  };
+  const bool has_npus = capacity_of(scenario.cluster(), Accelerator::npu) > 0;
+  return has_npus && std::ranges::none_of(scenario.workload().shapes(), loads_gpus) ? Accelerator::npu
+                                                                                    : Accelerator::gpu;
+}
 
 double highest_speed(const Scenario& scenario) {
   const HardwareSettings& hardware = scenario.settings().hardware;

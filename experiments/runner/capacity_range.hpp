@@ -29,6 +29,9 @@ class CapacityRange {
   virtual double expected_load(const Scenario& at) const = 0;
 };
 
+/// The sort of device that the load refers to.
+Accelerator loaded_sort(const Scenario& scenario);
+
 /// The most that any device speeds a job up over `workload.measured_on`, and at least 1. No higher load can be carried.
 double highest_speed(const Scenario& scenario);
 

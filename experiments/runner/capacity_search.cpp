@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "analysis/statistics/stopping.hpp"
 #include "engine/metrics/cost_meter.hpp"
@@ -14,6 +15,7 @@
 #include "experiments/runner/probe.hpp"
 #include "experiments/runner/recorder.hpp"
 #include "experiments/runner/resources.hpp"
+#include "experiments/runner/saturation.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -33,7 +35,7 @@ struct Replicate {
   std::string failure;
 };
 
-std::vector<double> values_of(const std::vector<Replicate>& runs, std::string_view metric) {
+std::vector<double> values_of(std::span<const Replicate> runs, std::string_view metric) {
   std::vector<double> values;
   for (const Replicate& run : runs) {
     for (const MetricValue& one : run.output.metrics) {
@@ -42,6 +44,14 @@ std::vector<double> values_of(const std::vector<Replicate>& runs, std::string_vi
     }
   }
   return values;
+}
+
+RunEvidence evidence_of(const std::vector<Replicate>& runs) {
+  RunEvidence evidence;
+  for (const Replicate& run : runs) {
+    evidence.add([&](std::string_view metric) { return analysis::mean_of(values_of({&run, 1}, metric)); });
+  }
+  return evidence;
 }
 
 class CapacitySearch {
@@ -85,16 +95,17 @@ class CapacitySearch {
     } catch (const InputError& fault) {
       return question_.node_group ? miss(Limit::rejected_jobs) : miss(Limit::out_of_range, fault.what());
     }
-    if (cell_.mode == Mode::sample) {
-      const double load = range_->expected_load(*scenario);
-      if (is_saturated(load, highest_speed(*scenario))) return miss(Limit::saturation);
-      result.answer.capacity = capacity_of(*scenario);
-      if (is_saturated(load, result.answer.capacity)) return miss(Limit::saturation);
-    }
+    const bool is_sample = cell_.mode == Mode::sample;
+    const double load = range_->expected_load(*scenario);
+    if (is_sample && is_saturated(load, highest_speed(*scenario))) return miss(Limit::saturation);
     const std::vector<Replicate> runs = replicate(*scenario);
     for (const Replicate& run : runs) {
       if (run.rejects_more) return miss(Limit::rejected_jobs);
       if (!run.failure.empty()) return miss(Limit::failed_runs, run.failure);
+    }
+    if (is_sample) {
+      result.answer.capacity = evidence_of(runs).correct(capacity_of(*scenario), load).value;
+      if (is_saturated(load, result.answer.capacity)) return miss(Limit::saturation);
     }
     judge(*scenario, runs, result);
     return result;
@@ -118,12 +129,12 @@ class CapacitySearch {
   }
 
   /// NaN if the probe fails; the runs themselves then say why.
-  double capacity_of(const Scenario& scenario) {
+  analysis::Estimate capacity_of(const Scenario& scenario) {
     const auto [known, is_new] = capacities_.try_emplace(scenario.cluster().node_count());
     if (!is_new) return known->second;
-    double& capacity = known->second = analysis::no_value;
+    analysis::Estimate& capacity = known->second;
     run_all(scenario, 1, [&](const RunOptions& options) {
-      capacity = probe_capacity(scenario, cell_.policy, options,
+      capacity = probe_capacity(scenario, cell_.policy.factory, options, std::min(replications_, analysis::first_batch),
                                 [&](JobList jobs) { return range_->counted(scenario, std::move(jobs)); });
       return Replicate{};
     });
@@ -164,7 +175,7 @@ class CapacitySearch {
   std::unique_ptr<CapacityRange> range_;
   int replications_;
   std::map<int, Attempt> attempts_;
-  std::map<NodeId, double> capacities_;  ///< By the size of the cluster, on which alone they depend.
+  std::map<NodeId, analysis::Estimate> capacities_;  ///< By the size of the cluster, on which alone they depend.
 };
 
 }  // namespace

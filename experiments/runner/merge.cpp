@@ -8,6 +8,7 @@
 #include "analysis/results/stored_runs.hpp"
 #include "experiments/runner/interruption.hpp"
 #include "experiments/runner/resume.hpp"
+#include "experiments/runner/saturation.hpp"
 #include "experiments/runner/shard_set.hpp"
 
 namespace farm::experiments {
@@ -17,15 +18,16 @@ namespace {
 class MergedRows {
  public:
   void add(const analysis::CellTable& cells, const std::vector<analysis::RunRow>& rows) {
-    for (std::size_t row = 0; row < cells.numbers.size(); ++row) {
-      if (!settings_.try_emplace(cells.numbers[row], cells.settings[row]).second) continue;
+    for (const auto& [row, replication] : rows) {
+      runs_.push_back({cells.numbers[row], replication});
+      // The shard with a cell's first replication has its capacity.
+      if (!settings_.try_emplace(cells.numbers[row], cells.settings[row]).second && replication > 0) continue;
       for (const analysis::Column& column : cells.columns) {
         CellColumn& merged = column_like(column);
         merged.rows[cells.numbers[row]] = merged.values.numbers.size() + merged.values.texts.size();
         analysis::append_row(merged.values, column, row);
       }
     }
-    for (const analysis::RunRow& row : rows) runs_.push_back({cells.numbers[row.cell], row.replication});
   }
 
   /// Sets the cells and the runs, in plan order.
@@ -110,6 +112,7 @@ MergeOutcome merge_shards(const std::vector<std::filesystem::path>& shards, cons
     stop_if_interrupted();
     return store.read(keys[row]);
   };
+  judge_saturation(results);
   store.publish(results);
   return outcome;
 }

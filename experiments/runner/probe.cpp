@@ -1,158 +1,140 @@
 #include "experiments/runner/probe.hpp"
 
 #include <algorithm>
-#include <initializer_list>
-#include <optional>
-#include <string_view>
+#include <cmath>
 #include <utility>
+#include <vector>
 
-#include "analysis/statistics/estimate.hpp"
+#include "engine/model/accelerators.hpp"
 #include "engine/model/errors.hpp"
-#include "experiments/runner/probe_run.hpp"
+#include "engine/simulation/observer.hpp"
+#include "engine/simulation/run_state.hpp"
+#include "engine/workload/sampler.hpp"
+#include "engine/workload/trace_jobs.hpp"
+#include "experiments/runner/capacity_range.hpp"
 
 namespace farm::experiments {
 namespace {
 
-bool has_any_part(const policies::ResolvedPolicy& policy, std::initializer_list<std::string_view> names) {
-  return std::ranges::find_first_of(policy.part_names, names) != policy.part_names.end();
-}
+constexpr std::int64_t fewest_probe_jobs = 8000;
+constexpr std::int64_t most_probe_jobs = 50'000;
+/// A longer queue takes longer to fill with the jobs that starve, and costs policies that plan for every waiting job.
+constexpr int longest_probe_queue = 500;
+/// The load offered to an empty queue. With much more, arrivals would all but stop whenever the queue is full, which
+/// serves jobs that a steady stream starves.
+constexpr double overload = 1.5;
 
-class CapacityProbe {
+/// Measures the load that a run carries, in batches of equally many arrivals.
+///
+/// Load counts run times at full speed, so the GPU time that restarts and slowdowns add carries none.
+class LoadMeter final : public Observer {
  public:
-  CapacityProbe(const ProbeRuns& runs, const policies::ResolvedPolicy& policy,
-                const std::function<JobList(JobList)>& keep)
-      : runs_(runs), policy_(policy), keep_(keep), settings_(runs.scenario.settings().workload) {
-    // Ten times a run's jobs tell the capacity three times as well as that run knows its own load.
-    settings_.jobs = std::clamp<std::int64_t>(10 * settings_.jobs, shortest, longest);
-    settings_.warmup = 0;
-    settings_.rate = settings_.load_on = std::nullopt;
+  /// The batches cover the last `measured` jobs.
+  explicit LoadMeter(JobId measured) : batch_jobs_(measured / batches) {}
+
+  /// The interval is by batch means.
+  analysis::Estimate load() const {
+    constexpr double student_t = 2.262;  // For 95%, with `batches - 1` degrees of freedom.
+    if (marks_.empty() || marks_.back().work <= marks_.front().work) return {};
+    const double available = marks_.back().available - marks_.front().available;
+    const double mean = (marks_.back().work - marks_.front().work) / available;
+    double squares = 0;
+    for (std::size_t end = 1; end < marks_.size(); ++end) {
+      const Mark& from = marks_[end - 1];
+      squares += std::pow(marks_[end].work - from.work - mean * (marks_[end].available - from.available), 2);
+    }
+    const double error = student_t * std::sqrt(squares * batches / (batches - 1)) / available;
+    return {.value = mean, .low = std::max(mean - error, 0.0), .high = mean + error};
   }
 
-  double capacity() {
-    const ProbeRuns::Backlogged backlogged = keep_backlog();
-    double capacity = backlogged.carried;
-    if (std::isnan(capacity)) return capacity;
-    const bool by_arrival = has_any_part(policy_, {"fifo"});
-    const bool none_overtakes =
-        has_any_part(policy_, {"conservative"}) || (by_arrival && has_any_part(policy_, {"strict"}));
-    if (!none_overtakes && capacity < backlogged.ceiling) capacity = raise_by_offers(capacity);
-    capacity = std::min(capacity, backlogged.ceiling);
-    const bool oldest_goes_first = by_arrival && has_any_part(policy_, {"easy", "easy-sjbf"});
-    return none_overtakes || oldest_goes_first ? capacity : lower_until_none_starves(capacity);
+  bool needs_node_names() const override { return false; }
+  void on_begin(const RunState& state) override {
+    state_ = &state;
+    loaded_ = loaded_sort(state.scenario);
+    next_mark_ = state.job_count() - 1 - batches * batch_jobs_;
+  }
+  void on_start(const Running& running) override { work_ -= work_of(running.job, state_->leftover(running.job).done); }
+  void on_stop(const Running& running, StopReason reason) override {
+    work_ += work_of(running.job, is_final(reason) ? never : state_->leftover(running.job).done);
+  }
+  void on_decided(const RunState& state, Policy& /*policy*/) override {
+    for (; state.arrived > next_mark_ && std::ssize(marks_) <= batches; next_mark_ += batch_jobs_) mark();
   }
 
  private:
-  static constexpr std::int64_t shortest = 4000;
-  static constexpr std::int64_t longest = 100'000;
-  static constexpr double resolution = 0.02;
+  static constexpr int batches = 10;
 
-  Workload workload_at(double load) {
-    settings_.load = load;
-    return {settings_, runs_.scenario.cluster()};
+  struct Mark {
+    double work = 0;       ///< GPU-seconds done.
+    double available = 0;  ///< GPU-seconds passed.
+  };
+
+  double work_of(JobId job, SimTime done) const {
+    const Shape& shape = state_->shape_of(job);
+    if (shape.request.accelerator != loaded_) return 0;
+    return to_gpus(shape.gpus()) * to_seconds(std::min(done, time_held(state_->job(job))));
   }
 
-  /// With heavy tails a sample's own load is far from the mean, so its arrivals are spaced to make up for that.
-  JobList jobs_at(double load) {
-    const auto draw = [&](double mean) { return workload_at(mean).draw(runs_.options.seed); };
-    if (!luck_) luck_ = std::clamp(draw(load).offered_load / load, 0.5, 2.0);
-    return keep_(draw(load / *luck_));
-  }
-
-  int crowd() const { return static_cast<int>(std::min<std::int64_t>(200, settings_.jobs / 50)); }
-
-  /// Every run fills the cluster twenty times. As far as `longest` allows, it also lasts for several long jobs.
-  /// Gives the jobs of the backlog, or nothing if the cluster is too large.
-  std::optional<JobList> lengthen_for_cluster() {
-    constexpr std::int64_t most_jobs_to_fill = 2'000'000;
-    constexpr double long_jobs = 5;
-    Workload workload = workload_at(1);
-    const std::int64_t running = workload.expected_jobs() - settings_.jobs;
-    to_fill_ = 20 * running;
-    if (to_fill_ > most_jobs_to_fill) return std::nullopt;
-    while (true) {
-      JobList jobs = keep_(workload.draw_backlog(runs_.options.seed, backlog()));
-      tail_ = tail_of(runs_.scenario, jobs);
-      const double to_last = long_jobs * tail_.long_job / tail_.mean_job * static_cast<double>(running);
-      to_settle_ = std::max(to_fill_, static_cast<std::int64_t>(std::fmin(to_last, longest)));
-      if (to_settle_ <= settings_.jobs) return jobs;
-      settings_.jobs = std::max(to_fill_, std::min(longest, to_settle_ * 5 / 4));
-      workload = workload_at(1);
+  void mark() {
+    double work = work_;
+    for (const Running& running : state_->slots) {
+      if (running.job == no_job) continue;
+      Progress progress = state_->progress[running.slot];
+      progress.advance(state_->now);
+      work += work_of(running.job, progress.done());
     }
+    marks_.push_back({work, to_gpus(capacity_of(state_->cluster, loaded_)) * to_seconds(state_->now)});
   }
 
-  /// Planning for every waiting job costs the square of their number.
-  int backlog() const {
-    const int most = has_any_part(policy_, {"conservative", "slurm-loops"}) ? 150 : 500;
-    return static_cast<int>(std::min<std::int64_t>(most, settings_.jobs / 20));
-  }
-
-  /// How many jobs bring the standard error of their total GPU time down to this share of it, if there may be so many.
-  std::int64_t jobs_for_tail(double error) const {
-    return static_cast<std::int64_t>(std::min(tail_.variance / (error * error), static_cast<double>(settings_.jobs)));
-  }
-
-  /// Also sets the length of the later runs.
-  ProbeRuns::Backlogged keep_backlog() {
-    constexpr double load_error = 0.004;
-    std::optional<JobList> jobs = lengthen_for_cluster();
-    if (!jobs) return {.carried = analysis::no_value};
-    const std::int64_t fewest = std::max({std::int64_t{10} * backlog(), to_fill_, to_settle_ / 4, jobs_for_tail(0.1)});
-    settings_.jobs = std::max({shortest, to_settle_, jobs_for_tail(0.015)});
-    return runs_.keep_backlog(std::move(*jobs), static_cast<JobId>(fewest), load_error);
-  }
-
-  /// Where jobs can be overtaken, a backlog fills with those that wait longest and shuts out the rest, which
-  /// understates the capacity. What an overload carries may overstate it, if favoured jobs make up for the others.
-  /// So that load is offered in turn, and counts as far as every class keeps up with it.
-  double raise_by_offers(double capacity) {
-    constexpr double nearly_full = 0.95;
-    if (capacity >= nearly_full) return capacity;
-    const double carried = runs_.offer(jobs_at(1), crowd()).carried;
-    if (!(carried > capacity + resolution / 2)) return capacity;
-    const ProbeRuns::Offered offered = runs_.offer(jobs_at(carried), crowd());
-    if (!offered.starves) fed_at_ = carried;
-    return std::max(capacity, carried * offered.least_served);
-  }
-
-  /// A backlog serves any job in the end, since it stops the arrivals. Real arrivals may never leave room for a class.
-  double lower_until_none_starves(double capacity) {
-    // Starving that is slow enough to show in a run must show here too.
-    const std::int64_t enough = std::min(longest, 3 * runs_.scenario.settings().workload.jobs);
-    if (enough > settings_.jobs) {
-      settings_.jobs = enough;
-      fed_at_ = 0;
-      luck_.reset();
-    }
-    double high = capacity - resolution;
-    if (high <= fed_at_ || !runs_.starves(jobs_at(high), crowd())) return capacity;
-    double low = fed_at_;
-    while (high - low > 2 * resolution) {
-      const double load = (low + high) / 2;
-      (runs_.starves(jobs_at(load), crowd()) ? high : low) = load;
-    }
-    return (low + high) / 2;
-  }
-
-  ProbeRuns runs_;
-  const policies::ResolvedPolicy& policy_;
-  const std::function<JobList(JobList)>& keep_;
-  WorkloadSettings settings_;
-  Tail tail_;
-  std::int64_t to_fill_ = 0;
-  std::int64_t to_settle_ = 0;
-  std::optional<double> luck_;  ///< The load of the seed's sample over the mean load.
-  double fed_at_ = 0;           ///< The highest load at which no class was seen to starve.
+  JobId batch_jobs_;
+  JobId next_mark_ = 0;
+  const RunState* state_ = nullptr;
+  Accelerator loaded_ = Accelerator::gpu;
+  double work_ = 0;  ///< Of the jobs that are not running.
+  std::vector<Mark> marks_;
 };
+
+/// The run starts with the cluster full, and draws a quarter as many jobs as the cell's runs do. Throws InputError if
+/// no job of the mix can load the cluster.
+Workload probe_workload(const Scenario& scenario, int replications) {
+  WorkloadSettings settings = scenario.settings().workload;
+  settings.load = 1;
+  settings.rate = settings.load_on = std::nullopt;
+  settings.warmup = 0;
+  const std::int64_t running = Workload(settings, scenario.cluster()).expected_jobs() - settings.jobs;
+  settings.jobs =
+      std::max(std::clamp(settings.jobs * replications / 4, fewest_probe_jobs, most_probe_jobs), 2 * running);
+  return {settings, scenario.cluster()};
+}
+
+/// Replaces the arrival times of jobs that offer a load of 1 with Poisson gaps that offer `load` to an empty queue.
+void throttle(JobList& list, JobId arrivals, double load, Seed seed) {
+  const double mean_gap = to_seconds(list.jobs.back().arrival - list.jobs.front().arrival) / arrivals / load;
+  Random random(seed, "probe gaps");
+  for (Submission& job : list.jobs) job.arrival = job.measured ? from_seconds(mean_gap * draw_gap(random)) : SimTime{};
+  list.release = Release::backlog;
+  list.backlog = std::clamp(arrivals / 40, 1, longest_probe_queue);  // It must fill early in the run.
+}
 
 }  // namespace
 
-double probe_capacity(const Scenario& scenario, const policies::ResolvedPolicy& policy, const RunOptions& options,
-                      const std::function<JobList(JobList)>& keep) {
+analysis::Estimate probe_capacity(const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options,
+                                  int replications, const std::function<JobList(JobList)>& keep) {
+  JobList list;
   try {
-    return CapacityProbe({scenario, policy.factory, options}, policy, keep).capacity();
+    list = keep(probe_workload(scenario, replications).draw(options.seed));
   } catch (const InputError&) {
-    return analysis::no_value;  // No job of the mix can load this cluster.
+    return {};
   }
+  const auto arrivals = static_cast<JobId>(std::ranges::count(list.jobs, true, &Submission::measured));
+  if (arrivals == 0) return {};
+  throttle(list, arrivals, overload * highest_speed(scenario), options.seed);
+
+  LoadMeter meter(arrivals / 4 * 3);  // The queue builds up during the first quarter.
+  simulate(scenario, std::move(list), policy, {.seed = options.seed, .cancel = options.cancel, .observers = {&meter}});
+  analysis::Estimate capacity = meter.load();
+  if (capacity.value <= 1) capacity.high = std::min(capacity.high, highest_speed(scenario));
+  return capacity;
 }
 
 }  // namespace farm::experiments

@@ -1,23 +1,19 @@
 #pragma once
 
-#include <cmath>
 #include <functional>
 
+#include "analysis/statistics/estimate.hpp"
 #include "engine/simulation/scenario.hpp"
-#include "policies/registry.hpp"
+#include "engine/simulation/simulate.hpp"
 
 namespace farm::experiments {
 
-inline constexpr Quantity capacity_quantity{"capacity", "share", Better::higher,
-                                            "The highest load that the policy can carry, as a probe measured it"};
-
-/// The highest load that a policy can carry on a sampled scenario's cluster and mix, leaving no class of jobs behind.
-/// It does not depend on the scenario's load; longer runs get a longer probe. NaN if the cluster is too large to fill
-/// many times over. `keep` may leave out some jobs.
-double probe_capacity(const Scenario& scenario, const policies::ResolvedPolicy& policy, const RunOptions& options,
-                      const std::function<JobList(JobList)>& keep = std::identity());
-
-/// An unknown capacity counts as 1. A load that equals the capacity is too much, however both were rounded.
-inline bool is_saturated(double load, double capacity) { return load >= (std::isnan(capacity) ? 1 : capacity) - 1e-9; }
+/// The load that a policy can carry on a sampled scenario's cluster and mix, with a 95% interval; NaN if the mix offers
+/// no load. `keep` may leave out some jobs.
+///
+/// It is measured in one ordinary run, whose arrivals slow down as its queue grows, and so settle at the rate that the
+/// policy keeps up with. Its length follows from that of the `replications` it serves, and not from their load.
+analysis::Estimate probe_capacity(const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options,
+                                  int replications, const std::function<JobList(JobList)>& keep = std::identity());
 
 }  // namespace farm::experiments

@@ -27,9 +27,10 @@ std::vector<Item> each_level(const Dimension& dimension, Get get) {
 }  // namespace
 
 std::vector<Axis> axes_of(const Study& study) {
-  std::multiset<std::string> words{"run",      "cell",      "replication",  "policy",   "policy_resolved",
-                                   "status",   "error",     "fingerprint",  "settings", "mode",
-                                   "capacity", "saturated", "precision_met"};
+  std::multiset<std::string> words{"run",       "cell",         "replication",   "policy",        "policy_resolved",
+                                   "status",    "error",        "fingerprint",   "settings",      "mode",
+                                   "capacity",  "capacity_low", "capacity_high", "expected_load", "near_capacity",
+                                   "saturated", "precision_met"};
   for (const Quantity* metric : known_metrics()) words.emplace(metric->name);
   for (const Dimension& dimension : study.dimensions) {
     if (has_column(dimension)) words.insert(last_word(dimension));

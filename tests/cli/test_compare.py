@@ -130,7 +130,7 @@ def test_a_probe_fills_even_a_large_cluster(farm):
 
 
 def test_a_policy_that_lets_jobs_overtake_is_not_called_saturated_at_a_load_that_it_carries(farm):
-    # A fixed backlog alone fills with the largest gangs here, and gives a capacity of 0.81.
+    # Arrivals that stop at a fixed queue length would fill it with the largest gangs, and give 0.81 or less.
     workload = {"jobs": 200_000, "load": 0.84, "mix": {"training": 0.3, "inference": 0.7}}
     spec = study(replications=2, cluster={"nodes": [{"count": 64, "gpus": 8}]}, workload=workload)
     runs = farm.table(farm.run({**spec, "sweep": {"policy": ["sjf+skip"]}}))
@@ -197,6 +197,49 @@ def test_exact_estimates_are_not_called_invented(farm):
     farm.write("spec.yaml", study(replications=2))
     assert "Invented" in farm("run", "spec.yaml").stdout
     assert "Invented" not in farm("run", "spec.yaml", "--overwrite", "--set", "workload.estimate_error=1").stdout
+
+
+def test_one_schedule_has_one_capacity_whatever_its_name(farm):
+    runs = farm.table(farm.run(study(replications=2, sweep={"policy": ["fifo+strict", "priority+strict"]})))
+    assert runs.fingerprint.nunique() == 2 and runs.capacity.nunique() == 1
+
+
+def test_runs_in_which_no_job_waits_overrule_the_probe_also_when_split_over_shards(farm):
+    # One job in 500 blocks FIFO until the whole cluster is empty, which runs of 5 jobs hardly ever see.
+    spec = study(
+        replications=5,
+        cluster={"nodes": [{"gpus": 200}]},
+        sources={"toy": {"gpus": {"1": 0.998, "200": 0.002}, "duration": "1h", "arrivals": "poisson"}},
+        workload={"jobs": 5, "load": 0.9, "mix": "toy"},
+        sweep={"policy": ["fifo"]},
+    )
+    results = farm.run(spec)
+    runs, probe = farm.table(results), farm.table(results, "probes").set_index("metric").value
+    assert runs.wait_max.median() == 0 and probe.capacity_high < 0.9
+    assert not runs.saturated.any() and (runs.capacity_low > 0.9).all()
+    shards = [farm.run(spec, "--shard", f"{index}/5", output=f"{index}.h5") for index in range(5)]
+    assert sum(farm.table(shard).capacity.notna().any() for shard in shards) == 1
+    farm("merge", "-o", results.with_name("merged.h5"), *shards)
+    assert farm.table(results.with_name("merged.h5")).equals(runs)
+
+
+def test_the_interval_covers_the_capacity_and_a_load_inside_it_is_near_capacity(farm):
+    # Under FIFO, a full queue of jobs of 1 and 2 GPUs, equally common, holds 2 GPUs as 1+1, 1 (blocked) or 2. The chain
+    # of these states carries 6/7 of the GPUs.
+    spec = study(
+        replications=2,
+        cluster={"nodes": [{"gpus": 2}]},
+        sources={"toy": {**TOY, "gpus": {"1": 0.5, "2": 0.5}}},
+        policy="fifo",
+        sweep={"workload.load": [0.7, 6 / 7, 0.95]},
+    )
+    tables = [farm.table(farm.run({**spec, "seed": seed}, output=f"{seed}.h5")) for seed in range(10)]
+    runs = pandas.concat(tables).query("replication == 0")
+    assert (runs.capacity_high - runs.capacity_low).max() < 0.05
+    marks = runs.groupby("load")[["near_capacity", "saturated"]].sum().to_numpy()
+    assert marks[[0, 2]].tolist() == [[0, 0], [0, 10]] and marks[1, 0] >= 8
+    seed = next(seed for seed, table in enumerate(tables) if table.near_capacity.any())
+    assert "Near capacity: " in farm("compare", f"{seed}.h5").stdout
 
 
 def test_a_replay_is_never_saturated(farm):

@@ -137,15 +137,6 @@ TEST(Sample, DependsOnTheSeedButNotOnHowTheMixIsListed) {
   EXPECT_EQ(first, arrivals({}));
 }
 
-TEST(Sample, BacklogHasTheSameJobsAtAnyLoad) {
-  const Workload workload(two_presets(0.3), nodes_of_eight(32));
-  const JobList probe = workload.draw_backlog({}, 500);
-  EXPECT_EQ(probe.release, Release::backlog);
-  EXPECT_EQ(probe.backlog, 500);
-  EXPECT_EQ(probe.jobs.size(), 3000);
-  EXPECT_EQ(column(measured_only(probe), &Job::estimate), column(measured_only(workload.draw({})), &Job::estimate));
-}
-
 TEST(Sample, SharesAreOfJobsOrOfGpuTime) {
   WorkloadSettings settings{.mode = Mode::batch,
                             .mix = {{"big", 1, hour_long_jobs(4)}, {"small", 1, hour_long_jobs(1)}}};
