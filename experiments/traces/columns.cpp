@@ -62,7 +62,8 @@ std::vector<Columns::Bound> Columns::bind_declared(const Layout& layout, std::sp
     if (with_options && is_chosen(field.name)) continue;
     Column column = constant("");
     if (layout.bindings.empty()) {
-      column = as_field(only(places_of(table_.header().names, field.name, field.kind)), field, std::nullopt);
+      const auto& names = table_.header().names;
+      column = as_field(only(places_of(names, field.name_among(names), field.kind)), field, std::nullopt);
     }
     for (const auto& [name, source, unit] : layout.bindings) {
       if (name != field.name || column.exists()) continue;

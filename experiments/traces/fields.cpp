@@ -46,6 +46,12 @@ std::vector<int> places_of(const std::vector<std::string>& names, std::string_vi
   return places;
 }
 
+std::string_view Field::name_among(const std::vector<std::string>& names) const {
+  const bool has_other_name =
+      !in_kubectl.empty() && std::ranges::count(names, in_kubectl) > 0 && (names[0] == "NAME" || names[0] == "NODE");
+  return has_other_name && places_of(names, name, kind).empty() ? in_kubectl : name;
+}
+
 const Field& field_named(std::span<const Field> fields, std::string_view name, std::string_view key) {
   const auto field = std::ranges::find(fields, name, &Field::name);
   if (field != fields.end()) return *field;

@@ -14,6 +14,10 @@ namespace farm::experiments::traces {
 struct Field {
   std::string_view name;
   Kind kind = Kind::text;
+  std::string_view in_kubectl{};  ///< Another name for it, in a table whose first column is NAME or NODE.
+
+  /// The name to look for among those of a header.
+  std::string_view name_among(const std::vector<std::string>& names) const;
 };
 
 /// Throws InputError, about the spec's `key`, if there is none.

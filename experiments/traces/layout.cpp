@@ -122,8 +122,9 @@ class HeaderSearch {
       Kind kind = Kind::text;
       if (layout.bindings.empty()) {
         const auto chosen = options_.columns.find(std::string(name));
-        if (chosen == options_.columns.end()) kind = field_named(fields_, name).kind;
-        if (chosen != options_.columns.end()) name = chosen->second;
+        const Field& field = field_named(fields_, name);
+        if (chosen == options_.columns.end()) kind = field.kind;
+        name = chosen == options_.columns.end() ? field.name_among(header.names) : std::string_view(chosen->second);
       }
       if (name.starts_with('=')) continue;
       if (plain_line_.find(plain_name(name)) == std::string::npos || places_of(header.names, name, kind).empty()) {

@@ -20,10 +20,10 @@ enum Place : std::size_t { name, count, gpus, model, gpu_memory, cpus, memory, a
 /// In the order of `node_field::Place`.
 constexpr auto node_fields = std::to_array<Field>({{"name"},
                                                    {"count", Kind::number},
-                                                   {"gpus", Kind::number},
+                                                   {"gpus", Kind::number, "GPU"},
                                                    {"model"},
                                                    {"gpu_memory", Kind::memory},
-                                                   {"cpus", Kind::amount},
+                                                   {"cpus", Kind::amount, "CPU"},
                                                    {"memory", Kind::memory},
                                                    {"accelerator"},
                                                    {"cluster"},

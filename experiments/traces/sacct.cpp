@@ -1,6 +1,9 @@
 #include "experiments/traces/sacct.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <chrono>
 #include <initializer_list>
 
 #include "experiments/text/quantities.hpp"
@@ -22,6 +25,16 @@ Column first_of(Columns& columns, std::initializer_list<std::string_view> names)
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view other) { return same_but_for_case(word, other); });
+}
+
+/// Clocks go forward early on a Sunday: in March or April, or south of the equator in September or October.
+bool spans_spring_sunday(SimTime start, SimTime end) {
+  using namespace std::chrono;
+  for (sys_days day(ceil<days>(start - hours{4})); day.time_since_epoch() <= end; day += days{1}) {
+    const month name = year_month_day(day).month();
+    if (weekday(day) == Sunday && (name == March || name == April || name == September || name == October)) return true;
+  }
+  return false;
 }
 
 /// The rules that all of Slurm's logs share.
@@ -89,7 +102,8 @@ class SacctRules {
         end_(columns.find("End")),
         cluster_(columns.find("Cluster")),
         owner_(first_of(columns, {"Partition", "User"})),
-        spelling_(&columns.spelling) {
+        spelling_(&columns.spelling),
+        has_chosen_arrival_(columns.is_chosen("arrival")) {
     limit_.unit = microseconds_per("min");
     if (columns.table().header().dialect.separator == ' ') {
       columns.table().fail("this is sacct's aligned output, which cuts long values", "run sacct with --parsable2");
@@ -137,22 +151,31 @@ class SacctRules {
     return word.empty() ? RowState::unknown : RowState::ended;
   }
 
-  /// Elapsed is right across a change of the clocks. Without it, any job that ran across one is an hour out.
+  /// A log does not name its time zone, so the times after a change of the clocks cannot be put right.
   void check_clock(JobRecord& job) const {
     constexpr SimTime hour = std::chrono::hours{1};
     if (job.duration < SimTime{} && job.duration >= -hour) {
       end_.fail("is before the job's start: the log is in local time, and the clocks went back",
                 "run sacct with TZ=UTC, and with Elapsed in its --format");
     }
-    if (job.duration == *job.end - *job.start + hour) {
-      job.remark = "ran while the clocks went back, so that later arrivals are an hour early (run sacct with TZ=UTC)";
+    const SimTime on_clock = *job.end - *job.start;
+    const bool went_back = job.duration == on_clock + hour;
+    // A suspension, too, makes Elapsed the shorter.
+    if (!went_back && !(job.duration == on_clock - hour && spans_spring_sunday(*job.start, *job.end))) return;
+    if (!has_chosen_arrival_) {
+      end_.fail(fmt::format("is an hour from Start plus Elapsed: the log is in local time, and the clocks went {}, so "
+                            "all later arrivals would be an hour off",
+                            went_back ? "back" : "forward"),
+                "run sacct with TZ=UTC; to take the times as they are written, give columns: {arrival: Submit}");
     }
+    job.remark = "ran while the clocks changed, so that later arrivals are an hour off (run sacct with TZ=UTC)";
   }
 
   SlurmColumns slurm_;
   Column id_, submit_, limit_, state_, end_, cluster_, owner_;
   std::string last_job_;
   const Spelling* spelling_;
+  bool has_chosen_arrival_;
 };
 
 }  // namespace

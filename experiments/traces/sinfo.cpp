@@ -25,17 +25,21 @@ struct GresGpus {
 /// The GPUs in a list of generic resources, such as "gpu:a100:4(S:0-1),mps:400".
 std::vector<GresGpus> gpus_in_gres(const Column& gres) {
   std::vector<GresGpus> found;
-  for (std::string_view list = gres.text(); !list.empty();) {
-    // The sockets in brackets may hold commas too; what follows one of those does not begin with "gpu".
-    std::string_view entry = trimmed(take_until(list, ','));
-    entry = take_until(entry, '(');
+  bool has_counts = false;
+  const std::vector<std::string_view> entries = gres_entries(gres);
+  for (std::string_view entry : entries) {
+    if (entry.starts_with("gres:") || entry.starts_with("gres/")) entry.remove_prefix(5);
     if (same_but_for_case(entry, "gpu")) entry = "gpu:1";
+    has_counts |= entry.find(':') != std::string_view::npos;
     if (!same_but_for_case(take_until(entry, ':'), "gpu")) continue;
     const std::size_t colon = entry.rfind(':');
     const auto count = parse_integer(entry.substr(colon + 1));
     if (!count || *count < 0) gres.fail(cut_off, std::string(sinfo_advice));
     const std::string_view model = colon == std::string_view::npos ? "" : take_until(entry, ':');
     found.push_back({std::string(model), static_cast<int>(std::min<std::int64_t>(*count, 1'000'000))});
+  }
+  if (!entries.empty() && !has_counts) {
+    gres.fail("has no resource with a count, such as gpu:4, and is not (null)", std::string(sinfo_advice));
   }
   return found;
 }

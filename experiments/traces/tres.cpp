@@ -1,6 +1,7 @@
 #include "experiments/traces/tres.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -97,12 +98,31 @@ Tres read_tres(const Column& column) {
   return tres;
 }
 
+std::vector<std::string_view> gres_entries(const Column& column) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("_-+.:=/*").find(static_cast<char>(letter)) != std::string::npos;
+  };
+  std::vector<std::string_view> entries;
+  std::string_view list = column.text();
+  if (list == "N/A" || list == "\\N") return entries;
+  while (!list.empty()) {
+    const std::size_t stop = list.find_first_of(",(");
+    const std::string_view entry = trimmed(list.substr(0, stop));
+    if (stop != std::string_view::npos && list[stop] == '(') take_until(list, ')');
+    take_until(list, ',');
+    if (entry.empty()) continue;
+    if (!std::ranges::all_of(entry, is_plain) || (is_digit(entry[0]) && entry.find(':') == std::string::npos)) {
+      column.fail("is not a list of generic resources, such as gpu:a100:4");
+    }
+    entries.push_back(entry);
+  }
+  return entries;
+}
+
 Tres read_job_gres(const Column& column, std::int64_t times) {
   constexpr std::string_view gpu_plugin_id = "7696487";  // Some databases hold it in place of the name.
   TypedGpus typed;
-  for (std::string_view list = column.text(); !list.empty();) {
-    std::string_view entry = trimmed(take_until(list, ','));
-    entry = take_until(entry, '(');
+  for (std::string_view entry : gres_entries(column)) {
     const bool is_total = take_prefix(entry, "PER_JOB:");
     for (const char* prefix : {"PER_NODE:", "gres:", "gres/"}) take_prefix(entry, prefix);
     const std::string_view name = entry.substr(0, entry.find_first_of(":="));

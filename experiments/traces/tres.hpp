@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "engine/model/mig.hpp"
 #include "experiments/traces/column.hpp"
@@ -27,6 +28,10 @@ std::string_view mig_profile_in(std::string_view type);
 
 /// A list by name ("cpu=8,gres/gpu=2") or by the Supercloud's numbers ("1=8,1002=2").
 Tres read_tres(const Column& column);
+
+/// The entries of a list of generic resources, less their sockets: "gpu:a100:4" and "mps:400" for
+/// "gpu:a100:4(S:0,1),mps:400". Other text than such a list is refused.
+std::vector<std::string_view> gres_entries(const Column& column);
 
 /// The GPUs in AllocGRES or ReqGRES, which Slurm had before 20.11: "gpu:v100:2,mps:50". A count that does not say
 /// what it is for is taken `times` times.

@@ -113,6 +113,28 @@ def test_a_desktop_that_its_owner_keeps_has_not_failed(farm):
     assert "kept by owner" in names and "down" not in names
 
 
+@pytest.mark.parametrize(
+    ("gpus", "keys", "cause"),
+    [
+        (9, {}, "too many GPUs"),
+        (4, {"projects": {"lab": {"quota": 2}}}, 'more than the quota of the project "lab"'),
+        (4, {"qos": {"low": {"max_gpus_per_user": 2}}}, 'more than the QOS "low" allows one user'),
+        (4, {"power": {"budget": 1200, "draw": "full"}}, "more than the power budget leaves"),
+    ],
+)
+def test_the_cause_of_a_rejection_is_given(farm, gpus, keys, cause):
+    rows = ["a,0,10,1,lab,low", f"b,1,10,{gpus},lab,low", f"c,2,10,{gpus},lab,low"]
+    replay(farm, rows, [{"gpus": 8, "model": "A100"}], columns=",project,qos", **keys)
+
+    def said(*options):
+        return " ".join(farm("explain", "out.h5", *options).stdout.split())
+
+    assert f"Job b and 1 more were rejected for asking for {cause}" in said()
+    assert f"Job c was rejected for asking for {cause}" in said("--job", "c")
+    assert "rejected" not in said("--job", "a")
+    assert rows_of(farm, "--job", "c") == []
+
+
 def test_a_power_budget_holds_a_job_that_has_room(farm):
     # Two A100s idle at 60 W each and work at 400 W, so one job fits under the budget and two do not.
     power = {"budget": 650, "draw": "full", "variation": {"gpu": 0, "cpu": 0}}

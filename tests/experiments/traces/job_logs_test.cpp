@@ -161,12 +161,22 @@ TEST_F(JobLogs, TheAutumnClockChangeSpoilsNoRunTimeOrWait) {
   const std::string day = "2024-11-03T";
   EXPECT_THAT(refusal(log("JobID|Submit|Start|End|AllocTRES", {"1|@01:40|@01:45|@01:15|gres/gpu=1"}, day)),
               HasSubstr("TZ=UTC"));
-  const Trace trace =
-      read(log("JobID|Submit|Start|End|Elapsed|AllocTRES",
-               {"1|@01:40|@01:45|@01:15|30:00|gres/gpu=1", "2|@01:50|@01:15|@01:25|10:00|gres/gpu=1"}, day));
+  const std::string text =
+      log("JobID|Submit|Start|End|Elapsed|AllocTRES",
+          {"1|@01:40|@01:45|@01:15|30:00|gres/gpu=1", "2|@01:50|@01:15|@01:25|10:00|gres/gpu=1"}, day);
+  EXPECT_THAT(refusal(text), HasSubstr("the clocks went back"));
+  const Trace trace = read(text, {.columns = {{"arrival", "Submit"}}});
   EXPECT_THAT(outline(trace), ElementsAre("1 0 1800 1", "2 600 600 1"));
   EXPECT_EQ(trace.recorded_wait(1), 25min);
   EXPECT_THAT(trace.notes, Contains(HasSubstr("TZ=UTC")));
+}
+
+TEST_F(JobLogs, TheSpringClockChangeIsToldFromASuspension) {
+  const auto on = [](const std::string& day) {
+    return log("JobID|Submit|Start|End|Elapsed|AllocTRES", {"1|@01:40|@01:45|@03:15|30:00|gres/gpu=1"}, day);
+  };
+  EXPECT_THAT(refusal(on("2025-03-09T")), HasSubstr("the clocks went forward"));
+  for (const char* day : {"2025-03-10T", "2025-06-08T"}) EXPECT_THAT(outline(read(on(day))), ElementsAre("1 0 1800 1"));
 }
 
 std::string swf_row(int job, int submit, int run, int status, const std::string& more = "", int allocated = 8) {

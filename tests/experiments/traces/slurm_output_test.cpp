@@ -144,6 +144,25 @@ TEST_F(SlurmOutput, MigInstancesMakeUpTheirGpus) {
   EXPECT_EQ(type.mig, (Mig{.fixed = parse_mig_layout("3g.40gb+4x1g.10gb", 80 << 10)}));
 }
 
+TEST_F(SlurmOutput, OtherTextThanGresIsRefused) {
+  for (const std::string gres : {"A100", "8", "4 x A100", "gp", "#NAME?", "gpu=4", "gpu 4"}) {
+    EXPECT_THAT(node_refusal("NODELIST|GRES\nn1|" + gres + "\n"), HasSubstr("such as gpu:")) << gres;
+  }
+  const std::map<std::string, int> gpus_in{{"(null)", 0},     {"N/A", 0},        {"tmpfs:100G", 0},
+                                           {"nvme,gpu:2", 2}, {"gres/gpu:4", 4}, {"mps:9(S:0,1),gpu:3(S:0,1)", 3}};
+  for (const auto& [gres, gpus] : gpus_in) {
+    EXPECT_EQ(nodes("NODELIST|GRES\nn1|" + gres + "\n").at(0).type.gpus, gpus) << gres;
+  }
+}
+
+TEST_F(SlurmOutput, KubectlsColumnsMayBeSingular) {
+  for (const std::string header : {"NAME GPU CPU", "NODE GPUS CPU", "NAME GPU CPUS"}) {
+    EXPECT_EQ(nodes(header + "\nw1 8 95500m\n").at(0).type, (NodeType{.gpus = 8, .cpus = 95'500})) << header;
+  }
+  EXPECT_EQ(nodes("NAME GPU GPUS\nw1 A100 8\n").at(0).type.gpus, 8);
+  EXPECT_EQ(nodes("GPU nodes\nname,gpus\nw1,8\n").at(0).type.gpus, 8);
+}
+
 TEST_F(SlurmOutput, KubectlsWordsAreRead) {
   const auto groups = nodes("NAME GPUs CPUs MEMORY MODEL\nctl <none> 4 1048576Ki <none>\nw1 8 95500m 2Gi A100\n");
   ASSERT_EQ(groups.size(), 2);
