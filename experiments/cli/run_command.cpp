@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <filesystem>
+#include <string>
 #include <system_error>
 
 #include "analysis/report/conclusions.hpp"
@@ -18,6 +20,7 @@
 #include "experiments/runner/saturation.hpp"
 #include "experiments/runner/sweep.hpp"
 #include "experiments/text/quantities.hpp"
+#include "experiments/text/shell.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -56,10 +59,24 @@ Sweep::Outcome run_sweep(const Plan& plan, const SweepOptions& options) {
   }
 }
 
+/// Only a replay shows whether a quota, a QOS or the power budget rejected a job.
+void point_to_rejections(const analysis::RunTable& table, const std::filesystem::path& output) {
+  const analysis::Column* rejected = table.find("jobs_rejected");
+  const analysis::Column* mode = table.find("mode");
+  for (std::size_t row = 0; rejected != nullptr && row < table.rows; ++row) {
+    if (!(rejected->numbers[row] > 0) || (mode != nullptr && mode->texts[row] == "fill")) continue;
+    const std::string run = fmt::format("{:.0f}", table.find("run")->numbers[row]);
+    fmt::print(stderr, "note: to see why jobs were rejected: {}\n",
+               shell_command({"farm", "explain", output.string(), "--run", run}));
+    return;
+  }
+}
+
 void print_summary(const Arguments& arguments, const Plan& plan, const std::filesystem::path& results,
                    const policies::Registry& registry) {
   const std::filesystem::path spec = *arguments.text("SPEC");
   StoredStudy study(results, registry, arguments.text("spec-folder").value_or(spec.parent_path().string()));
+  point_to_rejections(study.cells().table(), results);
   analysis::Question question{.along = key_worth_comparing(study.cells()),
                               .run_command = extending_command(plan.command, results)};
   study.prepare_for(question);

@@ -11,6 +11,9 @@
 namespace farm::experiments::traces {
 namespace {
 
+/// After this long without an event, a log has no more to say of a job.
+constexpr SimTime longest_silence = std::chrono::days{30};
+
 /// The waiting tasks of an array, "7_[3-9%2]", go by the first of them, whose row in a later export replaces theirs.
 std::string first_task_of(std::string_view id) {
   const std::size_t bracket = id.find('[');
@@ -51,7 +54,6 @@ class Attempts::Joiner {
 
   /// A log does not say when it was taken. That was no earlier than its last event, or than its running jobs show.
   void settle_running_jobs(std::vector<Row>& rows, SimTime largest_limit) {
-    constexpr SimTime longest_silence = std::chrono::days{30};
     SimTime last_event = -never;
     for (const Row& row : rows) {
       for (const SimTime moment : {row.submit, row.start, row.end}) {
@@ -101,9 +103,13 @@ class Attempts::Joiner {
   }
 
   /// Slurm submits a job again as it requeues it. An id that comes long after its job has ended is another job's.
-  static bool continues(const Row& before, const Row& row) {
+  bool continues(const Row& before, const Row& row) {
     if (std::tie(before.id, before.cluster, before.user) != std::tie(row.id, row.cluster, row.user)) return false;
-    if (is_resize(before, row) || before.state == RowState::interrupted || before.end == never) return true;
+    if (is_resize(before, row)) return true;
+    if (before.state == RowState::interrupted || before.end == never) {
+      const SimTime last_seen = before.start == never ? before.submit : before.start + job_of(before).duration;
+      return row.submit - last_seen <= longest_silence;
+    }
     const SimTime longest_gap = std::chrono::minutes{before.state == RowState::ended ? 10 : 24 * 60};
     return row.start >= before.end && row.submit - before.end <= longest_gap;
   }

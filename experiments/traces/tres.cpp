@@ -100,7 +100,8 @@ Tres read_tres(const Column& column) {
 
 std::vector<std::string_view> gres_entries(const Column& column) {
   const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("_-+.:=/*").find(static_cast<char>(letter)) != std::string::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+.:=/*").find(static_cast<char>(letter)) != std::string::npos;
   };
   std::vector<std::string_view> entries;
   std::string_view list = column.text();

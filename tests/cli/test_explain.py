@@ -133,6 +133,7 @@ def test_the_cause_of_a_rejection_is_given(farm, gpus, keys, cause):
     assert f"Job c was rejected for asking for {cause}" in said("--job", "c")
     assert "rejected" not in said("--job", "a")
     assert rows_of(farm, "--job", "c") == []
+    assert "rejected: farm explain out.h5 --run 0" in farm("run", "in/spec.yaml", "-o", "out.h5").stderr
 
 
 def test_a_power_budget_holds_a_job_that_has_room(farm):

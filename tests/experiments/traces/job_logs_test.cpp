@@ -157,6 +157,16 @@ TEST_F(JobLogs, TwoClustersAreNotPooledUnasked) {
               ElementsAre("1 0 600 1", "1#2 0 600 8"));
 }
 
+TEST_F(JobLogs, AnIdThatComesAgainAfterMonthsIsAnotherJob) {
+  const std::string later = "2025-06-01T08:00";
+  for (const std::string state : {"PREEMPTED", "NODE_FAIL", "COMPLETED"}) {
+    const Trace trace = read(log("JobID|State|Submit|Start|Elapsed|AllocTRES",
+                                 {"1|" + state + "|@08:00|@08:00|10:00|gres/gpu=1",
+                                  fmt::format("1|COMPLETED|{0}|{0}|20:00|gres/gpu=1", later)}));
+    EXPECT_THAT(outline(trace), ElementsAre("1 0 600 1", "1#2 7776000 1200 1")) << state;
+  }
+}
+
 TEST_F(JobLogs, TheAutumnClockChangeSpoilsNoRunTimeOrWait) {
   const std::string day = "2024-11-03T";
   EXPECT_THAT(refusal(log("JobID|Submit|Start|End|AllocTRES", {"1|@01:40|@01:45|@01:15|gres/gpu=1"}, day)),
