@@ -141,12 +141,23 @@ class Narrator {
             fmt::format("No scenario has a second {} to set against {}.", comparison_.along.name, only.label)};
   }
 
+  /// A side that rejects or kills more jobs cannot win, although its figure may be the best.
+  bool some_lose_more_jobs() const {
+    return std::ranges::any_of(comparison_.scenarios, [](const ComparedScenario& scenario) {
+      return std::ranges::any_of(scenario.sides, [](const Side& side) {
+        return side.obstacle == Obstacle::different_jobs || side.obstacle == Obstacle::more_kills ||
+               side.obstacle == Obstacle::fewer_kills;
+      });
+    });
+  }
+
   Conclusions winner(const std::vector<Standing>& standings) const {
     const auto strength = [](const Standing& one) {
       return std::tuple(one.wins.size(), one.ties.size(), one.leads.size());
     };
     const Standing& top = *std::ranges::max_element(standings, {}, strength);
-    const std::string best = (comparison_.metric.better == "higher" ? "highest " : "lowest ") + metric();
+    const std::string best = (comparison_.metric.better == "higher" ? "highest " : "lowest ") + metric() +
+                             (some_lose_more_jobs() ? " of those that lose the fewest jobs" : "");
     if (top.leads.empty() && top.ties.empty() && top.wins.empty()) {
       return {fmt::format("No {} wins on {}", comparison_.along.name, metric()),
               comparison_.metric.better == "neither" ? "Neither more nor less of it is better."

@@ -210,8 +210,9 @@ RunTable ResultsFile::table(const std::string& group, RowRange range) const {
     if (table.columns.size() == 1) table.rows = length;
     if (length != table.rows) reader_->damaged(fmt::format("the columns of /{} differ in length", group));
   }
-  if (group == "runs" && rows("cells") > 0) {
-    table.has_windows = std::ranges::any_of(column("cells", "settings", {.count = 1}).texts, [](const auto& settings) {
+  const Column* modes = group == "runs" ? table.find("mode") : nullptr;
+  if (modes != nullptr && std::ranges::count(modes->texts, "replay") > 0) {
+    table.has_windows = std::ranges::any_of(column("cells", "settings", {}).texts, [](const auto& settings) {
       return settings.find("workload.windows = ") != std::string::npos;
     });
   }

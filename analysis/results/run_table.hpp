@@ -54,7 +54,7 @@ struct Column {
 struct RunTable {
   std::size_t rows = 0;
   std::vector<Column> columns;
-  bool has_windows = false;  ///< The first cell's replications are windows of a trace, which limits their number.
+  bool has_windows = false;  ///< Some cell's replications are windows of a trace, which limits their number.
   std::vector<std::string> metrics = {};  ///< Not stored here: those that the spec asks about, the main one first.
 
   /// Null if there is none of that name.

@@ -138,13 +138,22 @@ double Cells::excess(const CellRuns& cell, const CellRuns& other, std::string_vi
   return both.values.empty() ? 0 : mean_of(both.values) - mean_of(both.baseline);
 }
 
-double Cells::extra_rejections(const CellRuns& cell, const CellRuns& other) const {
-  return mode(cell) == "fill" ? 0 : excess(cell, other, "jobs_rejected");
+std::optional<double> Cells::extra_rejections(const CellRuns& cell, const CellRuns& other) const {
+  if (mode(cell) == "fill") return 0;
+  const double extra = excess(cell, other, "jobs_rejected");
+  const auto parts_scenarios = [&](const Column* axis) {
+    return !shapes_policy(*axis) && label_of(*axis, cell.first_row) != label_of(*axis, other.first_row);
+  };
+  if (extra == 0 && mean(cell, "jobs_rejected") > 0 && std::ranges::any_of(axes_, parts_scenarios)) return std::nullopt;
+  return extra;
 }
 
 bool Cells::cover_same_jobs(const CellRuns& cell, const CellRuns& other, const Column& metric) const {
-  if (&metric == table_->find("jobs_rejected") || extra_rejections(cell, other) == 0) return true;
-  return metric.info.traits.of_common_jobs && !std::isnan(mean(cell, common_jobs_column));
+  const std::optional<double> extra = extra_rejections(cell, other);
+  if (&metric == table_->find("jobs_rejected") || extra == 0) return true;
+  const double share_kept = mean(cell, common_jobs_column);
+  if (metric.info.traits.of_common_jobs && !std::isnan(share_kept)) return true;
+  return !extra && !(share_kept < 1);
 }
 
 std::string label_of(const Column& axis, std::size_t row) {

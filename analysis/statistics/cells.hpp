@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -70,8 +71,9 @@ class Cells {
   Pairs pairs(const CellRuns& cell, const CellRuns& baseline, const Column& metric) const;
   /// How much higher the mean of a column is in `cell`, over their pairs; 0 if there are none, or no such column.
   double excess(const CellRuns& cell, const CellRuns& other, std::string_view column) const;
-  /// How many more jobs a cell rejected than another. A fill's rejections do not count.
-  double extra_rejections(const CellRuns& cell, const CellRuns& other) const;
+  /// How many more jobs a cell rejected than another. A fill's rejections do not count. Nothing if they reject
+  /// equally many in different scenarios: only a replay can tell whether those are the same jobs.
+  std::optional<double> extra_rejections(const CellRuns& cell, const CellRuns& other) const;
   /// False if rejections make the metric speak of other jobs in one cell than in the other.
   bool cover_same_jobs(const CellRuns& cell, const CellRuns& other, const Column& metric) const;
 

@@ -117,13 +117,17 @@ class Judge {
     return side.contrast.change.value > side.contrast.no_change() ? Verdict::higher : Verdict::lower;
   }
 
-  /// The sides with evidence that carry the load and reject and kill the fewest jobs.
+  /// The sides with evidence that carry the load and kill the fewest jobs. Unless the metric speaks of the same jobs on
+  /// all sides, they must also reject the fewest.
   std::vector<Side*> rivals_for_best(ComparedScenario& scenario) const {
     std::vector<Side*> rivals;
     if (!has_direction(metric_.info) || scenario.sides.size() < 2) return rivals;
     for (Side& side : scenario.sides) {
       if (std::isnan(side.mean.low) || side.cell->saturated) continue;
-      const double extra = rivals.empty() ? 0 : cells_.extra_rejections(*side.cell, *rivals.front()->cell);
+      const CellRuns& first = rivals.empty() ? *side.cell : *rivals.front()->cell;
+      const double extra = cells_.cover_same_jobs(*side.cell, first, metric_)
+                               ? 0
+                               : cells_.extra_rejections(*side.cell, first).value_or(0);
       if (extra < 0) rivals.clear();
       if (extra <= 0) rivals.push_back(&side);
     }

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
+#include <utility>
 
 #include "analysis/statistics/readable.hpp"
 
@@ -48,13 +51,13 @@ std::string bare_verdict(const Side& side) {
 }
 
 /// "better, but worse on wait_max (3.3x)".
-std::string verdict_text(const Side& side, std::size_t most_caveats) {
+std::string verdict_text(const Side& side, std::size_t most_caveats, std::string_view before_figure = "") {
   std::string text = bare_verdict(side);
   const std::vector<GuardChange>& caveats = side.caveats();
   for (std::size_t place = 0; place < std::min(caveats.size(), most_caveats); ++place) {
     const GuardChange& change = caveats[place];
     text += place > 0 ? ", " : change.is_loss ? ", but worse on " : ", but better on ";
-    text += change.metric->name + (change.has_figure ? " (" + change.figure() + ")" : "");
+    text += change.metric->name + (change.has_figure ? fmt::format(" ({}{})", before_figure, change.figure()) : "");
   }
   return caveats.size() > most_caveats ? fmt::format("{} and {} more", text, caveats.size() - most_caveats) : text;
 }
@@ -106,6 +109,48 @@ const char* change_heading(const Contents& contents) {
   return !contents.differences ? "ratio" : contents.ratios ? "ratio or difference" : "difference";
 }
 
+using Sides = std::vector<const Side*>;
+
+/// From the least to the greatest of the figures that exist.
+template <class Figure, class Show>
+std::string range_text(Sides sides, Figure figure, Show show) {
+  std::erase_if(sides, [&](const Side* side) { return std::isnan(figure(side)); });
+  if (sides.empty()) return "";
+  const auto [least, most] = std::ranges::minmax(sides, {}, figure);
+  const std::string low = show(figure(least));
+  const std::string high = show(figure(most));
+  return low == high ? low : low + " to " + high;
+}
+
+/// Ratios and differences cannot share a range, so a mixture gives its ratios.
+std::string range_of_changes(Sides sides, const ColumnInfo& metric) {
+  const auto change = [](const Side* side) { return side->contrast.change.value; };
+  const auto has_ratio = [&](const Side* side) {
+    return side->contrast.scale == Scale::ratio && !std::isnan(change(side));
+  };
+  if (std::ranges::none_of(sides, has_ratio)) {
+    return range_text(sides, change, [&](double value) { return readable_difference({.value = value}, metric.units); });
+  }
+  const std::size_t all = sides.size();
+  std::erase_if(sides, std::not_fn(has_ratio));
+  return range_text(sides, change, [](double value) { return readable(value); }) +
+         (sides.size() < all ? fmt::format(" in {}", sides.size()) : "");
+}
+
+/// The verdict that the sides share, with the largest change in each guard metric that speaks against it.
+std::string shared_verdict(const Sides& sides, std::size_t most_caveats) {
+  std::vector<GuardChange> all;
+  for (const Side* side : sides) all.insert(all.end(), side->caveats().begin(), side->caveats().end());
+  std::ranges::stable_sort(all, std::greater<>(), &GuardChange::size);
+  std::vector<GuardChange> largest;
+  for (const GuardChange& change : all) {
+    if (std::ranges::count(largest, change.metric, &GuardChange::metric) == 0) largest.push_back(change);
+  }
+  Side shared = *sides.front();
+  shared.losses = shared.gains = largest;
+  return verdict_text(shared, most_caveats, sides.size() > 1 ? "up to " : "");
+}
+
 }  // namespace
 
 std::string capacity_text(const CellRuns& cell) {
@@ -141,8 +186,8 @@ TextTable table_of(const Comparison& comparison) {
   return table;
 }
 
-TextTable brief_table_of(const Cells& cells, const Comparison& comparison, const std::vector<const Column*>& others) {
-  constexpr std::size_t most_caveats = 2;
+TextTable brief_table_of(const Cells& cells, const Comparison& comparison, const std::vector<const Column*>& others,
+                         std::size_t most_caveats) {
   const Contents contents = contents_of(comparison);
   const bool compares = comparison.compares();
   const bool shows_runs = std::ranges::any_of(cells.all(), [&](const CellRuns& cell) {
@@ -170,6 +215,46 @@ TextTable brief_table_of(const Cells& cells, const Comparison& comparison, const
                                       100 * comparison.margin,
                                       contents.best ? " A star marks those that could be best." : ""));
   }
+  return table;
+}
+
+TextTable digest_of(const Cells& cells, const Comparison& comparison, const std::vector<const Column*>& others,
+                    std::size_t most_caveats) {
+  std::map<std::string, std::size_t> places;
+  std::map<std::pair<std::size_t, std::string>, Sides> groups;
+  for (const ComparedScenario& scenario : comparison.scenarios) {
+    for (const Side& side : scenario.sides) {
+      groups[{places.try_emplace(side.label, places.size()).first->second, bare_verdict(side)}].push_back(&side);
+    }
+  }
+  TextTable table{.title = title_of(comparison), .group_columns = 1};
+  table.headings = {{comparison.along.name},
+                    {"scenarios", true},
+                    {comparison.metric.name, true},
+                    {change_heading(contents_of(comparison)), true}};
+  for (const Column* metric : others) table.headings.push_back({metric->info.name, true});
+  table.headings.push_back({"verdict"});
+  const auto in_units_of = [](const ColumnInfo& metric) {
+    return [&metric](double value) { return readable(value, metric.units); };
+  };
+  for (const auto& [key, sides] : groups) {
+    const auto mean = [](const Side* side) { return side->mean.value; };
+    std::vector<std::string> row{sides.front()->label, std::to_string(sides.size()),
+                                 range_text(sides, mean, in_units_of(comparison.metric)),
+                                 range_of_changes(sides, comparison.metric)};
+    for (const Column* metric : others) {
+      const auto other_mean = [&](const Side* side) {
+        const bool is_withheld = side->cell->saturated && metric->info.traits.grows_with_backlog;
+        return is_withheld ? no_value : mean_of(cells.values(*side->cell, *metric));
+      };
+      row.push_back(range_text(sides, other_mean, in_units_of(metric->info)));
+    }
+    row.push_back(shared_verdict(sides, most_caveats));
+    table.rows.push_back(std::move(row));
+  }
+  table.drop_empty_columns();
+  table.notes.push_back(fmt::format("Ranges are over the {}. farm compare shows each, with its interval.",
+                                    counted(std::ssize(comparison.scenarios), "scenario")));
   return table;
 }
 

@@ -128,8 +128,10 @@ std::optional<Finding> outlasting_waits(const Cells& cells, const CellList& chos
   const Column* jobs = cells.table().find("jobs");
   if (cells.mode() != "sample" || !cells.traits(metric).grows_with_backlog || !longest || !throughput || !jobs)
     return std::nullopt;
+  const Column* killed = cells.table().find("jobs_killed");
   const auto outlasts = [&](std::size_t row) {
-    return longest->numbers[row] * throughput->numbers[row] > 0.75 * jobs->numbers[row];
+    const double completed = jobs->numbers[row] - (killed == nullptr ? 0 : std::fmax(killed->numbers[row], 0));
+    return longest->numbers[row] * throughput->numbers[row] > 0.75 * completed;
   };
   const CellList some = cells_where(chosen, [&](const CellRuns& cell) {
     return !cell.saturated && 2 * std::ranges::count_if(cell.finished, outlasts) > std::ssize(cell.finished);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "analysis/statistics/comparison_findings.hpp"
 #include "analysis/statistics/comparison_table.hpp"
@@ -34,9 +35,30 @@ std::vector<const Column*> other_metrics(const Cells& cells, bool has_verdicts) 
   return metrics;
 }
 
-std::string summary_table(const Cells& cells, const Comparison& comparison) {
+/// Many scenarios that all give the same verdicts would only bury the conclusion.
+bool needs_digest(const Comparison& comparison) {
+  const std::vector<ComparedScenario>& scenarios = comparison.scenarios;
+  const auto agree = [](const Side& a, const Side& b) { return a.label == b.label && a.verdict == b.verdict; };
+  const auto repeats_first = [&](const ComparedScenario& scenario) {
+    return std::ranges::equal(scenario.sides, scenarios.front().sides, agree);
+  };
+  return comparison.tests > 0 && scenarios.size() > 4 && scenarios.size() * scenarios.front().sides.size() > 20 &&
+         std::ranges::all_of(scenarios, repeats_first);
+}
+
+bool fits_terminal(const std::string& text) {
+  constexpr std::size_t width = 120;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.size() > width) return false;
+  }
+  return true;
+}
+
+std::string summary_table(const Cells& cells, const Comparison& comparison, std::size_t most_caveats) {
   constexpr std::size_t most_rows = 120;
-  TextTable table = brief_table_of(cells, comparison, other_metrics(cells, comparison.compares()));
+  const auto tabulate = needs_digest(comparison) ? digest_of : brief_table_of;
+  TextTable table = tabulate(cells, comparison, other_metrics(cells, comparison.compares()), most_caveats);
   if (table.rows.size() > most_rows) {
     table.notes.insert(table.notes.begin(),
                        fmt::format("... and {} more: farm compare shows all, and its --where picks some.",
@@ -52,18 +74,18 @@ std::string summary(const Cells& cells, const Question& question,
                     const std::function<std::string(const Comparison&)>& conclude) {
   const std::size_t runs = cells.table().rows;
   if (runs == 0) return "No runs.\n";
-  const bool has_values = cells.has_values(cells.main_metric());
   const bool repeats = runs > cells.all().size();
-  std::string text = fmt::format("{} in {}{}\n", counted(static_cast<std::int64_t>(runs), "run"),
-                                 counted(std::ssize(cells.all()), "cell"),
-                                 repeats && has_values ? ": means with 95% intervals." : ".");
-  if (!has_values) {
+  std::string text = fmt::format("{} in {}", counted(static_cast<std::int64_t>(runs), "run"),
+                                 counted(std::ssize(cells.all()), "cell"));
+  if (!cells.has_values(cells.main_metric())) {
     CellList all;
     for (const CellRuns& cell : cells.all()) all.push_back(&cell);
-    return text + to_terminal(findings_about(cells, all, ""));
+    return text + ".\n" + to_terminal(findings_about(cells, all, ""));
   }
   Comparison comparison = Comparer(cells, question).by(cells.main_metric());
-  text += summary_table(cells, comparison);
+  text += repeats && !needs_digest(comparison) ? ": means with 95% intervals.\n" : ".\n";
+  const std::string table = summary_table(cells, comparison, 2);
+  text += fits_terminal(table) ? table : summary_table(cells, comparison, 1);
   if (!comparison.compares()) {
     std::erase_if(comparison.findings,
                   [](const Finding& found) { return found.kind == Finding::Kind::nothing_to_compare; });

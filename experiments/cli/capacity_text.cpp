@@ -91,7 +91,9 @@ class CapacityText {
       }
       if (answer.replications == 1) {
         add({Finding::Kind::one_replication, "One replication gives no interval, and can mislead.",
-             "For evidence, add --set replications=30."});
+             std::ranges::any_of(plan_.cells, &Cell::has_windows)
+                 ? "Each window is one: cut the trace into more workload.windows, and leave replications unset."
+                 : "For evidence, add --set replications=30."});
       }
     }
     if (rejected > 0) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <string>
 #include <utility>
@@ -88,7 +89,8 @@ void add_record(RunEvidence& evidence, const analysis::RunRecord& record) {
 
 void RunEvidence::add(const Metrics& run) {
   ++runs_;
-  const double length = run("jobs") / run("throughput");
+  const double completed = run("jobs") - std::fmax(run("jobs_killed"), 0);  // Throughput counts only these.
+  const double length = std::fmin(completed / run("throughput"), run("makespan"));
   const double mean_run_time = run("jct_mean") - run("wait_mean");
   // A queue that grows by 1% of the arrivals gives a mean wait of 0.5% of the run's length.
   const bool waits_are_short = run("wait_mean") <= 0.001 * length;

@@ -40,7 +40,8 @@ struct Cell {
   std::string policy_label;      ///< As written.
   policies::ResolvedPolicy policy;
   std::uint64_t seed = 1;
-  int replications = 1;  ///< With a precision, the most.
+  int replications = 1;      ///< With a precision, the most.
+  bool has_windows = false;  ///< Its replications are windows of a trace, which limits their number.
   std::optional<Precision> precision;
   Mode mode = Mode::sample;
   double expected_load = 0;  ///< Of a sample.

@@ -9,6 +9,7 @@ TOY = {"toy": {"gpus": {1: 3, 4: 1}, "duration": {"exponential": "1h"}}}
 LOG = "arrival,duration,gpus,estimate" + "".join(
     f"\n{10 * job},{5 + job * 37 % 31},{1 + job * 5 % 8},{40 + job * 7 % 50}" for job in range(80)
 )
+BY_NODES = ["--vary", "nodes", "--target", "wait_mean<1h"]
 POLICIES = {"policy": ["fifo", "sjf+skip"]}
 
 
@@ -95,6 +96,14 @@ def test_the_command_for_more_replications_works(farm, mode):
 
 def test_one_window_gets_no_command_that_would_be_refused(farm):
     notes = run(farm, replay(farm, {"windows": "1d"}, sweep=POLICIES))
+    assert "One replication" in notes and not commands_in(notes)
+    advice = said(farm("capacity", farm.write("one.yaml", replay(farm, {"windows": "1d"})), *BY_NODES).stdout)
+    assert "One replication" in advice and "--set" not in advice
+
+
+def test_windows_in_a_later_cell_limit_the_replications_too(farm):
+    variants = {"whole": {}, "cut": {"workload.windows": "1d"}}
+    notes = run(farm, replay(farm, sweep=POLICIES, variants=variants))
     assert "One replication" in notes and not commands_in(notes)
 
 

@@ -20,7 +20,7 @@ def test_the_commands_print_what_the_page_shows(farm):
             assert program == "farm"
             printed = farm(*arguments).stdout
         else:
-            for excerpt in block.split("...\n"):
+            for excerpt in filter(None, block.split("...\n")):
                 assert excerpt in printed
                 printed = printed.partition(excerpt)[2]
 

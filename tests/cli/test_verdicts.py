@@ -1,5 +1,7 @@
 """Losses, killed and rejected jobs, the main metric, and short labels."""
 
+import re
+
 import numpy
 import pytest
 from test_compare import compared, study
@@ -55,6 +57,60 @@ def test_sides_that_reject_different_jobs_are_compared_on_the_rest(farm):
         assert rows["mean"].to_dict() == pytest.approx(expected.groupby("variant").mean().to_dict())
         assert rows.verdict["bigger"] == "better"
     assert compared(farm, results, "--metric", "gpu_utilization").reason[1] == "different jobs"
+
+
+def test_sides_that_reject_equally_many_jobs_are_compared_on_the_rest(farm):
+    # Each cluster rejects one of the first two jobs. The other two run for 100 s and 300 s, at once.
+    farm.write("jobs.csv", "arrival,duration,gpus,cpus\n0,9000,1,64\n0,5000,16,1\n20000,100,1,1\n30000,300,1,1\n")
+    nodes = {"cpus": {"count": 1, "gpus": 8, "cpus": 64}, "gpus": {"count": 1, "gpus": 16, "cpus": 32}}
+    variants = {name: {"cluster.nodes": [group]} for name, group in nodes.items()}
+    results = farm.run(study(replications=3, workload={"trace": "jobs.csv"}, sweep={}, variants=variants))
+    assert set(farm.table(results).jobs_rejected) == {1}
+    rows = compared(farm, results, "--metric", "jct_mean")
+    assert list(rows["mean"]) == [200, 200] and rows.verdict[1] == "equivalent"
+    assert compared(farm, results, "--metric", "gpu_utilization").reason[1] == "different jobs"
+
+
+def test_the_star_follows_the_verdict_on_common_jobs(farm):
+    # Only the bigger cluster runs the first job, which then holds up the others.
+    farm.write("jobs.csv", "arrival,duration,gpus\n0,90000,16\n20000,100,1\n30000,300,1\n")
+    variants = {name: {"cluster.nodes": [{"count": 1, "gpus": gpus}]} for name, gpus in [("today", 8), ("bigger", 16)]}
+    spec = study(replications=5, workload={"trace": "jobs.csv"}, sweep={}, variants=variants, metrics=["jct_mean"])
+    summary = summary_of(farm, spec)
+    assert "today has the lowest" in summary and "but better on jobs_rejected" in summary
+    rows = compared(farm, "out.h5")
+    assert list(rows.verdict) == ["baseline", "worse"] and list(rows.could_be_best) == [True, False]
+
+
+def test_killing_jobs_does_not_hide_saturation(farm):
+    spec = study(
+        replications=3,
+        cluster={"nodes": [{"count": 1, "gpus": 8}]},
+        sources={
+            "killed": {"gpus": 5, "duration": "1h", "limit": "59min"},
+            "completed": {"gpus": 5, "duration": "1h"},
+        },
+        workload={"jobs": 2000, "load": 0.75, "mix": {"killed": 0.998, "completed": 0.002}},
+        sweep={"policy": ["fifo"]},
+    )
+    runs = farm.table(farm.run(spec))
+    assert runs.saturated.all() and runs.capacity.tolist() == pytest.approx([5 / 8] * 3, abs=0.02)
+
+
+def test_many_scenarios_that_agree_get_a_row_for_each_side(farm):
+    sweep = {"workload.load": [0.5, 0.52, 0.54, 0.56, 0.58, 0.6, 0.62], "policy": ["fifo", "easy", "sjf+skip"]}
+    lines = farm(
+        "run", farm.write("spec.yaml", study(replications=20, sweep=sweep)), "-o", "out.h5"
+    ).stdout.splitlines()
+    assert max(map(len, lines)) <= 120
+    rows = compared(farm, "out.h5")
+    table = "\n".join(lines).split("\n\n")[1].splitlines()[1:]
+    assert len(table) < 10 and sum(int(re.search(r"  (\d+)  ", row)[1]) for row in table) == len(rows)
+    ratios = rows.query("policy == 'sjf+skip' and verdict == 'better'").ratio
+    low, high = re.search(r"  ([\d.]+) to ([\d.]+)  better", table[-1]).groups()
+    assert [float(low), float(high)] == pytest.approx([ratios.min(), ratios.max()], rel=0.01)
+    sweep["workload.load"].append(0.98)
+    assert "Ranges" not in summary_of(farm, study(replications=20, sweep=sweep))
 
 
 def test_without_the_trace_there_is_no_verdict_on_different_jobs(farm):

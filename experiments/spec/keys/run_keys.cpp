@@ -112,6 +112,7 @@ bool bears_on_replications(const std::vector<std::string>& key) {
 void read_run_keys(const Value& spec, std::optional<int> windows, Cell& cell) {
   cell.seed = spec["seed"].integer();
   cell.replications = read_replications(spec, windows);
+  cell.has_windows = windows.has_value();
   cell.mode = read_mode(spec["workload"]);
   cell.precision = read_precision(spec, cell.mode);
   cell.record_jobs = word_as<RecordJobs>(spec["record"]["jobs"], recording_words());
