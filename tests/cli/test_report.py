@@ -368,7 +368,7 @@ def test_odd_studies_give_a_sensible_page(farm, page, changes, failed, headline)
 def test_a_grid_compares_its_kinds_of_sharing_and_has_no_failed_devices(farm, page):
     options = ["--set=replications=4", "--set=workload.search.queries=40"]
     page.open(farm.run(ROOT / "configs/cycle-sharing.yaml", *options))
-    assert page.texts("h2") == ["fine-grained has the lowest makespan"]
+    assert page.texts("h2") == ["fine-grained has the highest guest throughput"]
     texts = read_every_view(page)
     assert "fine-grained has the highest guest throughput" in texts["grid"]
     assert "Kept by owners" in texts["dashboard"] and "if no owner had kept a desktop" in texts["run"]
