@@ -379,7 +379,7 @@ def test_one_run_shows_its_energy_as_the_results_file_has_it(farm, page):
     spec = small_sweep(replications=1) | {"sweep": {"workload.load": [0.5]}, "power": {"price": 0.1}}
     results = farm.run(spec | {"cluster": {"nodes": [{"count": 4, "gpus": 8, "model": "A100"}]}})
     page.open(results)
-    assert page.texts("h2")[0].startswith("The mean wait is ")
+    assert page.texts("h2")[0].startswith("The energy is ")
     page.go("energy")
     assert amounts(page.texts('[aria-label="Energy"] strong')[0]) == pytest.approx(farm.table(results).energy, 0.006)
     assert "Where waiting time went" in read_every_view(page)["run"]
