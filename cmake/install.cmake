@@ -1,5 +1,6 @@
 # What `cmake --install` and the .deb hold.
 include(CMakePackageConfigHelpers)
+include(cmake/plugin_headers.cmake)
 
 set(described ${PROJECT_BINARY_DIR}/described)
 file(MAKE_DIRECTORY ${described})
@@ -18,7 +19,12 @@ write_basic_package_version_file(${described}/farmConfigVersion.cmake COMPATIBIL
 install(TARGETS farm DESTINATION bin)
 install(DIRECTORY configs examples DESTINATION share/farm)
 install(DIRECTORY docs/ DESTINATION share/doc/farm)
-install(DIRECTORY engine policies DESTINATION include/farm FILES_MATCHING PATTERN *.hpp)
+farm_plugin_headers(${PROJECT_SOURCE_DIR} headers)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+foreach(header IN LISTS headers)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION include/farm/${folder})
+endforeach()
 install(FILES ${described}/farm.schema.json DESTINATION share/farm)
 install(FILES ${described}/farm.1 DESTINATION share/man/man1)
 install(FILES ${described}/farm DESTINATION share/bash-completion/completions)

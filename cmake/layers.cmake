@@ -14,16 +14,22 @@ endfunction()
 # include from a layer that is not linked fails to build.
 function(farm_expose_folder target folder)
   set(root ${PROJECT_BINARY_DIR}/include/${target})
-  file(MAKE_DIRECTORY ${root})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
 endfunction()
 
-# Makes the library farm_<folder> from every source under a top-level folder, apart from a main.cpp.
+# Makes the library farm_<name> from every source under a folder of that name, apart from a main.cpp and the further
+# folders named, which are layers of their own.
 function(farm_layer folder)
+  cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(farm_${folder} STATIC)
-  farm_sources(farm_${folder} ${sources})
-  farm_expose_folder(farm_${folder} ${folder})
+  list(FILTER sources EXCLUDE REGEX "/main\.cpp$")
+  foreach(inner IN LISTS ARGN)
+    list(FILTER sources EXCLUDE REGEX "/${inner}/[^/]+$")
+  endforeach()
+  add_library(farm_${name} STATIC)
+  farm_sources(farm_${name} ${sources})
+  farm_expose_folder(farm_${name} ${folder})
 endfunction()

@@ -1,4 +1,4 @@
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 // A row for each part and whole, in the order that `farm list` shows them. Each names the function that declares it.
 // clang-format off
@@ -63,12 +63,12 @@
   ROW(reshuffle_preemption) \
   ROW(defragment_preemption) \
   \
-  ROW(gpu_aware_whole) \
-  ROW(srtf_whole) \
-  ROW(tiresias_whole) \
-  ROW(slurm_whole) \
-  ROW(kueue_whole) \
-  ROW(energy_match_whole) \
+  ROW(gpu_aware_policy) \
+  ROW(srtf_policy) \
+  ROW(tiresias_policy) \
+  ROW(slurm_policy) \
+  ROW(kueue_policy) \
+  ROW(energy_match_policy) \
   /* end of rows */
 // clang-format on
 
@@ -79,7 +79,12 @@ FARM_BUILT_IN_PARTS(FARM_DECLARE)
 
 std::vector<Part> built_in_parts() {
 #define FARM_CALL(function) function(),
-  return {FARM_BUILT_IN_PARTS(FARM_CALL)};
+  std::vector<Part> parts{FARM_BUILT_IN_PARTS(FARM_CALL)};
+  // farm's own orders and admissions leave nodes to the placement, unless one says otherwise as it is made.
+  for (Part& part : parts) {
+    if (part.kind() == PartKind::order || part.kind() == PartKind::admission) part.tells_nodes_apart = false;
+  }
+  return parts;
 }
 
 }  // namespace farm::policies

@@ -6,10 +6,11 @@ namespace farm::policies {
 
 Composite::Composite(const View& view, Parts parts, SimTime interval)
     : parts_(std::move(parts)),
-      dispatcher_(view, *parts_.order, *parts_.placement, parts_.preemption.get(), all_gates(view)),
-      interval_(view.has_clock() ? interval : SimTime{}),
+      dispatcher_(view, *parts_.order, *parts_.placement, parts_.preemption.get(), all_limits(view)),
+      interval_(is_fill(view) ? SimTime{} : interval),
       only_admits_(interval_ == SimTime{} && !parts_.preemption && parts_.order->stands_still()) {
-  view.declare_rounds(interval_);
+  view.setup().round = interval_;
+  view.setup().spreads_jobs = parts_.placement->spreads_jobs();
 }
 
 void Composite::decide(const View& view, Actions& actions) {
@@ -38,18 +39,13 @@ void Composite::wake_for_order(const View& view, Actions& actions) {
 
 QueuePlace Composite::queue_place(const View& view, JobId job) {
   QueuePlace place = parts_.order->place_of(view, job);
-  if (!dispatcher_.gates().empty()) place.partition = partition_of(job);
+  if (!dispatcher_.limits().empty()) place.limit_key = limit_key_of(job);
   return place;
 }
 
-bool Composite::needs_node_names() const {
-  const std::vector<const Component*> all = components();
-  return std::any_of(all.begin(), all.end(), [](const Component* part) { return part->needs_node_names(); });
-}
-
 WaitReason Composite::why_waiting(const View& view, JobId job) {
-  for (const Gate* gate : dispatcher_.gates()) {
-    if (gate->check(job) != Passage::open) return {gate->name()};
+  for (const Limit* limit : dispatcher_.limits()) {
+    if (limit->check(job) != LimitVerdict::allows) return {limit->name()};
   }
   return is_between_rounds(view) ? WaitReason{"round"} : parts_.admission->why_waiting(dispatcher_, job);
 }
@@ -64,25 +60,25 @@ std::vector<const Component*> Composite::components() const {
   return all;
 }
 
-std::vector<const Gate*> Composite::all_gates(const View& view) const {
-  std::vector<const Gate*> gates(view.gates().begin(), view.gates().end());
+std::vector<const Limit*> Composite::all_limits(const View& view) const {
+  std::vector<const Limit*> limits(view.limits().begin(), view.limits().end());
   for (const Component* component : components()) {
-    if (const Gate* gate = component->gate()) gates.push_back(gate);
+    if (const Limit* limit = component->start_limit()) limits.push_back(limit);
   }
-  return gates;
+  return limits;
 }
 
 bool Composite::is_between_rounds(const View& view) const {
   return interval_ > SimTime{} && view.now() % interval_ != SimTime{};
 }
 
-[[gnu::noinline]] int Composite::partition_of(JobId job) {
-  int partition = 0;
-  for (const Gate* gate : dispatcher_.gates()) {
-    const int unused = static_cast<int>(partitions_.size()) + 1;
-    partition = partitions_.try_emplace({partition, gate->partition(job)}, unused).first->second;
+[[gnu::noinline]] int Composite::limit_key_of(JobId job) {
+  int limit_key = 0;
+  for (const Limit* limit : dispatcher_.limits()) {
+    const int unused = static_cast<int>(limit_keys_.size()) + 1;
+    limit_key = limit_keys_.try_emplace({limit_key, limit->limit_key(job)}, unused).first->second;
   }
-  return partition;
+  return limit_key;
 }
 
 }  // namespace farm::policies

@@ -4,8 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "policies/admission/admission.hpp"
-#include "policies/dispatcher.hpp"
+#include "policies/api/dispatcher.hpp"
 
 namespace farm::policies {
 
@@ -24,19 +23,17 @@ class Composite final : public Policy {
 
   void decide(const View& view, Actions& actions) override;
   QueuePlace queue_place(const View& view, JobId job) override;
-  bool spreads_jobs() const override { return parts_.placement->spreads_jobs(); }
-  bool needs_node_names() const override;
   WaitReason why_waiting(const View& view, JobId job) override;
   void report(RunOutput& output) const override;
 
  private:
   std::vector<const Component*> components() const;
-  std::vector<const Gate*> all_gates(const View& view) const;
+  std::vector<const Limit*> all_limits(const View& view) const;
   bool is_between_rounds(const View& view) const;
   /// With rounds, a preemption, or an order that changes.
   void decide_in_full(const View& view, Actions& actions);
   void wake_for_order(const View& view, Actions& actions);
-  int partition_of(JobId job);
+  int limit_key_of(JobId job);
 
   Parts parts_;
   Dispatcher dispatcher_;
@@ -44,7 +41,7 @@ class Composite final : public Policy {
   bool only_admits_;
   SimTime next_round_ = -never;
   SimTime next_change_ = never;
-  std::map<std::pair<int, int>, int> partitions_;  ///< Numbers each pair of a partition so far and a gate's.
+  std::map<std::pair<int, int>, int> limit_keys_;  ///< Numbers each pair of a partition so far and a limit's.
 };
 
 }  // namespace farm::policies

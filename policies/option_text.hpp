@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <variant>
 
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 

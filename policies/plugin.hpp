@@ -2,12 +2,9 @@
 
 // All that a policy outside farm's tree needs. docs/plugins.md is the tutorial.
 
-#include "engine/model/errors.hpp"
-#include "policies/admission/admission.hpp"
-#include "policies/order/keyed_order.hpp"
-#include "policies/placement/best_fit.hpp"
-#include "policies/preemption/preemption.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/dispatcher.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 /// Heads the function in which a plug-in adds its parts to `registry`. farm's CMake package defines FARM_INTERFACE.
 #define FARM_PLUGIN(registry)                                     \

@@ -1,4 +1,4 @@
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -26,7 +26,7 @@ struct Configured {
 
 /// By PartKind.
 using Slots = std::array<std::optional<Configured>, part_kind_names.size()>;
-constexpr auto whole_slot = static_cast<std::size_t>(PartKind::whole);
+constexpr auto named_slot = static_cast<std::size_t>(PartKind::named);
 
 /// Part of a run's identity, so it has no choice of units.
 std::string in_seconds(SimTime time) { return fmt::format("{}s", to_seconds(time)); }
@@ -69,7 +69,7 @@ Slots sort_into_slots(const Registry& registry, const std::vector<PartChoice>& c
 }
 
 void fill_gaps(Slots& slots, Slots from) {
-  for (std::size_t kind = 0; kind < whole_slot; ++kind) {
+  for (std::size_t kind = 0; kind < named_slot; ++kind) {
     if (!slots[kind]) slots[kind] = std::move(from[kind]);
   }
 }
@@ -90,11 +90,14 @@ ResolvedPolicy resolve_composite(Slots slots, SimTime interval) {
     if (slots[kind]) resolved.part_names.emplace_back(slots[kind]->part.name);
     if (slots[kind] && !slots[kind]->part.needs.empty())
       resolved.needs.emplace_back(slots[kind]->part.name, slots[kind]->part.needs);
-    if (kind != whole_slot) texts.push_back(slots[kind] ? describe(*slots[kind]) : "no-preemption");
+    if (kind != named_slot) texts.push_back(slots[kind] ? describe(*slots[kind]) : "no-preemption");
   }
   resolved.description = fmt::format("{}", fmt::join(texts, "+"));
   if (interval > SimTime{}) resolved.description += " every " + in_seconds(interval);
-  resolved.factory = [shared = std::make_shared<const Slots>(std::move(slots)), interval](const View& view) {
+  const bool tells_nodes_apart = std::any_of(slots.begin(), slots.begin() + named_slot,
+                                             [](const auto& slot) { return slot && slot->part.tells_nodes_apart; });
+  resolved.factory = [=, shared = std::make_shared<const Slots>(std::move(slots))](const View& view) {
+    view.setup().tells_nodes_apart = tells_nodes_apart;
     const auto& [order, admission, placement, preemption, whole] = *shared;
     Composite::Parts parts{order->make<Order>(view), admission->make<Admission>(view), placement->make<Placement>(view),
                            preemption ? preemption->make<Preemption>(view) : nullptr};
@@ -133,7 +136,7 @@ const Part* Registry::find(std::string_view name) const {
 ResolvedPolicy Registry::resolve(const PolicyChoice& choice) const {
   Slots slots = sort_into_slots(*this, choice.parts);
   std::optional<SimTime> interval = choice.interval;
-  if (const std::optional<Configured>& whole = slots[whole_slot]) {
+  if (const std::optional<Configured>& whole = slots[named_slot]) {
     const Recipe* recipe = std::get_if<Recipe>(&whole->part.make);
     if (recipe == nullptr) return resolve_own(*whole, choice);
     const PolicyChoice base = (*recipe)(whole->options);

@@ -84,15 +84,15 @@ struct Episode {
 std::vector<Episode> episodes_of(const Schedule& schedule, int job, const std::vector<WaitSpan>& spans) {
   std::vector<Episode> episodes;
   Episode* last_stay = nullptr;
-  for (int index = 0; index < std::ssize(schedule.stays); ++index) {
-    const Schedule::Stay& stay = schedule.stays[index];
-    if (stay.job != job) continue;
-    last_stay =
-        &episodes.emplace_back(Episode{stay.from, stay.to, "running", stay.preempted ? "preempted" : "interrupted", "",
-                                       "runs on " + nodes_of(schedule, index)});
+  for (int index = 0; index < std::ssize(schedule.attempts); ++index) {
+    const Schedule::Attempt& attempt = schedule.attempts[index];
+    if (attempt.job != job) continue;
+    last_stay = &episodes.emplace_back(Episode{attempt.from, attempt.to, "running",
+                                               attempt.preempted ? "preempted" : "interrupted", "",
+                                               "runs on " + nodes_of(schedule, index)});
   }
   if (last_stay != nullptr) last_stay->cause = schedule.jobs[job].outcome;
-  for (Episode& stay : episodes) stay.story += " until " + stay.cause;
+  for (Episode& attempt : episodes) attempt.story += " until " + attempt.cause;
   for (const WaitSpan& span : spans) {
     episodes.push_back({span.from, span.to, "waiting", schedule.causes[span.cause].name,
                         span.other == nobody ? "" : schedule.jobs[span.other].id,

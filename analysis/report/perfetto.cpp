@@ -106,18 +106,18 @@ class TraceWriter {
     for (const Schedule::Hold& hold : schedule_.holds) slices += hold.nodes;
     const std::string down = schedule_.has_owners ? "kept by owner" : "down";
     for (const Schedule::Hold& hold : schedule_.holds) {
-      const Schedule::Stay& stay = schedule_.stays[hold.stay];
-      const bool is_down = stay.job == nobody;
+      const Schedule::Attempt& attempt = schedule_.attempts[hold.attempt];
+      const bool is_down = attempt.job == nobody;
       Json details{{"first_device", hold.device}, {"devices", hold.devices * hold.share / double{whole_device}}};
-      if (!is_down) details["project"] = schedule_.jobs[stay.job].project;
+      if (!is_down) details["project"] = schedule_.jobs[attempt.job].project;
       if (slices > most_slices) details["nodes"] = hold.nodes;
       for (int node = hold.node; node < hold.node + (slices > most_slices ? 1 : hold.nodes); ++node) {
         if (!tracks_.contains(first_node_process + node))
           name_process(first_node_process + node, fmt::format("Node {}", node));
-        slice(first_node_process + node, stay.from, stay.to, is_down ? down : "job " + schedule_.jobs[stay.job].id,
-              details);
+        slice(first_node_process + node, attempt.from, attempt.to,
+              is_down ? down : "job " + schedule_.jobs[attempt.job].id, details);
       }
-      count({schedule_.group_of(hold.node).is_npu ? "NPUs" : "GPUs", is_down ? down : "held"}, stay.from, stay.to,
+      count({schedule_.group_of(hold.node).is_npu ? "NPUs" : "GPUs", is_down ? down : "held"}, attempt.from, attempt.to,
             std::int64_t{hold.nodes} * hold.devices * hold.share);
     }
   }

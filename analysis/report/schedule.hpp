@@ -42,7 +42,7 @@ struct Schedule {
   };
 
   /// A job's time on its devices, or with `nobody` a time for which devices are down or their owner keeps them.
-  struct Stay {
+  struct Attempt {
     int job = nobody;
     Microseconds from = 0;
     Microseconds to = 0;
@@ -51,7 +51,7 @@ struct Schedule {
 
   /// What a stay holds: the same consecutive devices on each of some consecutive nodes.
   struct Hold {
-    int stay = 0;
+    int attempt = 0;
     int node = 0;
     int nodes = 0;
     int device = 0;
@@ -64,7 +64,7 @@ struct Schedule {
     std::string meaning;
   };
 
-  /// From this moment until the next change, the jobs of a lane wait for this cause.
+  /// From this moment until the next change, the jobs of a sub-queue wait for this cause.
   struct Change {
     Microseconds time = 0;
     int cause = 0;
@@ -74,13 +74,13 @@ struct Schedule {
   /// A job's time in the queue, which is never empty.
   struct Wait {
     int job = 0;
-    int lane = 0;
+    int subqueue = 0;
     Microseconds from = 0;
     Microseconds to = 0;
     std::vector<Microseconds> by_cause;  ///< May be shorter than the causes.
   };
 
-  /// The cause of the first job of a lane while a change names that job itself as `other`.
+  /// The cause of the first job of a sub-queue while a change names that job itself as `other`.
   static constexpr int own_turn = 0;
 
   std::size_t run = 0;
@@ -93,12 +93,12 @@ struct Schedule {
   Microseconds window_end = 0;
 
   std::vector<Nodes> nodes;
-  std::vector<Job> jobs;    ///< In arrival order.
-  std::vector<Stay> stays;  ///< By start.
-  std::vector<Hold> holds;  ///< By stay.
+  std::vector<Job> jobs;          ///< In arrival order.
+  std::vector<Attempt> attempts;  ///< By start.
+  std::vector<Hold> holds;        ///< By stay.
   std::vector<Cause> causes;
-  /// Waiting jobs that are alike in request, queue group and gates share a lane, and so their causes.
-  std::vector<std::vector<Change>> lanes;
+  /// Waiting jobs that are alike in request, queue group and limits share a sub-queue, and so their causes.
+  std::vector<std::vector<Change>> subqueues;
   std::vector<Wait> waits;             ///< By end.
   std::vector<double> seconds_blamed;  ///< By job: how long measured jobs waited with it as `other`.
 

@@ -34,17 +34,17 @@ Json jobs_json(const Schedule& schedule) {
 }
 
 Json stays_json(const Schedule& schedule) {
-  using Stay = Schedule::Stay;
-  const auto& stays = schedule.stays;
-  return {{"job", steps_of(stays, &Stay::job)},
-          {"from", steps_of(stays, &Stay::from, schedule.start)},
-          {"length", array_of(stays, [](const Stay& stay) { return stay.to - stay.from; })},
-          {"preempted", array_of(stays, &Stay::preempted)}};
+  using Attempt = Schedule::Attempt;
+  const auto& attempts = schedule.attempts;
+  return {{"job", steps_of(attempts, &Attempt::job)},
+          {"from", steps_of(attempts, &Attempt::from, schedule.start)},
+          {"length", array_of(attempts, [](const Attempt& attempt) { return attempt.to - attempt.from; })},
+          {"preempted", array_of(attempts, &Attempt::preempted)}};
 }
 
 Json holds_json(const std::vector<Schedule::Hold>& holds) {
   using Hold = Schedule::Hold;
-  return {{"stay", steps_of(holds, &Hold::stay)},       {"node", array_of(holds, &Hold::node)},
+  return {{"stay", steps_of(holds, &Hold::attempt)},    {"node", array_of(holds, &Hold::node)},
           {"nodes", array_of(holds, &Hold::nodes)},     {"device", array_of(holds, &Hold::device)},
           {"devices", array_of(holds, &Hold::devices)}, {"share", array_of(holds, &Hold::share)}};
 }
@@ -54,7 +54,7 @@ Json waits_json(const Schedule& schedule) {
   const auto& waits = schedule.waits;
   const auto since_arrival = [&](const Wait& wait) { return wait.from - schedule.jobs[wait.job].arrival; };
   return {{"job", steps_of(waits, &Wait::job)},
-          {"lane", array_of(waits, &Wait::lane)},
+          {"lane", array_of(waits, &Wait::subqueue)},
           {"sinceArrival", array_of(waits, since_arrival)},
           {"to", steps_of(waits, &Wait::to, schedule.start)}};
 }
@@ -94,7 +94,7 @@ std::string schedule_json(const Schedule& schedule) {
                 {"model", some.model}, {"cluster", some.cluster}, {"pools", some.pools}};
   };
   const auto cause = [](const Schedule::Cause& one) { return Json{{"name", one.name}, {"meaning", one.meaning}}; };
-  const auto lane = [&](const std::vector<Schedule::Change>& changes) {
+  const auto subqueue = [&](const std::vector<Schedule::Change>& changes) {
     return Json{{"time", steps_of(changes, &Schedule::Change::time, schedule.start)},
                 {"cause", array_of(changes, &Schedule::Change::cause)},
                 {"other", array_of(changes, &Schedule::Change::other)}};
@@ -110,7 +110,7 @@ std::string schedule_json(const Schedule& schedule) {
        {"holds", holds_json(schedule.holds)},
        {"waits", waits_json(schedule)},
        {"causes", array_of(schedule.causes, cause)},
-       {"lanes", array_of(schedule.lanes, lane)},
+       {"lanes", array_of(schedule.subqueues, subqueue)},
        {"account", account_json(account_for_waits(schedule))},
        {"forecastBlocks", forecast_blocks},
        {"trends",

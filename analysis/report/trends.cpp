@@ -31,13 +31,13 @@ void add_forecast(Trend& trend) {
   }
 }
 
-void add_stay(Trend& trend, const Schedule& schedule, const Schedule::Stay& stay, double devices) {
+void add_stay(Trend& trend, const Schedule& schedule, const Schedule::Attempt& attempt, double devices) {
   const auto window = static_cast<double>(std::max<Microseconds>(schedule.window_end - schedule.window_start, 1));
   const auto place = [&](Microseconds time) {
     return std::clamp(static_cast<double>(time - schedule.window_start) / window, 0.0, 1.0) * trend_points;
   };
-  const double from = place(stay.from);
-  const double to = place(stay.to);
+  const double from = place(attempt.from);
+  const double to = place(attempt.to);
   trend.held.resize(trend_points);
   for (int point = static_cast<int>(from); point < to; ++point) {
     trend.held[point] += devices * (std::min<double>(to, point + 1) - std::max<double>(from, point));
@@ -76,12 +76,12 @@ Trends trends_of(const Schedule& schedule, bool npus) {
     models[nodes.model].capacity += nodes.count * nodes.devices;
   }
   for (const Schedule::Hold& hold : schedule.holds) {
-    const Schedule::Stay& stay = schedule.stays[hold.stay];
+    const Schedule::Attempt& attempt = schedule.attempts[hold.attempt];
     const Schedule::Nodes& nodes = schedule.group_of(hold.node);
-    if (stay.job == nobody || nodes.is_npu != npus || hold.devices == 0) continue;
+    if (attempt.job == nobody || nodes.is_npu != npus || hold.devices == 0) continue;
     const double devices = static_cast<double>(hold.nodes) * hold.devices * hold.share / whole_device;
-    for (Trend* trend : {&total, &projects[schedule.jobs[stay.job].project], &models[nodes.model]}) {
-      add_stay(*trend, schedule, stay, devices);
+    for (Trend* trend : {&total, &projects[schedule.jobs[attempt.job].project], &models[nodes.model]}) {
+      add_stay(*trend, schedule, attempt, devices);
     }
   }
   add_forecast(total);

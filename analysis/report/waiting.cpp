@@ -61,11 +61,12 @@ std::vector<WaitSpan> spans_of(const Schedule& schedule, int job) {
   std::vector<WaitSpan> spans;
   for (const Schedule::Wait& wait : schedule.waits) {
     if (wait.job != job) continue;
-    const std::vector<Schedule::Change>& lane = schedule.lanes[wait.lane];
-    auto next = std::partition_point(lane.begin(), lane.end(), [&](const auto& at) { return at.time <= wait.from; });
+    const std::vector<Schedule::Change>& subqueue = schedule.subqueues[wait.subqueue];
+    auto next =
+        std::partition_point(subqueue.begin(), subqueue.end(), [&](const auto& at) { return at.time <= wait.from; });
     for (Microseconds from = wait.from; from < wait.to; from = spans.back().to) {
       const Schedule::Change& change = *(next - 1);
-      const Microseconds to = next == lane.end() ? wait.to : std::min(wait.to, next++->time);
+      const Microseconds to = next == subqueue.end() ? wait.to : std::min(wait.to, next++->time);
       spans.push_back(change.other == job ? WaitSpan{from, to, Schedule::own_turn, nobody}
                                           : WaitSpan{from, to, change.cause, change.other});
     }
@@ -79,10 +80,10 @@ std::string describe(const Schedule& schedule, const WaitSpan& span) {
   return fmt::format("{}{} job {}", cause, cause == "behind" ? "" : " for", schedule.jobs[span.other].id);
 }
 
-std::string nodes_of(const Schedule& schedule, int stay) {
+std::string nodes_of(const Schedule& schedule, int attempt) {
   std::vector<std::pair<int, int>> ranges;
-  for (auto hold = std::ranges::lower_bound(schedule.holds, stay, {}, &Schedule::Hold::stay);
-       hold != schedule.holds.end() && hold->stay == stay; ++hold) {
+  for (auto hold = std::ranges::lower_bound(schedule.holds, attempt, {}, &Schedule::Hold::attempt);
+       hold != schedule.holds.end() && hold->attempt == attempt; ++hold) {
     ranges.emplace_back(hold->node, hold->node + hold->nodes - 1);
   }
   std::ranges::sort(ranges);

@@ -45,6 +45,6 @@ std::vector<WaitSpan> spans_of(const Schedule& schedule, int job);
 std::string describe(const Schedule& schedule, const WaitSpan& span);
 
 /// "node 3", or "nodes 0-3, 7". Past a few ranges, the other nodes are counted.
-std::string nodes_of(const Schedule& schedule, int stay);
+std::string nodes_of(const Schedule& schedule, int attempt);
 
 }  // namespace farm::analysis

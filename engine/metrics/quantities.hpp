@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/metrics/run_output.hpp"
+#include "engine/model/run_output.hpp"
 
 /// What both a timed run and a fill report. A fill reports how it ends, but for the two means, which are over arrivals.
 namespace farm::quantity {

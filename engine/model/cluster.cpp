@@ -57,6 +57,16 @@ Cluster::Cluster(std::vector<NodeGroup> groups, bool sorts_types) : groups_(std:
     }
   }
   number_devices();
+  has_one_class_ = capacity_of(Accelerator::gpu) == 0 || capacity_of(Accelerator::npu) == 0;
+  for (const Accelerator kind : {Accelerator::gpu, Accelerator::npu}) capacities_[class_for(kind)] += capacity_of(kind);
+}
+
+Milli Cluster::capacity_of(Accelerator kind) const {
+  Milli total = 0;
+  for (TypeId id = 0; id < std::ssize(types_); ++id) {
+    if (types_[id].accelerator == kind) total += counts_[id] * types_[id].capacity();
+  }
+  return total;
 }
 
 std::vector<NodeId> Cluster::in_written_order() const {
@@ -82,6 +92,22 @@ void Cluster::number_devices() {
     if (stretches_.empty() || stretches_.back().type != node.type) stretches_.push_back({id, 0, node.type});
     ++stretches_.back().count;
   }
+}
+
+Allocation with_written_numbers(std::span<const Piece> pieces, const Cluster& cluster) {
+  Allocation written;
+  for (const Piece& piece : pieces) {
+    for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
+      const NodeId number = cluster.written_number(node);
+      if (node == piece.node || number != written.back().node + written.back().nodes) {
+        written.push_back(piece);
+        written.back().node = number;
+        written.back().nodes = 0;
+      }
+      ++written.back().nodes;
+    }
+  }
+  return written;
 }
 
 }  // namespace farm

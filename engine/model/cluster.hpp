@@ -1,13 +1,14 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "engine/model/mig.hpp"
-#include "engine/model/request.hpp"
+#include "engine/model/allocation.hpp"
+#include "engine/model/job.hpp"
 #include "engine/model/units.hpp"
 
 namespace farm {
@@ -40,6 +41,14 @@ struct NodeGroup {
   double price = 0;  ///< Of one node for an hour, in any currency.
 };
 
+/// A kind of device that a cluster has, as an index. Amounts of different classes are never added up.
+using DeviceClass = int;
+/// The class that utilisation, fragmentation and quotas speak of: the GPUs, or the NPUs if there is nothing else.
+inline constexpr DeviceClass main_class = 0;
+inline constexpr int most_device_classes = 2;
+template <class Value>
+using ByDeviceClass = std::array<Value, most_device_classes>;
+
 using TypeId = std::int32_t;
 using DeviceId = std::int32_t;  ///< A GPU's number in the whole cluster, node by node.
 
@@ -56,6 +65,13 @@ class Cluster {
   NodeId node_count() const { return static_cast<NodeId>(nodes_.size()); }
   DeviceId device_count() const { return device_count_; }
   Milli capacity() const { return device_count_ * one_gpu; }
+
+  Milli capacity(DeviceClass device_class) const { return capacities_[device_class]; }
+  bool has_one_class() const { return has_one_class_; }
+  DeviceClass class_for(Accelerator kind) const { return has_one_class_ ? main_class : static_cast<DeviceClass>(kind); }
+  DeviceClass class_of(NodeId node) const { return has_one_class_ ? main_class : class_for(type_of(node).accelerator); }
+  /// The devices of that kind, be they the main class or not.
+  Milli capacity_of(Accelerator kind) const;
 
   const std::vector<NodeGroup>& groups() const { return groups_; }
   const std::vector<NodeType>& types() const { return types_; }
@@ -95,6 +111,11 @@ class Cluster {
   std::vector<Node> nodes_;
   std::vector<Stretch> stretches_;
   DeviceId device_count_ = 0;
+  bool has_one_class_ = true;
+  ByDeviceClass<Milli> capacities_{};
 };
+
+/// The same pieces with their nodes' written numbers, split where those are not consecutive.
+Allocation with_written_numbers(std::span<const Piece> pieces, const Cluster& cluster);
 
 }  // namespace farm

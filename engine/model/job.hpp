@@ -1,10 +1,63 @@
 #pragma once
 
+#include <compare>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/model/units.hpp"
 
 namespace farm {
+
+enum class Accelerator : std::uint8_t { gpu, npu };
+
+/// What a job asks for, on any cluster. Requests sort by `gpus` first.
+struct Request {
+  /// The job's total. Each worker's part (or the whole, without workers) is below one GPU or a whole number of them.
+  Milli gpus = 0;
+  MiB gpu_memory = 0;               ///< On each GPU; 0 takes the same share of memory as of the device.
+  Milli cpus = 0;                   ///< The job's total.
+  MiB memory = 0;                   ///< The job's total of host memory.
+  int workers = 0;                  ///< Equal pieces, none of which spans nodes; 0 packs the job on the fewest nodes.
+  std::vector<std::string> models;  ///< The GPU models allowed; empty allows all.
+  std::string pool;                 ///< Binds only on a cluster that declares pools.
+  Accelerator accelerator = Accelerator::gpu;
+
+  auto operator<=>(const Request&) const = default;
+};
+
+/// Numbers the distinct names of one sort in order of first use. The empty name is 0.
+class Names {
+ public:
+  NameId add(std::string_view name) {
+    if (const auto known = find(name)) return *known;
+    names_.emplace_back(name);
+    return ids_.emplace(name, size() - 1).first->second;
+  }
+
+  std::optional<NameId> find(std::string_view name) const {
+    const auto found = ids_.find(name);
+    return found == ids_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  const std::string& operator[](NameId id) const { return names_[id]; }
+  NameId size() const { return static_cast<NameId>(names_.size()); }
+
+ private:
+  std::vector<std::string> names_{""};
+  std::map<std::string, NameId, std::less<>> ids_{{"", 0}};
+};
+
+/// The names that jobs refer to by number.
+struct JobNames {
+  Names users;
+  Names projects;
+  Names qos;
+  Names classes;
+};
 
 enum class JobType : std::uint8_t { training, inference };
 
@@ -28,23 +81,36 @@ struct Job {
 struct Submission : Job {
   bool measured = true;
   SimTime duration{};  ///< Run time at full speed; positive in a timed run.
+
+  Work work() const { return Work{duration}; }
 };
 
-/// When the jobs of a list reach the queue.
-enum class Release : std::uint8_t {
-  on_arrival,  ///< Each at its arrival time.
-  backlog,     ///< In order. `arrival` is at first the gap to the job before, which a queue of q jobs stretches by
-               ///< 1 / (1 - q / `JobList::backlog`).
-  one_by_one,  ///< In order, with no clock: each starts at once and stays for good, or is dropped.
-};
-
-/// The jobs of one run, in arrival order.
-struct JobList {
-  std::vector<Submission> jobs;
-  Release release = Release::on_arrival;
-  int backlog = 0;
+/// What is known of a run's jobs as a whole.
+struct JobTotals {
   double offered_load = 0;        ///< Mean GPU demand over the window if no job waited, over capacity.
   double invented_estimates = 0;  ///< The share of measured jobs whose estimate was drawn.
 };
+
+/// The jobs of one run, by number.
+struct JobList {
+  std::vector<Submission> jobs;
+  JobTotals totals;
+};
+
+/// The texts that go with a workload's jobs.
+class JobTexts {
+ public:
+  virtual ~JobTexts() = default;
+
+  /// The id that users know a job by.
+  virtual std::string id_of(const Job& /*job*/, JobId number) const { return std::to_string(number); }
+  /// The job's cell in a further column of its trace.
+  virtual std::string_view column(const Job& /*job*/, std::string_view /*name*/) const { return {}; }
+
+  JobNames names;
+};
+
+/// Published by a run whose jobs come one by one and never end, as in `workload.mode: fill`.
+struct FillMode {};
 
 }  // namespace farm

@@ -147,7 +147,7 @@ Demand part_of(const Request& request, std::int64_t numerator, std::int64_t deno
 }
 
 Shape make_shape(const Request& request, const Cluster& cluster) {
-  Shape shape{.request = request};
+  Shape shape{.request = request, .device_class = cluster.class_for(request.accelerator)};
   if (request.gpus > cluster.capacity()) return shape;
   shape.eligible = eligible_types(request, cluster);
   add_worker_layouts(shape, cluster);

@@ -6,7 +6,7 @@
 
 #include "engine/model/allocation.hpp"
 #include "engine/model/cluster.hpp"
-#include "engine/model/request.hpp"
+#include "engine/model/job.hpp"
 
 namespace farm {
 
@@ -67,6 +67,7 @@ struct Layout {
 /// A request, worked out for one cluster.
 struct Shape {
   Request request;
+  DeviceClass device_class = main_class;
   std::vector<Layout> layouts;   ///< Those that the empty cluster can hold, fewest pieces first.
   std::vector<TypeId> eligible;  ///< The types with the right model, GPU memory and pool, however few their GPUs.
   double job_share = 0;          ///< The workload's expected share of jobs with this request.
@@ -76,6 +77,8 @@ struct Shape {
   std::optional<Piece> sole_piece;
 
   Milli gpus() const { return request.gpus; }
+  /// What it takes of the cluster's main class of devices.
+  Milli main_gpus() const { return device_class == main_class ? request.gpus : 0; }
   bool can_run() const { return !layouts.empty(); }
 };
 

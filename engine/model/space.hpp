@@ -6,9 +6,8 @@
 
 #include "engine/model/allocation.hpp"
 #include "engine/model/cluster.hpp"
-#include "engine/model/level_index.hpp"
-#include "engine/model/refusals.hpp"
 #include "engine/model/shape.hpp"
+#include "engine/model/space_indexes.hpp"
 
 namespace farm {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/model/errors.hpp"
-#include "engine/workload/arrivals.hpp"
+#include "engine/workload/sampling/arrivals.hpp"
 
 namespace farm {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "engine/workload/source.hpp"
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/source.hpp"
+#include "engine/workload/inputs/trace.hpp"
 
 namespace farm {
 

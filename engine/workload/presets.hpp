@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/workload/source.hpp"
+#include "engine/workload/inputs/source.hpp"
 
 namespace farm {
 

@@ -1,13 +1,16 @@
 #include "engine/workload/workload.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "engine/workload/catalog.hpp"
-#include "engine/workload/fill.hpp"
-#include "engine/workload/job_maker.hpp"
-#include "engine/workload/mix.hpp"
-#include "engine/workload/replay.hpp"
+#include "engine/model/errors.hpp"
+#include "engine/workload/inputs/catalog.hpp"
+#include "engine/workload/inputs/job_maker.hpp"
+#include "engine/workload/replay/replay.hpp"
+#include "engine/workload/sampling/fill.hpp"
+#include "engine/workload/sampling/mix.hpp"
 
 namespace farm {
 namespace {
@@ -28,7 +31,7 @@ bool asks_for_gpus(const Source& source) {
 
 /// GPUs, unless the cluster has none, or has NPUs and jobs for those alone.
 Accelerator loaded_accelerator(const WorkloadSettings& settings, const Cluster& cluster) {
-  const Milli gpus = capacity_of(cluster, Accelerator::gpu);
+  const Milli gpus = cluster.capacity_of(Accelerator::gpu);
   if (gpus == cluster.capacity()) return Accelerator::gpu;
   const auto brings_gpu_jobs = [](const MixEntry& entry) { return entry.share > 0 && asks_for_gpus(entry.source); };
   const bool has_gpu_jobs =
@@ -44,7 +47,7 @@ void scale_to_one(std::vector<Shape>& shapes, double Shape::*share) {
 
 }  // namespace
 
-struct Workload::Parts {
+struct Workload::Parts final : JobTexts {
   /// What becomes of a shape of the catalog.
   struct Entry {
     ShapeId sorted = 0;
@@ -52,15 +55,28 @@ struct Workload::Parts {
   };
 
   Mode mode = Mode::replay;
+  Accelerator loaded_kind = Accelerator::gpu;
   bool invents_errors = true;
   std::unique_ptr<JobMaker> maker;
   std::vector<Entry> entries;
   std::vector<Shape> shapes;
-  JobNames names;
   std::vector<std::string> notes;
   std::optional<int> window_count;
   double expected_load = 0;
   std::shared_ptr<const Trace> trace_of_ids;
+  std::vector<std::shared_ptr<const Trace>> traces;  ///< By source; null for one that is drawn.
+
+  std::string id_of(const Job& job, JobId number) const override {
+    return trace_of_ids && job.row >= 0 ? trace_of_ids->id_of(job.row) : std::to_string(number);
+  }
+
+  std::string_view column(const Job& job, std::string_view name) const override {
+    if (job.row < 0) return {};
+    const auto& extras = traces[job.source]->extras;
+    const auto column = extras.find(name);
+    if (column != extras.end()) return column->second[job.row];
+    throw RunError(fmt::format("the policy reads the column \"{0}\"; add extra_columns: [{0}] beside the trace", name));
+  }
 
   /// The window of time averages. If all jobs arrive at once, it lasts until the longest would end.
   std::pair<SimTime, SimTime> window_of(const std::vector<Submission>& jobs) const {
@@ -88,8 +104,8 @@ struct Workload::Parts {
       job.shape = entry.sorted;
     }
     const double mean_load = to > from ? load_time / static_cast<double>((to - from).count()) : 0;
-    list.offered_load = mode == Mode::fill ? load : mean_load;
-    if (!invents_errors) list.invented_estimates = 0;
+    list.totals.offered_load = mode == Mode::fill ? load : mean_load;
+    if (!invents_errors) list.totals.invented_estimates = 0;
     return list;
   }
 };
@@ -99,6 +115,7 @@ Workload::Workload(const WorkloadSettings& settings, const Cluster& cluster) {
   Catalog catalog{.cluster = cluster, .loaded = loaded_accelerator(settings, cluster)};
   auto parts = std::make_shared<Parts>();
   parts->mode = settings.mode;
+  parts->loaded_kind = catalog.loaded;
   parts->invents_errors = settings.estimates == Estimates::given && settings.estimate_error != 1;
   parts->maker = make_job_maker(settings, catalog);
   if (settings.windows) parts->window_count = dynamic_cast<const Replay&>(*parts->maker).window_count();
@@ -107,6 +124,9 @@ Workload::Workload(const WorkloadSettings& settings, const Cluster& cluster) {
   } else {
     parts->trace_of_ids = settings.trace;
   }
+
+  if (settings.trace) parts->traces.push_back(settings.trace);
+  for (const MixEntry& entry : settings.mix) parts->traces.push_back(entry.source.trace);
 
   parts->entries.resize(catalog.shapes.size());
   for (const auto& [request, id] : catalog.ids) {
@@ -123,6 +143,8 @@ Workload::Workload(const WorkloadSettings& settings, const Cluster& cluster) {
 
 Mode Workload::mode() const { return parts_->mode; }
 const std::vector<Shape>& Workload::shapes() const { return parts_->shapes; }
+Accelerator Workload::loaded_kind() const { return parts_->loaded_kind; }
+const JobTexts& Workload::texts() const { return *parts_; }
 const JobNames& Workload::names() const { return parts_->names; }
 std::int64_t Workload::expected_jobs() const { return parts_->maker->expected_jobs(); }
 double Workload::expected_load() const { return parts_->expected_load; }
@@ -130,10 +152,5 @@ std::optional<int> Workload::window_count() const { return parts_->window_count;
 const std::vector<std::string>& Workload::notes() const { return parts_->notes; }
 
 JobList Workload::draw(Seed seed) const { return parts_->finish(parts_->maker->draw(seed)); }
-
-std::string Workload::id_of(const Job& job, JobId number) const {
-  const auto& trace = parts_->trace_of_ids;
-  return trace && job.row >= 0 ? trace->id_of(job.row) : std::to_string(number);
-}
 
 }  // namespace farm

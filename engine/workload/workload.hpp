@@ -8,11 +8,10 @@
 
 #include "engine/model/cluster.hpp"
 #include "engine/model/job.hpp"
-#include "engine/model/names.hpp"
+#include "engine/model/random.hpp"
 #include "engine/model/shape.hpp"
-#include "engine/workload/random.hpp"
-#include "engine/workload/settings.hpp"
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/settings.hpp"
+#include "engine/workload/inputs/trace.hpp"
 
 namespace farm {
 
@@ -25,6 +24,9 @@ class Workload {
   Mode mode() const;
   /// Every request that a run can meet, sorted, with its shares of the jobs and of the GPU time.
   const std::vector<Shape>& shapes() const;
+  /// The kind of device that the load speaks of.
+  Accelerator loaded_kind() const;
+  const JobTexts& texts() const;
   const JobNames& names() const;
   /// About how many jobs a run has, for estimates of time and memory.
   std::int64_t expected_jobs() const;
@@ -37,8 +39,6 @@ class Workload {
 
   /// The jobs of one replication, each with an estimate. Those that cannot run are included; the engine rejects them.
   JobList draw(Seed seed) const;
-  /// The id that users know the job by: the trace's, or else its number.
-  std::string id_of(const Job& job, JobId number) const;
 
  private:
   struct Parts;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/model/errors.hpp"
+#include "engine/run/meters.hpp"
 #include "experiments/cli/capacity_text.hpp"
 #include "experiments/cli/command.hpp"
 #include "experiments/cli/format_option.hpp"

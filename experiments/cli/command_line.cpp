@@ -14,7 +14,7 @@
 #include "experiments/cli/plugins.hpp"
 #include "experiments/text/suggest.hpp"
 #include "experiments/version/version.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::experiments {
 namespace {

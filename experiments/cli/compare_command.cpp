@@ -5,8 +5,9 @@
 #include <cstdio>
 
 #include "analysis/statistics/comparison_formats.hpp"
-#include "engine/metrics/run_output.hpp"
 #include "engine/model/errors.hpp"
+#include "engine/model/run_output.hpp"
+#include "engine/run/meters.hpp"
 #include "experiments/cli/command.hpp"
 #include "experiments/cli/format_option.hpp"
 #include "experiments/cli/sweep_arguments.hpp"

@@ -2,11 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/kernel/observer.hpp"
+#include "engine/kernel/proposal.hpp"
+#include "engine/kernel/run_state.hpp"
 #include "engine/model/errors.hpp"
-#include "engine/simulation/observer.hpp"
-#include "engine/simulation/proposal.hpp"
-#include "engine/simulation/run_state.hpp"
-#include "engine/workload/trace_jobs.hpp"
+#include "engine/run/simulate.hpp"
+#include "engine/workload/inputs/trace_jobs.hpp"
 #include "experiments/cli/command.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
 
@@ -22,6 +23,8 @@ bool is_in_instance(const Scenario& scenario, const Submission& job) {
 /// Tells whether a run's schedule is one that a solver of its instance could have chosen.
 class RuleWatcher final : public Observer {
  public:
+  explicit RuleWatcher(const Scenario& scenario) : scenario_(scenario) {}
+
   bool kept_rules = true;
 
   void on_begin(const RunState& state) override { state_ = &state; }
@@ -32,11 +35,12 @@ class RuleWatcher final : public Observer {
   void report(const RunState& state, RunOutput& /*output*/) override {
     for (JobId id = 0; id < state.job_count(); ++id) {
       const Submission& job = state.job(id);
-      if (is_in_instance(state.scenario, job) && state.states[id].ran < time_held(job)) kept_rules = false;
+      if (is_in_instance(scenario_, job) && state.states[id].ran < time_held(job)) kept_rules = false;
     }
   }
 
  private:
+  const Scenario& scenario_;
   const RunState* state_ = nullptr;
 };
 
@@ -87,7 +91,7 @@ InstanceJson jobs_of(const Scenario& scenario, const JobList& list) {
 }
 
 InstanceJson run_of(const Plan& plan, const Cell& cell, const Scenario& scenario, Seed seed) {
-  RuleWatcher watcher;
+  RuleWatcher watcher(scenario);
   const RunOutput output = simulate(scenario, cell.policy.factory, {.seed = seed, .observers = {&watcher}});
   InstanceJson keys;
   for (std::size_t place = 0; place < plan.axes.size(); ++place) {

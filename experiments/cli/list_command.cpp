@@ -6,14 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "engine/metrics/run_output.hpp"
+#include "engine/model/run_output.hpp"
+#include "engine/run/meters.hpp"
 #include "engine/workload/presets.hpp"
 #include "experiments/cli/command.hpp"
 #include "experiments/spec/section.hpp"
 #include "experiments/spec/study.hpp"
 #include "experiments/text/quantities.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/option_text.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -6,7 +6,7 @@
 #include "engine/model/errors.hpp"
 #include "experiments/traces/read.hpp"
 #include "experiments/version/version.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::experiments {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/workload/source.hpp"
+#include "engine/workload/inputs/source.hpp"
 #include "engine/workload/workload.hpp"
 
 namespace farm::experiments {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/workload/source.hpp"
+#include "engine/workload/inputs/source.hpp"
 
 namespace farm::experiments {
 

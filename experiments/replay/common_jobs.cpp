@@ -50,7 +50,7 @@ class RejectedJobs {
   void require_same_jobs(const RunState& state) {
     std::vector<std::tuple<int, SimTime, Milli, bool>> jobs;
     jobs.reserve(state.job_count());
-    for (const Submission& job : state.list.jobs) {
+    for (const Submission& job : state.jobs) {
       jobs.emplace_back(job.row, job.duration, state.shapes[job.shape].request.gpus, job.measured);
     }
     if (!jobs_.empty() && jobs != jobs_) throw InputError("the sides do not meet the same jobs");

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "engine/metrics/job_metrics.hpp"
-#include "engine/simulation/observer.hpp"
+#include "engine/kernel/observer.hpp"
+#include "engine/metrics/jobs/job_metrics.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -12,7 +12,6 @@ class FinalStateReader final : public Observer {
  public:
   explicit FinalStateReader(const std::function<void(const RunState&)>& read) : read_(read) {}
 
-  bool needs_node_names() const override { return false; }
   void report(const RunState& state, RunOutput& /*output*/) override { read_(state); }
 
  private:

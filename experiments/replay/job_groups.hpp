@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/simulation/run_state.hpp"
+#include "engine/kernel/run_state.hpp"
 #include "experiments/replay/replayer.hpp"
 
 // Figures that a results file lacks, from replays.

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "engine/simulation/observer.hpp"
+#include "engine/kernel/observer.hpp"
 
 namespace farm::experiments {
 

@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "analysis/results/run_record.hpp"
-#include "experiments/replay/stay_recorder.hpp"
+#include "engine/run/simulate.hpp"
+#include "experiments/replay/attempt_recorder.hpp"
 #include "experiments/replay/wait_recorder.hpp"
 #include "experiments/runner/planned_runs.hpp"
 #include "experiments/spec/stored_plan.hpp"
@@ -130,13 +131,14 @@ analysis::Schedule Replayer::replay(std::size_t row) {
   analysis::Schedule schedule{.run = static_cast<std::size_t>(column("run").numbers[row]),
                               .title = describe(cells_, *runs),
                               .replication = static_cast<int>(replay.seed.replication)};
-  StayRecorder stays(schedule);
+  AttemptRecorder attempts(schedule, replay.scenario->cluster());
   WaitRecorder waits(schedule);
   replay.make_policy = [&waits, make_policy = replay.make_policy](const View& view) {
-    waits.use(view);
-    return make_policy(view);
+    std::unique_ptr<Policy> policy = make_policy(view);
+    waits.use(view, *policy);
+    return policy;
   };
-  replay.run({&stays, &waits});
+  replay.run({&attempts, &waits});
   return schedule;
 }
 

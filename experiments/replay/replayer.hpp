@@ -8,7 +8,7 @@
 #include "analysis/results/results_file.hpp"
 #include "analysis/statistics/cells.hpp"
 #include "engine/model/errors.hpp"
-#include "engine/simulation/simulate.hpp"
+#include "engine/run/simulate.hpp"
 #include "experiments/spec/plan.hpp"
 
 namespace farm::experiments {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/run/meters.hpp"
 #include "experiments/replay/common_jobs.hpp"
 #include "experiments/replay/short_labels.hpp"
 #include "experiments/spec/yaml.hpp"

@@ -20,7 +20,7 @@ inline constexpr Declared cpus{"CPUs", "Devices had room, but their nodes lacked
 inline constexpr Declared fragmented{"fragmented", "Enough devices were idle, but scattered"};
 inline constexpr Declared round{"round", "It had room, but the next round had not come"};
 
-/// `policy` is first, as `Schedule::own_turn`. The rest are in the order in which they are asked; a policy or a gate
+/// `policy` is first, as `Schedule::own_turn`. The rest are in the order in which they are asked; a policy or a limit
 /// may name others.
 inline constexpr std::array all{
     policy,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/simulation/scenario.hpp"
+#include "engine/effects/grid/desktops.hpp"
 #include "experiments/replay/wait_causes.hpp"
 
 namespace farm::experiments {
@@ -19,7 +19,7 @@ WaitRecorder::WaitRecorder(Schedule& schedule) : schedule_(schedule) {
 void WaitRecorder::on_begin(const RunState& state) {
   state_ = &state;
   room_.emplace(state.space, state.shapes,
-                (state.scenario.settings().grid ? wait_cause::owners : wait_cause::failed).name);
+                (state.find<grid::Desktops>() != nullptr ? wait_cause::owners : wait_cause::failed).name);
   open_.resize(state.job_count());
   schedule_.seconds_blamed.resize(state.job_count());
 }
@@ -34,24 +34,25 @@ void WaitRecorder::on_stop(const Running& running, StopReason reason) {
   if (!is_final(reason)) joining_.push_back(running.job);
 }
 
-void WaitRecorder::on_decided(const RunState& /*state*/, Policy& policy) {
+void WaitRecorder::note_decision() {
   for (const JobId job : joining_) {
     if (view_->is_waiting(job) && !open_[job]) open_wait(job);
   }
   joining_.clear();
-  for (const int lane : busy_lanes_) find_cause(lane, policy);
+  for (const int subqueue : busy_subqueues_) find_cause(subqueue);
 }
 
 void WaitRecorder::on_advance(const RunState& state, SimTime until) {
+  note_decision();
   const analysis::Microseconds length = (until - state.now).count();
-  for (const int id : busy_lanes_) {
-    const Schedule::Change& change = schedule_.lanes[id].back();
-    LaneState& lane = lanes_[id];
-    lane.by_cause.resize(schedule_.causes.size());
-    lane.by_cause[change.cause] += length;
+  for (const int id : busy_subqueues_) {
+    const Schedule::Change& change = schedule_.subqueues[id].back();
+    SubQueueState& subqueue = subqueues_[id];
+    subqueue.by_cause.resize(schedule_.causes.size());
+    subqueue.by_cause[change.cause] += length;
     if (change.other == no_job) continue;
-    int blaming = lane.measured;
-    if (auto& own = open_[change.other]; own && own->lane == id) {
+    int blaming = subqueue.measured;
+    if (auto& own = open_[change.other]; own && own->subqueue == id) {
       own->by_cause.resize(schedule_.causes.size());
       own->by_cause[change.cause] -= length;
       own->by_cause[Schedule::own_turn] += length;
@@ -62,39 +63,40 @@ void WaitRecorder::on_advance(const RunState& state, SimTime until) {
 }
 
 void WaitRecorder::open_wait(JobId job) {
-  const int id = view_->waiting(job).lane;
-  if (id >= std::ssize(lanes_)) {
-    lanes_.resize(id + 1);
-    schedule_.lanes.resize(id + 1);
+  const int id = view_->waiting(job).subqueue;
+  if (id >= std::ssize(subqueues_)) {
+    subqueues_.resize(id + 1);
+    schedule_.subqueues.resize(id + 1);
   }
-  LaneState& lane = lanes_[id];
-  lane.jobs.insert(job);
-  lane.measured += int{state_->job(job).measured};
-  busy_lanes_.insert(id);
-  open_[job] = Schedule::Wait{.job = job, .lane = id, .from = state_->now.count(), .by_cause = lane.by_cause};
+  SubQueueState& subqueue = subqueues_[id];
+  subqueue.jobs.insert(job);
+  subqueue.measured += int{state_->job(job).measured};
+  busy_subqueues_.insert(id);
+  open_[job] = Schedule::Wait{.job = job, .subqueue = id, .from = state_->now.count(), .by_cause = subqueue.by_cause};
   for (analysis::Microseconds& time : open_[job]->by_cause) time = -time;
 }
 
 void WaitRecorder::close_wait(JobId job) {
   Schedule::Wait wait = *std::exchange(open_[job], std::nullopt);
-  LaneState& lane = lanes_[wait.lane];
-  lane.jobs.erase(job);
-  lane.measured -= int{state_->job(job).measured};
-  if (lane.asked_about == job) lane.asked_about = no_job;
-  if (lane.jobs.empty()) busy_lanes_.erase(wait.lane);
+  SubQueueState& subqueue = subqueues_[wait.subqueue];
+  subqueue.jobs.erase(job);
+  subqueue.measured -= int{state_->job(job).measured};
+  if (subqueue.asked_about == job) subqueue.asked_about = no_job;
+  if (subqueue.jobs.empty()) busy_subqueues_.erase(wait.subqueue);
   wait.to = state_->now.count();
-  wait.by_cause.resize(lane.by_cause.size());
-  for (std::size_t cause = 0; cause < lane.by_cause.size(); ++cause) wait.by_cause[cause] += lane.by_cause[cause];
+  wait.by_cause.resize(subqueue.by_cause.size());
+  for (std::size_t cause = 0; cause < subqueue.by_cause.size(); ++cause)
+    wait.by_cause[cause] += subqueue.by_cause[cause];
   if (wait.to > wait.from) schedule_.waits.push_back(std::move(wait));
 }
 
-void WaitRecorder::find_cause(int lane, Policy& policy) {
-  // A job that was requeued may have moved to another lane of the queue.
-  const JobId first = state_->queue.head(view_->waiting(*lanes_[lane].jobs.begin()).lane).job;
+void WaitRecorder::find_cause(int subqueue) {
+  // A job that was requeued may have moved to another sub-queue of the queue.
+  const JobId first = state_->queue.head(view_->waiting(*subqueues_[subqueue].jobs.begin()).subqueue).job;
   const std::optional<std::string_view> obstacle = room_->obstacle(state_->job(first).shape);
-  const WaitReason reason = obstacle ? WaitReason{*obstacle} : policy.why_waiting(*view_, first);
-  const bool was_asked = std::exchange(lanes_[lane].asked_about, first) == first;
-  std::vector<Schedule::Change>& changes = schedule_.lanes[lane];
+  const WaitReason reason = obstacle ? WaitReason{*obstacle} : policy_->why_waiting(*view_, first);
+  const bool was_asked = std::exchange(subqueues_[subqueue].asked_about, first) == first;
+  std::vector<Schedule::Change>& changes = schedule_.subqueues[subqueue];
   // Between rounds a policy looks at no job, so what its last round found holds while the job in the way does.
   if (reason.cause == wait_cause::round.name && was_asked && lacks_room(changes.back().other)) return;
   const bool names_a_job = reason.other >= 0 && reason.other < state_->job_count();

@@ -5,22 +5,25 @@
 #include <vector>
 
 #include "analysis/report/schedule.hpp"
-#include "engine/simulation/observer.hpp"
-#include "engine/simulation/policy.hpp"
+#include "engine/kernel/observer.hpp"
+#include "engine/kernel/policy.hpp"
 #include "experiments/replay/room_check.hpp"
 
 namespace farm::experiments {
 
-/// Fills a schedule's causes, lanes, waits and blame.
+/// Fills a schedule's causes, sub-queues, waits and blame.
 ///
-/// After each decision it finds one cause for each lane of the queue, by asking about the lane's first job. So the cost
-/// does not grow with the length of the queue.
+/// After each decision it finds one cause for each sub-queue of the queue, by asking about the sub-queue's first job.
+/// So the cost does not grow with the length of the queue.
 class WaitRecorder final : public Observer {
  public:
   explicit WaitRecorder(analysis::Schedule& schedule);
 
   /// The view that the run's policy was made with.
-  void use(const View& view) { view_ = view; }
+  void use(const View& view, Policy& policy) {
+    view_ = view;
+    policy_ = &policy;
+  }
 
   void on_begin(const RunState& state) override;
   void on_arrival(JobId job) override { joining_.push_back(job); }
@@ -28,33 +31,35 @@ class WaitRecorder final : public Observer {
   void on_stop(const Running& running, StopReason reason) override;
   void on_withdraw(const Piece& piece) override { room_->effect_changed(piece, -1); }
   void on_restore(const Piece& piece) override { room_->effect_changed(piece, 1); }
-  void on_decided(const RunState& state, Policy& policy) override;
   void on_advance(const RunState& state, SimTime until) override;
 
  private:
-  struct LaneState {
+  struct SubQueueState {
     std::set<JobId> jobs;
     int measured = 0;
     JobId asked_about = no_job;                    ///< After the last decision.
     std::vector<analysis::Microseconds> by_cause;  ///< All the time that it has spent on each.
   };
 
-  /// Its `by_cause` starts at minus the lane's, so that adding the lane's at the end leaves the wait's own.
+  /// Its `by_cause` starts at minus the sub-queue's, so that adding the sub-queue's at the end leaves the wait's own.
   void open_wait(JobId job);
   void close_wait(JobId job);
-  void find_cause(int lane, Policy& policy);
+  /// Finds out why jobs wait after the decision that has just been made.
+  void note_decision();
+  void find_cause(int subqueue);
   /// Whether a job waits and does not fit.
   bool lacks_room(JobId job);
   int cause_named(std::string_view name);
 
   analysis::Schedule& schedule_;
+  Policy* policy_ = nullptr;
   const RunState* state_ = nullptr;
   std::optional<View> view_;
   std::optional<RoomCheck> room_;
   std::vector<JobId> joining_;                                 ///< Since the last decision.
   std::vector<std::optional<analysis::Schedule::Wait>> open_;  ///< By job.
-  std::vector<LaneState> lanes_;
-  std::set<int> busy_lanes_;
+  std::vector<SubQueueState> subqueues_;
+  std::set<int> busy_subqueues_;
 };
 
 }  // namespace farm::experiments

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <vector>
 
-#include "engine/model/accelerators.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/text/suggest.hpp"
 
@@ -17,7 +16,7 @@ namespace {
 class LoadRange final : public CapacityRange {
  public:
   explicit LoadRange(const Scenario& base) : base_(base) {
-    const double gpus = to_gpus(capacity_of(base.cluster(), loaded_sort(base)));
+    const double gpus = to_gpus(base.cluster().capacity_of(base.workload().loaded_kind()));
     const double most_work = gpus * highest_speed(base);
     full_ = static_cast<int>(
         std::ceil(std::min(steps_in_one * most_work / base.settings().workload.load_on.value_or(gpus), 1e9)));
@@ -100,7 +99,7 @@ class SizeRange final : public CapacityRange {
   }
   JobList jobs(const Scenario& at, Seed seed) const override {
     JobList list = counted(at, base_.workload().draw(seed));
-    list.offered_load *= shrinkage(at);
+    list.totals.offered_load *= shrinkage(at);
     return list;
   }
   JobList counted(const Scenario& at, JobList list) const override {
@@ -123,8 +122,8 @@ class SizeRange final : public CapacityRange {
   }
 
   double shrinkage(const Scenario& at) const {
-    const Accelerator sort = loaded_sort(base_);
-    return to_gpus(capacity_of(base_.cluster(), sort)) / to_gpus(capacity_of(at.cluster(), sort));
+    const Accelerator sort = base_.workload().loaded_kind();
+    return to_gpus(base_.cluster().capacity_of(sort)) / to_gpus(at.cluster().capacity_of(sort));
   }
 
   const Scenario& base_;
@@ -140,15 +139,6 @@ void refuse_fill(const Scenario& base) {
 }
 
 }  // namespace
-
-Accelerator loaded_sort(const Scenario& scenario) {
-  const auto loads_gpus = [](const Shape& shape) {
-    return shape.can_run() && shape.gpus() > 0 && shape.request.accelerator == Accelerator::gpu;
-  };
-  const bool has_npus = capacity_of(scenario.cluster(), Accelerator::npu) > 0;
-  return has_npus && std::ranges::none_of(scenario.workload().shapes(), loads_gpus) ? Accelerator::npu
-                                                                                    : Accelerator::gpu;
-}
 
 double highest_speed(const Scenario& scenario) {
   const HardwareSettings& hardware = scenario.settings().hardware;

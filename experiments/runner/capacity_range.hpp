@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/simulation/scenario.hpp"
+#include "engine/run/scenario.hpp"
 
 namespace farm::experiments {
 
@@ -28,9 +28,6 @@ class CapacityRange {
   virtual JobList counted(const Scenario& /*at*/, JobList list) const { return list; }
   virtual double expected_load(const Scenario& at) const = 0;
 };
-
-/// The sort of device that the load refers to.
-Accelerator loaded_sort(const Scenario& scenario);
 
 /// The most that any device speeds a job up over `workload.measured_on`, and at least 1. No higher load can be carried.
 double highest_speed(const Scenario& scenario);

@@ -7,11 +7,12 @@
 #include <span>
 
 #include "analysis/statistics/stopping.hpp"
-#include "engine/metrics/cost_meter.hpp"
+#include "engine/metrics/usage/cost_meter.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/runner/capacity_range.hpp"
 #include "experiments/runner/fan_out.hpp"
 
+#include "engine/run/simulate.hpp"
 #include "experiments/runner/probe.hpp"
 #include "experiments/runner/recorder.hpp"
 #include "experiments/runner/resources.hpp"

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "engine/model/errors.hpp"
+#include "engine/run/simulate.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/version/version.hpp"
 

@@ -5,6 +5,7 @@
 
 #include "analysis/statistics/cells.hpp"
 #include "analysis/statistics/stopping.hpp"
+#include "engine/run/meters.hpp"
 
 namespace farm::experiments {
 namespace {

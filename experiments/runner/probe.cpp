@@ -5,12 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "engine/model/accelerators.hpp"
+#include "engine/kernel/job_source.hpp"
+#include "engine/kernel/observer.hpp"
+#include "engine/kernel/run_state.hpp"
 #include "engine/model/errors.hpp"
-#include "engine/simulation/observer.hpp"
-#include "engine/simulation/run_state.hpp"
-#include "engine/workload/sampler.hpp"
-#include "engine/workload/trace_jobs.hpp"
+#include "engine/run/simulate.hpp"
+#include "engine/workload/distributions/sampler.hpp"
+#include "engine/workload/inputs/trace_jobs.hpp"
 #include "experiments/runner/capacity_range.hpp"
 
 namespace farm::experiments {
@@ -30,7 +31,7 @@ constexpr double overload = 1.5;
 class LoadMeter final : public Observer {
  public:
   /// The batches cover the last `measured` jobs.
-  explicit LoadMeter(JobId measured) : batch_jobs_(measured / batches) {}
+  LoadMeter(JobId measured, Accelerator loaded) : batch_jobs_(measured / batches), loaded_(loaded) {}
 
   /// The interval is by batch means.
   analysis::Estimate load() const {
@@ -47,18 +48,18 @@ class LoadMeter final : public Observer {
     return {.value = mean, .low = std::max(mean - error, 0.0), .high = mean + error};
   }
 
-  bool needs_node_names() const override { return false; }
   void on_begin(const RunState& state) override {
     state_ = &state;
-    loaded_ = loaded_sort(state.scenario);
     next_mark_ = state.job_count() - 1 - batches * batch_jobs_;
   }
-  void on_start(const Running& running) override { work_ -= work_of(running.job, state_->leftover(running.job).done); }
-  void on_stop(const Running& running, StopReason reason) override {
-    work_ += work_of(running.job, is_final(reason) ? never : state_->leftover(running.job).done);
+  void on_start(const Running& running) override {
+    work_ -= work_of(running.job, state_->saved_progress(running.job).done);
   }
-  void on_decided(const RunState& state, Policy& /*policy*/) override {
-    for (; state.arrived > next_mark_ && std::ssize(marks_) <= batches; next_mark_ += batch_jobs_) mark();
+  void on_stop(const Running& running, StopReason reason) override {
+    work_ += work_of(running.job, is_final(reason) ? Work{never} : state_->saved_progress(running.job).done);
+  }
+  void on_advance(const RunState& state, SimTime /*until*/) override {
+    for (; state.arrivals > next_mark_ && std::ssize(marks_) <= batches; next_mark_ += batch_jobs_) mark();
   }
 
  private:
@@ -69,27 +70,25 @@ class LoadMeter final : public Observer {
     double available = 0;  ///< GPU-seconds passed.
   };
 
-  double work_of(JobId job, SimTime done) const {
+  double work_of(JobId job, Work done) const {
     const Shape& shape = state_->shape_of(job);
     if (shape.request.accelerator != loaded_) return 0;
-    return to_gpus(shape.gpus()) * to_seconds(std::min(done, time_held(state_->job(job))));
+    return to_gpus(shape.gpus()) * to_seconds(std::min(done, Work{time_held(state_->job(job))}));
   }
 
   void mark() {
     double work = work_;
     for (const Running& running : state_->slots) {
       if (running.job == no_job) continue;
-      Progress progress = state_->progress[running.slot];
-      progress.advance(state_->now);
-      work += work_of(running.job, progress.done());
+      work += work_of(running.job, state_->work_done(running.job));
     }
-    marks_.push_back({work, to_gpus(capacity_of(state_->cluster, loaded_)) * to_seconds(state_->now)});
+    marks_.push_back({work, to_gpus(state_->cluster.capacity_of(loaded_)) * to_seconds(state_->now)});
   }
 
   JobId batch_jobs_;
   JobId next_mark_ = 0;
   const RunState* state_ = nullptr;
-  Accelerator loaded_ = Accelerator::gpu;
+  Accelerator loaded_;
   double work_ = 0;  ///< Of the jobs that are not running.
   std::vector<Mark> marks_;
 };
@@ -112,8 +111,6 @@ void throttle(JobList& list, JobId arrivals, double load, Seed seed) {
   const double mean_gap = to_seconds(list.jobs.back().arrival - list.jobs.front().arrival) / arrivals / load;
   Random random(seed, "probe gaps");
   for (Submission& job : list.jobs) job.arrival = job.measured ? from_seconds(mean_gap * draw_gap(random)) : SimTime{};
-  list.release = Release::backlog;
-  list.backlog = std::clamp(arrivals / 40, 1, longest_probe_queue);  // It must fill early in the run.
 }
 
 }  // namespace
@@ -130,8 +127,15 @@ analysis::Estimate probe_capacity(const Scenario& scenario, const PolicyFactory&
   if (arrivals == 0) return {};
   throttle(list, arrivals, overload * highest_speed(scenario), options.seed);
 
-  LoadMeter meter(arrivals / 4 * 3);  // The queue builds up during the first quarter.
-  simulate(scenario, std::move(list), policy, {.seed = options.seed, .cancel = options.cancel, .observers = {&meter}});
+  ThrottledArrivals source(std::clamp(arrivals / 40, 1, longest_probe_queue));  // It must fill early in the run.
+  LoadMeter meter(arrivals / 4 * 3,
+                  scenario.workload().loaded_kind());  // The queue builds up during the first quarter.
+  simulate(scenario, std::move(list), policy,
+           {.seed = options.seed,
+            .cancel = options.cancel,
+            .observers = {&meter},
+            .observers_ignore_nodes = true,
+            .source = &source});
   analysis::Estimate capacity = meter.load();
   if (capacity.value <= 1) capacity.high = std::min(capacity.high, highest_speed(scenario));
   return capacity;

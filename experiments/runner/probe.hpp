@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "analysis/statistics/estimate.hpp"
-#include "engine/simulation/scenario.hpp"
-#include "engine/simulation/simulate.hpp"
+#include "engine/run/scenario.hpp"
+#include "engine/run/simulate.hpp"
 
 namespace farm::experiments {
 

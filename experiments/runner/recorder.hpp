@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "analysis/results/run_record.hpp"
-#include "engine/metrics/run_output.hpp"
+#include "engine/model/run_output.hpp"
 
 namespace farm::experiments {
 

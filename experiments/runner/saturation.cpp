@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "analysis/statistics/stopping.hpp"
+#include "engine/run/simulate.hpp"
 #include "experiments/runner/probe.hpp"
 #include "experiments/text/strings.hpp"
 

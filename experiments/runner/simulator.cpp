@@ -6,6 +6,7 @@
 #include <new>
 
 #include "engine/model/errors.hpp"
+#include "engine/run/simulate.hpp"
 #include "experiments/runner/resources.hpp"
 #include "experiments/text/quantities.hpp"
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/run/simulate.hpp"
 #include "experiments/runner/memory_gate.hpp"
 #include "experiments/runner/planned_runs.hpp"
 #include "experiments/runner/recorder.hpp"

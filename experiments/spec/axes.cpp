@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/metrics/run_output.hpp"
+#include "engine/model/run_output.hpp"
+#include "engine/run/meters.hpp"
 
 namespace farm::experiments {
 namespace {

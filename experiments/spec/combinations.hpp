@@ -6,7 +6,7 @@
 
 #include "experiments/spec/exclusions.hpp"
 #include "experiments/spec/study.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 // Which combinations of a study's levels are run. No file is read and no scenario is built here, so this is quick.
 namespace farm::experiments {

@@ -10,8 +10,7 @@
 #include <utility>
 
 #include "engine/effects/grid/host_kinds.hpp"
-#include "engine/effects/hardware.hpp"
-#include "engine/effects/power/power_effects.hpp"
+#include "engine/run/notes.hpp"
 #include "experiments/spec/axes.hpp"
 #include "experiments/spec/identity.hpp"
 #include "experiments/spec/keys/main_metrics.hpp"
@@ -171,9 +170,7 @@ class Expansion {
       for (const std::string& note : scenario.workload().notes()) add_note(note);
       for (const std::string& note : tenant_notes(scenario.settings().tenants, scenario.workload().names()))
         add_note(note);
-      for (const std::string& note : hardware_notes(scenario)) add_note(note);
-      for (const std::string& note : grid::notes_on(scenario)) add_note(note);
-      for (const std::string& note : power_notes(scenario)) add_note(note);
+      for (const std::string& note : notes_on_effects(scenario)) add_note(note);
       for (const std::string& note : notes_on_rejections(scenario)) add_note(note);
       if (const auto note = note_on_unusable_nodes(scenario)) ++unusable_nodes_[*note];
       return {scenario.cluster().device_count(), scenario.workload().window_count(),

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "engine/simulation/scenario.hpp"
-#include "policies/registry.hpp"
+#include "engine/run/scenario.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::experiments {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::experiments {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/simulation/scenario.hpp"
+#include "engine/run/scenario.hpp"
 #include "experiments/spec/inputs.hpp"
 #include "experiments/spec/keys/model_mix.hpp"
 #include "experiments/spec/type.hpp"

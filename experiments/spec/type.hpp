@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/run/simulate.hpp"
 #include "experiments/spec/value.hpp"
 
 // Declarations of spec keys. Checking, `farm list keys`, the resolved spec and a run's identity all follow from them.

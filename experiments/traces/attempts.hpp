@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/trace.hpp"
 #include "experiments/traces/job_format.hpp"
 #include "experiments/traces/key_index.hpp"
 

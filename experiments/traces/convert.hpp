@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/trace.hpp"
 
 namespace farm::experiments::traces {
 

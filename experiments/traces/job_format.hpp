@@ -7,7 +7,6 @@
 
 #include "engine/model/cluster.hpp"
 #include "engine/model/job.hpp"
-#include "engine/model/request.hpp"
 #include "experiments/traces/columns.hpp"
 
 namespace farm::experiments::traces {

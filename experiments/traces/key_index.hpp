@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/trace.hpp"
 
 namespace farm::experiments::traces {
 

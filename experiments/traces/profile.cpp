@@ -7,9 +7,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/model/accelerators.hpp"
 #include "engine/model/shape.hpp"
-#include "engine/workload/trace_jobs.hpp"
+#include "engine/workload/inputs/trace_jobs.hpp"
 
 namespace farm::experiments::traces {
 namespace {
@@ -183,7 +182,7 @@ void add_totals(const Trace& trace, const std::vector<RequestTotal>& totals, con
   profile.mean_demand = work / window;
   profile.sizes = size_bins(trace, totals);
   if (cluster == nullptr) return;
-  const double capacity = to_gpus(capacity_of(*cluster, sort));
+  const double capacity = to_gpus(cluster->capacity_of(sort));
   profile.on_cluster = {capacity, runnable_work / window / capacity, rejected, std::move(rejections)};
 }
 

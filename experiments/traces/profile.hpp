@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/model/cluster.hpp"
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/trace.hpp"
 #include "experiments/traces/rejection.hpp"
 
 namespace farm::experiments::traces {

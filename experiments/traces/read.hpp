@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/model/cluster.hpp"
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/trace.hpp"
 
 // Reading traces and node lists. Every fault in a file is an InputError with its file and line.
 namespace farm::experiments {

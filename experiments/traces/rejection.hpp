@@ -3,7 +3,7 @@
 #include <string>
 
 #include "engine/model/cluster.hpp"
-#include "engine/model/request.hpp"
+#include "engine/model/job.hpp"
 
 namespace farm::experiments::traces {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/trace.hpp"
 #include "experiments/traces/read.hpp"
 
 namespace farm::experiments::traces {

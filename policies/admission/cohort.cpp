@@ -1,9 +1,9 @@
 #include "policies/admission/cohort.hpp"
 
-#include "engine/effects/quotas.hpp"
-#include "policies/admission/admission.hpp"
+#include "engine/effects/tenancy/quotas.hpp"
 #include "policies/admission/project_turns.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/dispatcher.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -16,13 +16,11 @@ namespace {
 class Cohort final : public Admission {
  public:
   Cohort(const View& view, const Options& options)
-      : quotas_(view.effect<Quotas>()),
+      : quotas_(view.find<Quotas>()),
         is_strict_(options.word("queueingStrategy") == "StrictFIFO"),
         turns_(view, quotas_ != nullptr) {}
 
  private:
-  bool needs_node_names() const override { return false; }
-
   void admit(Dispatcher& dispatcher) override {
     dispatcher.repeat_after_stops([&] { pass(dispatcher); });
   }
@@ -40,18 +38,19 @@ class Cohort final : public Admission {
       if (reserves) reserve(view, next.job);
       if (is_strict_) {
         turns_.close_project(next);
-      } else if (dispatcher.passage(next.job) == Passage::closed_to_longer) {
+      } else if (dispatcher.verdict(next.job) == LimitVerdict::holds_longer) {
         turns_.close_longer(next);
       } else {
-        turns_.close_lane(next);
+        turns_.close_subqueue(next);
       }
     }
   }
 
   bool try_start(Dispatcher& dispatcher, JobId job) {
-    if (reserver_ == no_job) return dispatcher.try_start_through_gates(job);
+    if (reserver_ == no_job) return dispatcher.try_start_through_limits(job);
     const NameId project = dispatcher.view().job(job).project;
-    if (!with_reserved_.admits(project, quotas_->charge(job)) || !dispatcher.try_start_through_gates(job)) return false;
+    if (!with_reserved_.admits(project, quotas_->charge(job)) || !dispatcher.try_start_through_limits(job))
+      return false;
     with_reserved_.add(project, quotas_->charge(job));
     return true;
   }

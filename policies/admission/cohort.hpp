@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policies/options.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 

@@ -3,10 +3,10 @@
 #include <utility>
 #include <vector>
 
-#include "policies/admission/admission.hpp"
 #include "policies/admission/held_plan.hpp"
-#include "policies/admission/walk.hpp"
-#include "policies/registry.hpp"
+#include "policies/admission/queue_scan.hpp"
+#include "policies/api/dispatcher.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -22,15 +22,13 @@ class Conservative final : public Admission, private Listener {
  public:
   Conservative(const View& view, const Options& options) : view_(view), depth_(options.count("depth")), plan_(view) {
     if (depth_ == 0) depth_ = std::numeric_limits<std::int64_t>::max();
-    if (view.has_clock()) view.listen(*this);
+    if (!is_fill(view)) view.listen(*this);
   }
-
-  bool needs_node_names() const override { return false; }
 
   void admit(Dispatcher& dispatcher) override {
     // A policy that would stop a running job for the first in line does not make it wait for a reservation either.
     if (reservations_.empty() || dispatcher.preempts()) dispatcher.start_in_order();
-    if (view_.has_clock() && !view_.queue().empty()) {
+    if (!is_fill(view_) && !view_.queue().empty()) {
       const auto is_missed = [&](const Reservation& reservation) { return reservation.start < view_.now(); };
       if (std::any_of(reservations_.begin(), reservations_.end(), is_missed)) cancel_all();
       hold_running();
@@ -112,9 +110,9 @@ class Conservative final : public Admission, private Listener {
   }
 
   void cancel_gated(const Dispatcher& dispatcher) {
-    if (dispatcher.gates().empty()) return;
+    if (dispatcher.limits().empty()) return;
     for (const Reservation& reservation : reservations_) {
-      if (dispatcher.passage(reservation.job) == Passage::open) continue;
+      if (dispatcher.verdict(reservation.job) == LimitVerdict::allows) continue;
       cancel(reservation);
       compress_is_due_ = has_gaps_ = true;
     }
@@ -130,13 +128,13 @@ class Conservative final : public Admission, private Listener {
     for (Reservation& reservation : reservations_) has_gaps_ = plan_->improve(reservation) || has_gaps_;
   }
 
-  /// False if it stopped at a job whose gate an earlier start has closed.
+  /// False if it stopped at a job whose limit an earlier start has closed.
   bool start_due(Dispatcher& dispatcher) {
     bool any = false;
     bool all_open = true;
     for (const Reservation& reservation : reservations_) {
       if (reservation.start != view_.now()) continue;
-      all_open = dispatcher.passage(reservation.job) == Passage::open;
+      all_open = dispatcher.verdict(reservation.job) == LimitVerdict::allows;
       if (!all_open) break;
       any = true;
       cancel(reservation);
@@ -168,26 +166,26 @@ class Conservative final : public Admission, private Listener {
     std::erase_if(newcomers_, [&](JobId job) { return !view_.is_waiting(job); });
     const int waiting = view_.queue().size();
     if (std::ssize(reservations_) + std::ssize(newcomers_) < waiting || waiting > depth_ ||
-        !dispatcher.gates().empty()) {
-      return walk_queue(dispatcher);
+        !dispatcher.limits().empty()) {
+      return scan_queue(dispatcher);
     }
     std::sort(newcomers_.begin(), newcomers_.end(), [&](JobId one, JobId other) { return precedes(one, other); });
     for (const JobId job : newcomers_) start_or_reserve(dispatcher, job);
   }
 
-  void walk_queue(Dispatcher& dispatcher) {
+  void scan_queue(Dispatcher& dispatcher) {
     const auto is_full = [&] { return std::ssize(reservations_) == depth_; };
-    walk_.open(dispatcher, is_full() ? view_.space().free_gpus() : unlimited, [](const Lane&) { return never; });
-    while (const Waiting next = walk_.next()) {
+    scan_.open(dispatcher, is_full() ? view_.space().free_gpus() : unlimited, [](const SubQueue&) { return never; });
+    while (const Waiting next = scan_.next()) {
       if (next.job < std::ssize(is_reserved_) && is_reserved_[next.job]) {
-        walk_.pass();
+        scan_.pass();
       } else if (!is_full()) {
         start_or_reserve(dispatcher, next.job);
-        walk_.pass();
+        scan_.pass();
       } else if (!view_.space().fits(view_.shape_of(next.job))) {
-        walk_.close_lane();
+        scan_.close_subqueue();
       } else {
-        try_start(dispatcher, next.job, next.estimate) ? walk_.pass() : walk_.narrow(next.estimate - SimTime{1});
+        try_start(dispatcher, next.job, next.estimate) ? scan_.pass() : scan_.narrow(next.estimate - SimTime{1});
       }
     }
   }
@@ -201,7 +199,7 @@ class Conservative final : public Admission, private Listener {
   JobId starting_ = no_job;        ///< The start that the plan has allowed; any other may break it.
   bool compress_is_due_ = false;
   bool has_gaps_ = false;  ///< False while every reservation is known to be at its earliest.
-  Walk walk_;
+  QueueScan scan_;
 };
 
 }  // namespace

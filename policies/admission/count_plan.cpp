@@ -3,13 +3,13 @@
 #include <utility>
 #include <vector>
 
-#include "policies/admission/plan.hpp"
+#include "policies/admission/reservation_plan.hpp"
 
 namespace farm::policies {
 namespace {
 
 /// The number of free nodes as a step function of time. Every call costs at most a step for each change in it.
-class CountPlan final : public Plan {
+class CountPlan final : public ReservationPlan {
  public:
   CountPlan(const View& view, std::vector<TypeId> types) : view_(view), types_(std::move(types)) {
     for (const TypeId type : types_) free_now_ += view.cluster().count_of(type);
@@ -140,7 +140,7 @@ const std::vector<TypeId>* whole_node_types(const Shape& shape, const Cluster& c
 
 }  // namespace
 
-std::unique_ptr<Plan> make_count_plan(const View& view) {
+std::unique_ptr<ReservationPlan> make_count_plan(const View& view) {
   const std::vector<TypeId>* common = nullptr;
   for (const Shape& shape : view.shapes()) {
     if (!shape.can_run()) continue;

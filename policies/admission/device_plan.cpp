@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "policies/admission/plan.hpp"
+#include "policies/admission/reservation_plan.hpp"
 #include "policies/admission/timeline.hpp"
 
 namespace farm::policies {
@@ -13,7 +13,7 @@ namespace {
 ///
 /// A reservation was the earliest when it was last checked, so a better one must use something given back since. A log
 /// of those gaps spares most reservations a search.
-class DevicePlan final : public Plan {
+class DevicePlan final : public ReservationPlan {
  public:
   explicit DevicePlan(const View& view)
       : view_(view), reserved_(view.cluster().node_count()), freed_(view.cluster().node_count()) {
@@ -97,7 +97,7 @@ class DevicePlan final : public Plan {
     };
     if (std::none_of(layouts.begin(), layouts.end(), has_chance)) return nullptr;
     const SimTime now = view_.now();
-    Trial trial = view_.trial();
+    Trial trial = dispatcher.actions().trial();
     for (NodeId node = 0; node < std::ssize(timelines_); ++node) {
       if (reserved_[node] == 0 || (space.node(node).gpus == 0 && space.idle_means_empty())) continue;
       timelines_[node].find_room(now, now + length, room_);
@@ -358,6 +358,6 @@ class DevicePlan final : public Plan {
 
 }  // namespace
 
-std::unique_ptr<Plan> make_device_plan(const View& view) { return std::make_unique<DevicePlan>(view); }
+std::unique_ptr<ReservationPlan> make_device_plan(const View& view) { return std::make_unique<DevicePlan>(view); }
 
 }  // namespace farm::policies

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "policies/admission/admission.hpp"
+#include "policies/admission/queue_scan.hpp"
 #include "policies/admission/shadow.hpp"
-#include "policies/admission/walk.hpp"
+#include "policies/api/dispatcher.hpp"
 
 namespace farm::policies {
 
@@ -11,10 +11,9 @@ namespace farm::policies {
 class Easy : public Admission {
  public:
   /// `backfill_by` is the order in which the other jobs are tried.
-  Easy(const View& view, Walk::By backfill_by) : shadow_(view), walk_(backfill_by) {}
+  Easy(const View& view, QueueScan::By backfill_by) : shadow_(view), scan_(backfill_by) {}
 
   void admit(Dispatcher& dispatcher) override;
-  bool needs_node_names() const override { return false; }
   WaitReason why_waiting(Dispatcher& dispatcher, JobId /*job*/) override {
     return {"reservation", dispatcher.first().job};
   }
@@ -27,16 +26,16 @@ class Easy : public Admission {
   /// The run as the last pass left it.
   struct Settled {
     JobId blocked = no_job;
-    JobId arrived = 0;
+    int arrivals = 0;
     std::int64_t changes = 0;
     SimTime until{};  ///< When its reservation falls due.
   };
 
-  /// Over those lanes, of which the first has room.
-  void walk_lanes(Dispatcher& dispatcher, std::span<const int> lanes, const Shape& reserved);
+  /// Over those sub-queues, of which the first has room.
+  void scan_subqueues(Dispatcher& dispatcher, std::span<const int> subqueues, const Shape& reserved);
 
   Shadow shadow_;
-  Walk walk_;
+  QueueScan scan_;
   Settled settled_;
 };
 

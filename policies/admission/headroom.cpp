@@ -4,12 +4,11 @@
 #include <array>
 #include <vector>
 
-#include "engine/model/accelerators.hpp"
-#include "policies/admission/admission.hpp"
+#include "policies/admission/queue_scan.hpp"
 #include "policies/admission/shadow.hpp"
-#include "policies/admission/walk.hpp"
+#include "policies/api/dispatcher.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/order/aged_size.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -23,10 +22,10 @@ class Headroom final : public Admission, private Listener {
   Headroom(const View& view, const Options& options)
       : view_(view), sizes_(view, options), most_kept_(options.number("keep")), shadow_(view) {
     for (ShapeId shape = 0; shape < std::ssize(view.shapes()); ++shape) {
-      limits_.push_back({sizes_.longest_within(light_weight, shape), sizes_.longest_within(heavy_weight, shape)});
+      bounds_.push_back({sizes_.longest_within(light_weight, shape), sizes_.longest_within(heavy_weight, shape)});
     }
-    for (const Accelerator sort : {Accelerator::gpu, Accelerator::npu}) {
-      books_[static_cast<int>(sort)].capacity = capacity_of(view.cluster(), sort);
+    for (DeviceClass devices = 0; devices < most_device_classes; ++devices) {
+      use_[devices].capacity = view.cluster().capacity(devices);
     }
     view.listen(*this);
   }
@@ -36,20 +35,18 @@ class Headroom final : public Admission, private Listener {
   static constexpr SimTime heavy_weight = std::chrono::hours{300};
 
   /// The longest estimates at which a shape is light, and at which it is not yet heavy.
-  struct Limits {
+  struct Bounds {
     SimTime light;
     SimTime medium;
   };
 
-  /// Of one sort of device.
-  struct Books {
+  /// Of one class of devices.
+  struct DeviceUse {
     Milli capacity = 0;
     Milli held_by_heavy = 0;
     double work = 0;        ///< Estimated, of the jobs so far.
     double small_work = 0;  ///< Of those that are not heavy, and would fit into the most that is kept.
   };
-
-  bool needs_node_names() const override { return false; }
 
   void admit(Dispatcher& dispatcher) override {
     if (dispatcher.preempts()) dispatcher.start_in_order();
@@ -57,36 +54,36 @@ class Headroom final : public Admission, private Listener {
     // Most jobs find the queue empty, and then there is nothing to walk or reserve.
     if (view_.queue().size() > 1) return backfill(dispatcher);
     const Waiting only = view_.queue().front();
-    if (dispatcher.passage(only.job) != Passage::open) return;
+    if (dispatcher.verdict(only.job) != LimitVerdict::allows) return;
     if (is_held(only)) return wake_when_due(dispatcher, only);
     dispatcher.try_start(only.job);
   }
 
-  /// Until the reservation is made, a lane that loses its room stays open, since its next job may get it.
+  /// Until the reservation is made, a sub-queue that loses its room stays open, since its next job may get it.
   void backfill(Dispatcher& dispatcher) {
-    if (!dispatcher.some_lane_has_room()) return;
-    open_walk(dispatcher);
-    SimTime window = Walk::closed;  // Worked out only for a job that has room, and comes after the reserved one.
-    while (const Waiting next = walk_.next()) {
-      const Lane& lane = view_.queue().lane(next.lane);
-      if (!dispatcher.has_room(lane)) {
+    if (!dispatcher.some_subqueue_has_room()) return;
+    open_scan(dispatcher);
+    SimTime window = QueueScan::closed;  // Worked out only for a job that has room, and comes after the reserved one.
+    while (const Waiting next = scan_.next()) {
+      const SubQueue& subqueue = view_.queue().subqueue(next.subqueue);
+      if (!dispatcher.has_room(subqueue)) {
         if (view_.queue().least_gpus() > view_.space().free_gpus()) return;
         offer_reservation(next);
-        walk_.close_lane();
+        scan_.close_subqueue();
         continue;
       }
       if (is_held(next)) {
         wake_when_due(dispatcher, next);
-        walk_.narrow(limits_[lane.shape].medium);
+        scan_.narrow(bounds_[subqueue.shape].medium);
         continue;
       }
-      if (window == Walk::closed && reserved_ && view_.queue().precedes(reserved_, next)) window = reserve();
-      if (window == Walk::closed || next.estimate <= window) {
-        dispatcher.try_start(next.job) && window != Walk::closed ? walk_.pass_started() : walk_.pass();
-      } else if (lane.gpus <= shadow_.spare_gpus() && dispatcher.try_start(next.job, &shadow_)) {
-        walk_.pass_started();
+      if (window == QueueScan::closed && reserved_ && view_.queue().precedes(reserved_, next)) window = reserve();
+      if (window == QueueScan::closed || next.estimate <= window) {
+        dispatcher.try_start(next.job) && window != QueueScan::closed ? scan_.pass_started() : scan_.pass();
+      } else if (subqueue.gpus <= shadow_.spare_gpus() && dispatcher.try_start(next.job, &shadow_)) {
+        scan_.pass_started();
       } else {
-        walk_.narrow(window);
+        scan_.narrow(window);
       }
     }
   }
@@ -98,23 +95,23 @@ class Headroom final : public Admission, private Listener {
     return window > SimTime{} || is_due(reserved_) ? window : never;
   }
 
-  /// Over the lanes that have room. The first job of each other lane may get the reservation.
-  void open_walk(const Dispatcher& dispatcher) {
+  /// Over the sub-queues that have room. The first job of each other sub-queue may get the reservation.
+  void open_scan(const Dispatcher& dispatcher) {
     reserved_ = {};
-    walk_.open(dispatcher, unlimited, [&](const Lane& lane) {
-      if (dispatcher.has_room(lane)) return never;
-      const Waiting& head = view_.queue().at(lane.head);
-      if (dispatcher.passage(head.job) == Passage::open) offer_reservation(head);
-      return Walk::closed;
+    scan_.open(dispatcher, unlimited, [&](const SubQueue& subqueue) {
+      if (dispatcher.has_room(subqueue)) return never;
+      const Waiting& head = view_.queue().at(subqueue.head);
+      if (dispatcher.verdict(head.job) == LimitVerdict::allows) offer_reservation(head);
+      return QueueScan::closed;
     });
   }
 
   void offer_reservation(const Waiting& job) {
     if (reserved_ && view_.queue().precedes(reserved_, job)) return;
-    if (job.estimate <= limits_of(job).light || is_due(job)) reserved_ = job;
+    if (job.estimate <= bounds_of(job).light || is_due(job)) reserved_ = job;
   }
 
-  const Limits& limits_of(const Waiting& job) const { return limits_[view_.queue().lane(job.lane).shape]; }
+  const Bounds& bounds_of(const Waiting& job) const { return bounds_[view_.queue().subqueue(job.subqueue).shape]; }
   SimTime due_time(const Waiting& job) const { return sizes_.due(view_.job(job.job), job.estimate); }
   bool is_due(const Waiting& job) const { return view_.now() >= due_time(job); }
 
@@ -124,23 +121,23 @@ class Headroom final : public Admission, private Listener {
     if (next_wake_ <= view_.now() || due < next_wake_) dispatcher.actions().wake_at(next_wake_ = due);
   }
 
-  int sort_of(ShapeId shape) const { return static_cast<int>(view_.shapes()[shape].request.accelerator); }
+  DeviceClass class_of(ShapeId shape) const { return view_.shapes()[shape].device_class; }
 
   /// The part kept is less than the part of the work that could use it, so the other jobs can still keep up with
   /// theirs. A batch has no later arrivals to keep anything for, and estimates that are all alike tell no long job
   /// from a short one.
   bool is_held(const Waiting& job) const {
-    if (job.estimate <= limits_of(job).medium || !arrivals_differ_ || !estimates_differ_) return false;
-    const Lane& lane = view_.queue().lane(job.lane);
-    const Books& books = books_[sort_of(lane.shape)];
-    const double kept = std::min(most_kept_, 0.6 * books.small_work / books.work);
-    const auto others = static_cast<double>(books.capacity - lane.gpus);
-    return static_cast<double>(books.held_by_heavy) > (1 - kept) * others && !is_due(job);
+    if (job.estimate <= bounds_of(job).medium || !arrivals_differ_ || !estimates_differ_) return false;
+    const SubQueue& subqueue = view_.queue().subqueue(job.subqueue);
+    const DeviceUse& use = use_[class_of(subqueue.shape)];
+    const double kept = std::min(most_kept_, 0.6 * use.small_work / use.work);
+    const auto others = static_cast<double>(use.capacity - subqueue.gpus);
+    return static_cast<double>(use.held_by_heavy) > (1 - kept) * others && !is_due(job);
   }
 
   WaitReason why_waiting(Dispatcher& dispatcher, JobId job) override {
     if (is_held(view_.waiting(job))) return {"headroom"};
-    open_walk(dispatcher);
+    open_scan(dispatcher);
     return {"reservation", reserved_.job};
   }
 
@@ -148,32 +145,32 @@ class Headroom final : public Admission, private Listener {
     const Job& job = view_.job(id);
     const auto gpus = static_cast<double>(view_.shapes()[job.shape].gpus());
     const double work = static_cast<double>(job.estimate.count()) * gpus;
-    Books& books = books_[sort_of(job.shape)];
-    books.work += work;
-    if (job.estimate <= limits_[job.shape].medium && gpus <= most_kept_ * static_cast<double>(books.capacity)) {
-      books.small_work += work;
+    DeviceUse& use = use_[class_of(job.shape)];
+    use.work += work;
+    if (job.estimate <= bounds_[job.shape].medium && gpus <= most_kept_ * static_cast<double>(use.capacity)) {
+      use.small_work += work;
     }
     if (first_ == nullptr) first_ = &job;
-    arrivals_differ_ |= view_.has_clock() && job.arrival != first_->arrival;
+    arrivals_differ_ |= !is_fill(view_) && job.arrival != first_->arrival;
     estimates_differ_ |= job.estimate != first_->estimate;
   }
   void on_start(const Running& running) override { count(running, +1); }
   void on_stop(const Running& running, StopReason /*reason*/) override { count(running, -1); }
   void count(const Running& running, int sign) {
-    if (running.expected_end - running.start <= limits_[running.shape].medium) return;
-    books_[sort_of(running.shape)].held_by_heavy += sign * view_.shapes()[running.shape].gpus();
+    if (running.expected_end - running.start <= bounds_[running.shape].medium) return;
+    use_[class_of(running.shape)].held_by_heavy += sign * running.gpus;
   }
 
   View view_;
   AgedSize sizes_;
   double most_kept_;
-  std::vector<Limits> limits_;  ///< By shape.
+  std::vector<Bounds> bounds_;  ///< By shape.
   Shadow shadow_;
-  Walk walk_;
+  QueueScan scan_;
   Waiting reserved_;
   SimTime next_wake_ = -never;
 
-  std::array<Books, 2> books_;  ///< By accelerator.
+  ByDeviceClass<DeviceUse> use_;
   const Job* first_ = nullptr;
   bool arrivals_differ_ = false;
   bool estimates_differ_ = false;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/model/indexed_heap.hpp"
-#include "policies/admission/plan.hpp"
+#include "policies/admission/reservation_plan.hpp"
 
 namespace farm::policies {
 
@@ -17,7 +17,7 @@ class HeldPlan {
     if (!plan_) plan_ = make_device_plan(view);
   }
 
-  Plan* operator->() const { return plan_.get(); }
+  ReservationPlan* operator->() const { return plan_.get(); }
 
   void note_start(const Running& running) {
     if (running.slot >= std::ssize(held_until_)) held_until_.resize(2 * running.slot + 1);
@@ -41,7 +41,7 @@ class HeldPlan {
 
  private:
   View view_;
-  std::unique_ptr<Plan> plan_;
+  std::unique_ptr<ReservationPlan> plan_;
   std::vector<SimTime> held_until_;  ///< By slot.
   IndexedHeap lapses_;               ///< Slots by that time.
 };

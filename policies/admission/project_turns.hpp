@@ -4,13 +4,14 @@
 #include <utility>
 #include <vector>
 
-#include "engine/simulation/view.hpp"
+#include "engine/kernel/view.hpp"
 #include "policies/admission/queue_watch.hpp"
 
 namespace farm::policies {
 
-/// One pass in which each project offers only its first waiting job, whether or not that passes the gates. Needs lanes
-/// that do not mix projects, as the gate of the quotas makes them; without it all jobs count as one project's.
+/// One pass in which each project offers only its first waiting job, whether or not that passes the limits. Needs
+/// sub-queues that do not mix projects, as the limit of the quotas makes them; without it all jobs count as one
+/// project's.
 class ProjectTurns {
  public:
   ProjectTurns(const View& view, bool by_project)
@@ -18,21 +19,21 @@ class ProjectTurns {
 
   /// Starts a pass.
   void open() {
-    lanes_.clear();
+    subqueues_.clear();
     watch_ = {};
-    for (const int lane : view_.queue().lanes()) lanes_.push_back({lane});
+    for (const int subqueue : view_.queue().subqueues()) subqueues_.push_back({subqueue});
   }
 
   /// The first in order of the jobs on offer for which `is_wanted(job)` holds, if any.
   template <class IsWanted>
   Waiting next(IsWanted is_wanted) {
-    if (watch_.has_changed(view_)) sort_lanes();
+    if (watch_.has_changed(view_)) sort_subqueues();
     ++look_;
     Waiting first;
-    for (const OpenLane& lane : lanes_) {
-      if (std::exchange(seen_in_[project_of(lane.id)], look_) == look_) continue;
-      if (!is_wanted(lane.first.job)) continue;
-      first = lane.first;
+    for (const OpenSubQueue& subqueue : subqueues_) {
+      if (std::exchange(seen_in_[project_of(subqueue.id)], look_) == look_) continue;
+      if (!is_wanted(subqueue.first.job)) continue;
+      first = subqueue.first;
       break;
     }
     watch_.offer(view_, first.job);
@@ -40,40 +41,43 @@ class ProjectTurns {
   }
 
   /// Passes over that job, and those like it, for the rest of the pass.
-  void close_lane(const Waiting& job) {
-    std::erase_if(lanes_, [&](const OpenLane& lane) { return lane.id == job.lane; });
+  void close_subqueue(const Waiting& job) {
+    std::erase_if(subqueues_, [&](const OpenSubQueue& subqueue) { return subqueue.id == job.subqueue; });
   }
   /// The same for only those whose estimates are no shorter.
   void close_longer(const Waiting& job) {
-    std::ranges::find(lanes_, job.lane, &OpenLane::id)->limit = job.estimate - SimTime{1};
+    std::ranges::find(subqueues_, job.subqueue, &OpenSubQueue::id)->limit = job.estimate - SimTime{1};
     watch_ = {};
   }
   /// The same for all of its project's.
   void close_project(const Waiting& job) {
-    const NameId project = project_of(job.lane);
-    std::erase_if(lanes_, [&](const OpenLane& lane) { return project_of(lane.id) == project; });
+    const NameId project = project_of(job.subqueue);
+    std::erase_if(subqueues_, [&](const OpenSubQueue& subqueue) { return project_of(subqueue.id) == project; });
   }
 
  private:
-  struct OpenLane {
+  struct OpenSubQueue {
     int id;
     SimTime limit = never;  ///< On the estimate.
     Waiting first;          ///< Within that.
   };
 
-  void sort_lanes() {
+  void sort_subqueues() {
     const Queue& queue = view_.queue();
-    for (OpenLane& lane : lanes_) lane.first = queue.first_within(lane.id, lane.limit, {});
-    std::erase_if(lanes_, [](const OpenLane& lane) { return !lane.first; });
-    std::ranges::sort(
-        lanes_, [&](const OpenLane& one, const OpenLane& other) { return queue.precedes(one.first, other.first); });
+    for (OpenSubQueue& subqueue : subqueues_) subqueue.first = queue.first_within(subqueue.id, subqueue.limit, {});
+    std::erase_if(subqueues_, [](const OpenSubQueue& subqueue) { return !subqueue.first; });
+    std::ranges::sort(subqueues_, [&](const OpenSubQueue& one, const OpenSubQueue& other) {
+      return queue.precedes(one.first, other.first);
+    });
   }
 
-  NameId project_of(int lane) const { return by_project_ ? view_.job(view_.queue().head(lane).job).project : 0; }
+  NameId project_of(int subqueue) const {
+    return by_project_ ? view_.job(view_.queue().head(subqueue).job).project : 0;
+  }
 
   View view_;
   bool by_project_;
-  std::vector<OpenLane> lanes_;  ///< In the order of their first jobs, unless the watch says otherwise.
+  std::vector<OpenSubQueue> subqueues_;  ///< In the order of their first jobs, unless the watch says otherwise.
   QueueWatch watch_;
   std::vector<std::int64_t> seen_in_;  ///< By project: the last look that met its first job.
   std::int64_t look_ = 0;

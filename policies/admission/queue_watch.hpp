@@ -1,10 +1,10 @@
 #pragma once
 
-#include "engine/simulation/view.hpp"
+#include "engine/kernel/view.hpp"
 
 namespace farm::policies {
 
-/// Tells a pass that keeps lanes sorted when their order may have changed, which any start or stop can do.
+/// Tells a pass that keeps sub-queues sorted when their order may have changed, which any start or stop can do.
 class QueueWatch {
  public:
   /// The pass hands this job on, to be started if it can be.

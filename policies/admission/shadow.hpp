@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "engine/model/indexed_heap.hpp"
-#include "policies/placement/search.hpp"
+#include "policies/api/search.hpp"
 
 namespace farm::policies {
 

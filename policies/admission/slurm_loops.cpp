@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "engine/effects/qos.hpp"
-#include "policies/admission/admission.hpp"
+#include "engine/effects/tenancy/qos.hpp"
 #include "policies/admission/held_plan.hpp"
-#include "policies/admission/walk.hpp"
-#include "policies/registry.hpp"
+#include "policies/admission/queue_scan.hpp"
+#include "policies/api/dispatcher.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -28,12 +28,12 @@ class BackfillCycle final : private Listener {
 
   void run(Dispatcher& dispatcher) {
     hold_running();
-    open_walk(dispatcher);
+    open_scan(dispatcher);
     for (std::int64_t tested = 0; tested < depth_ && !hopeful_.empty(); ++tested) {
-      const Waiting next = walk_.next();
+      const Waiting next = scan_.next();
       if (!next) break;
       if (!try_start(dispatcher, next)) passed_.push_back(next);
-      walk_.pass();
+      scan_.pass();
     }
     for (const Reservation& reservation : reservations_) plan_->cancel(reservation);
     reservations_.clear();
@@ -41,21 +41,22 @@ class BackfillCycle final : private Listener {
   }
 
  private:
-  void open_walk(const Dispatcher& dispatcher) {
+  void open_scan(const Dispatcher& dispatcher) {
     hopeful_.clear();
-    walk_.open(dispatcher, unlimited, [&](const Lane& lane) {
-      const Waiting& head = view_.queue().at(lane.head);
-      if (head.lane >= std::ssize(too_long_)) too_long_.resize(head.lane + 1);
-      too_long_[head.lane] = {};
-      if (view_.space().fits(view_.shapes()[lane.shape]) && dispatcher.passage(head.job) != Passage::closed_to_lane) {
-        hopeful_.push_back(head.lane);
+    scan_.open(dispatcher, unlimited, [&](const SubQueue& subqueue) {
+      const Waiting& head = view_.queue().at(subqueue.head);
+      if (head.subqueue >= std::ssize(too_long_)) too_long_.resize(head.subqueue + 1);
+      too_long_[head.subqueue] = {};
+      if (view_.space().fits(view_.shapes()[subqueue.shape]) &&
+          dispatcher.verdict(head.job) != LimitVerdict::holds_subqueue) {
+        hopeful_.push_back(head.subqueue);
       }
       return never;
     });
   }
 
   bool try_start(Dispatcher& dispatcher, const Waiting& job) {
-    SimTime& too_long = too_long_[job.lane].to_start;
+    SimTime& too_long = too_long_[job.subqueue].to_start;
     if (job.estimate >= too_long) return false;
     const Allocation* allocation = plan_->place(dispatcher, job.job, job.estimate);
     // Reserving is the dear part, so it is put off until a job would start without it, and stops once that is ruled
@@ -70,20 +71,20 @@ class BackfillCycle final : private Listener {
       dispatcher.actions().start(job.job, *allocation);
       hold_running();
       std::erase_if(hopeful_, [&](int id) {
-        const Lane& lane = view_.queue().lane(id);
-        return !view_.queue().head(id) || !view_.space().fits(view_.shapes()[lane.shape]);
+        const SubQueue& subqueue = view_.queue().subqueue(id);
+        return !view_.queue().head(id) || !view_.space().fits(view_.shapes()[subqueue.shape]);
       });
       return true;
     }
-    const SimTime shortest = view_.queue().least_estimate(job.lane);
+    const SimTime shortest = view_.queue().least_estimate(job.subqueue);
     const bool none_could = shortest == job.estimate || plan_->place(dispatcher, job.job, shortest) == nullptr;
     too_long = none_could ? SimTime{} : job.estimate;
-    if (none_could) std::erase(hopeful_, job.lane);
+    if (none_could) std::erase(hopeful_, job.subqueue);
     return false;
   }
 
   void reserve(const Waiting& job) {
-    SimTime& too_long = too_long_[job.lane].to_reserve;
+    SimTime& too_long = too_long_[job.subqueue].to_reserve;
     if (job.estimate >= too_long) return;
     Reservation reservation{.job = job.job, .shape = &view_.shape_of(job.job), .length = job.estimate};
     if (plan_->reserve(reservation, view_.now() + window_)) return reservations_.push_back(std::move(reservation));
@@ -99,7 +100,7 @@ class BackfillCycle final : private Listener {
   void on_withdraw(const Piece& piece) override { plan_->withdraw(piece); }
   void on_restore(const Piece& piece) override { plan_->restore(piece); }
 
-  /// The least estimates with which a lane's jobs have failed in this cycle; room only shrinks during one.
+  /// The least estimates with which a sub-queue's jobs have failed in this cycle; room only shrinks during one.
   struct TooLong {
     SimTime to_start = never;
     SimTime to_reserve = never;
@@ -110,11 +111,11 @@ class BackfillCycle final : private Listener {
   SimTime window_;
   HeldPlan plan_;
 
-  Walk walk_;
+  QueueScan scan_;
   std::vector<Reservation> reservations_;
   std::vector<Waiting> passed_;    ///< Jobs that could not start, and have not yet reserved.
-  std::vector<TooLong> too_long_;  ///< By lane.
-  std::vector<int> hopeful_;       ///< The lanes from which a job might still start. With none, the cycle is over.
+  std::vector<TooLong> too_long_;  ///< By sub-queue.
+  std::vector<int> hopeful_;       ///< The sub-queues from which a job might still start. With none, the cycle is over.
 };
 
 /// Slurm's two loops. The main one runs at every change and is strict within each pool; the backfill one runs at
@@ -123,11 +124,11 @@ class SlurmLoops final : public Admission {
  public:
   SlurmLoops(const View& view, const Options& options)
       : view_(view),
-        qos_(view.effect<Qos>()),
+        qos_(view.find<Qos>()),
         quick_depth_(options.count("default_queue_depth")),
         full_interval_(options.duration("sched_interval")),
         backfill_interval_(options.duration("bf_interval")) {
-    if (view.has_clock() && options.word("SchedulerType") == "sched/backfill") backfill_.emplace(view, options);
+    if (!is_fill(view) && options.word("SchedulerType") == "sched/backfill") backfill_.emplace(view, options);
     const bool has_pools =
         std::ranges::any_of(view.cluster().types(), [](const NodeType& type) { return !type.pools.empty(); });
     Names pools;
@@ -136,8 +137,6 @@ class SlurmLoops final : public Admission {
   }
 
  private:
-  bool needs_node_names() const override { return false; }
-
   void admit(Dispatcher& dispatcher) override {
     starts_left_ = is_time(full_interval_, full_due_) ? unlimited : quick_depth_;
     dispatcher.repeat_after_stops([&] {
@@ -148,28 +147,29 @@ class SlurmLoops final : public Admission {
     if (starts_left_ == 0) ask_for_turn(dispatcher, full_interval_, full_due_);
     if (!backfill_) return;
     const bool is_backfill_time = is_time(backfill_interval_, backfill_due_);
-    if (!dispatcher.some_lane_has_room()) return;
+    if (!dispatcher.some_subqueue_has_room()) return;
     is_backfill_time ? backfill_->run(dispatcher) : ask_for_turn(dispatcher, backfill_interval_, backfill_due_);
   }
 
   void start_strictly(Dispatcher& dispatcher, bool only_preemptors) {
-    walk_.open(dispatcher, unlimited, [&](const Lane& lane) {
-      return !only_preemptors || qos_->lists_any(view_.job(view_.queue().at(lane.head).job)) ? never : Walk::closed;
+    scan_.open(dispatcher, unlimited, [&](const SubQueue& subqueue) {
+      return !only_preemptors || qos_->lists_any(view_.job(view_.queue().at(subqueue.head).job)) ? never
+                                                                                                 : QueueScan::closed;
     });
     for (auto open_pools = std::ssize(blockers_); starts_left_ > 0 && open_pools > 0;) {
-      const Waiting next = walk_.next();
+      const Waiting next = scan_.next();
       if (!next) return;
       JobId& blocker = blockers_[pool_of_[view_.job(next.job).shape]];
       if (blocker == no_job && dispatcher.try_start_or_preempt(next.job)) {
         --starts_left_;
-        walk_.pass();
+        scan_.pass();
         continue;
       }
       if (blocker == no_job) {
         blocker = next.job;
         --open_pools;
       }
-      walk_.close_lane();
+      scan_.close_subqueue();
     }
   }
 
@@ -198,7 +198,7 @@ class SlurmLoops final : public Admission {
   std::optional<BackfillCycle> backfill_;
   std::vector<int> pool_of_;     ///< By shape.
   std::vector<JobId> blockers_;  ///< By pool: the job that the main loop has left waiting.
-  Walk walk_;
+  QueueScan scan_;
   std::int64_t starts_left_ = 0;
   SimTime full_due_ = never;
   SimTime backfill_due_ = never;

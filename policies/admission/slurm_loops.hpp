@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "policies/options.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 

@@ -1,11 +1,10 @@
-#include "policies/admission/admission.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/dispatcher.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
 
 class Strict final : public Admission {
-  bool needs_node_names() const override { return false; }
   void admit(Dispatcher& dispatcher) override { dispatcher.start_in_order(); }
 };
 

@@ -1,8 +1,8 @@
 #include "policies/order/aged_size.hpp"
 
-#include "policies/order/order.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/order/peer_estimates.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "engine/simulation/view.hpp"
-#include "policies/options.hpp"
+#include "engine/kernel/view.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 

@@ -1,4 +1,4 @@
-#include "policies/order/keyed_order.hpp"
+#include "policies/api/parts.hpp"
 
 namespace farm::policies {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "engine/effects/tenant_rules.hpp"
+#include "engine/effects/tenancy/tenant_rules.hpp"
 
 namespace farm::policies {
 
 FairTree::FairTree(const View& view, SimTime half_life) : usage_(half_life, view.now()) {
-  for (const ProjectRule& rule : rules_by_project(view.tenants(), view.names().projects)) {
+  for (const ProjectRule& rule : rules_by_project(*view.find<TenantRules>(), view.names().projects)) {
     projects_.push_back({rule.share});
   }
 }

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/simulation/view.hpp"
+#include "engine/kernel/view.hpp"
 #include "policies/order/decayed_usage.hpp"
 
 namespace farm::policies {

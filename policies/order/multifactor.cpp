@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/effects/qos.hpp"
-#include "engine/model/accelerators.hpp"
+#include "engine/effects/tenancy/qos.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/order/fair_tree.hpp"
-#include "policies/order/order.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -21,7 +20,7 @@ class Multifactor final : public Order, private Listener {
  public:
   Multifactor(const View& view, const Options& options)
       : view_(view),
-        qos_(view.effect<Qos>()),
+        qos_(view.find<Qos>()),
         age_weight_(weight(options, "Age")),
         share_weight_(weight(options, "Fairshare")),
         size_weight_(weight(options, "JobSize")),
@@ -31,7 +30,7 @@ class Multifactor final : public Order, private Listener {
         period_(std::chrono::minutes{options.count("PriorityCalcPeriod")}),
         origin_(view.now()),
         tree_(view, options.duration("PriorityDecayHalfLife")) {
-    view.rank_groups_by(ranks_, 1 / keys_per_point);
+    view.setup().group_ranks = {&ranks_, 1 / keys_per_point};
     view.listen(*this);
   }
 
@@ -48,7 +47,7 @@ class Multifactor final : public Order, private Listener {
   double fixed_points(JobId id) const {
     const Job& job = view_.job(id);
     const Request& request = view_.shape_of(id).request;
-    const double capacity = to_gpus(devices_.capacity_for(request));
+    const double capacity = to_gpus(view_.cluster().capacity(view_.shape_of(id).device_class));
     const double gpus = to_gpus(request.gpus);
     double points = job.priority +
                     size_weight_ * (favors_small_ ? std::min(1.0, (capacity - gpus + 1) / capacity) : gpus / capacity);
@@ -70,7 +69,7 @@ class Multifactor final : public Order, private Listener {
     ranks_[group] = -(share + (group % 2 == 0 ? age_points(view_.now() - origin_) : 0));
   }
 
-  Standing standing_of(const View& view, JobId job) override {
+  Priority priority_of(const View& view, JobId job) override {
     const QueuePlace place = place_of(view, job);
     refresh(place.group);
     return {.rank = ranks_[place.group] + static_cast<double>(place.key) / keys_per_point};
@@ -87,7 +86,7 @@ class Multifactor final : public Order, private Listener {
       ranked_period_ = view.now() / period_;
       ranked_size_ = tree_.size();
     }
-    for (const int lane : view.queue().lanes()) refresh(view.queue().lane(lane).group);
+    for (const int subqueue : view.queue().subqueues()) refresh(view.queue().subqueue(subqueue).group);
   }
 
   SimTime next_change(const View& view) override { return age_weight_ > 0 || share_weight_ > 0 ? view.now() : never; }
@@ -101,12 +100,10 @@ class Multifactor final : public Order, private Listener {
   void on_stop(const Running& running, StopReason /*reason*/) override { charge(running, -1); }
   void charge(const Running& running, int sign) {
     if (share_weight_ == 0) return;
-    tree_.charge(association_of_[running.job], sign * devices_.asked_by(view_.shapes()[running.shape].request),
-                 view_.now());
+    tree_.charge(association_of_[running.job], sign * view_.shape_of(running).main_gpus(), view_.now());
   }
 
   View view_;
-  MainDevices devices_{view_.cluster()};
   const Qos* qos_;
   double age_weight_;
   double share_weight_;

@@ -3,11 +3,10 @@
 #include <utility>
 #include <vector>
 
-#include "engine/effects/tenant_rules.hpp"
-#include "engine/model/accelerators.hpp"
+#include "engine/effects/tenancy/tenant_rules.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/order/decayed_usage.hpp"
-#include "policies/order/order.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -19,28 +18,27 @@ class ShareOrder : public Order, private Listener {
     shares_.resize(view.names().users.size(), 1);
     if (by_project_) {
       shares_.clear();
-      for (const ProjectRule& rule : rules_by_project(view.tenants(), view.names().projects)) {
+      for (const ProjectRule& rule : rules_by_project(*view.find<TenantRules>(), view.names().projects)) {
         shares_.push_back(rule.share);
       }
     }
     ranks_.resize(shares_.size());
-    view.rank_groups_by(ranks_);
+    view.setup().group_ranks = {&ranks_};
     view.listen(*this);
   }
 
   const View& view() const { return view_; }
-  const MainDevices& devices() const { return devices_; }
   int group_count() const { return static_cast<int>(shares_.size()); }
   double rank_for(int group, double use) const { return use / shares_[group]; }
   void set_use(int group, double use) { ranks_[group] = rank_for(group, use); }
   int group_of(JobId job) const { return by_project_ ? view_.job(job).project : view_.job(job).user; }
 
-  Standing standing_of(const View& /*view*/, JobId job) override { return {.rank = ranks_[group_of(job)]}; }
+  Priority priority_of(const View& /*view*/, JobId job) override { return {.rank = ranks_[group_of(job)]}; }
 
  private:
   static bool groups_projects(const View& view, const Options& options) {
     if (options.word("by") != "auto") return options.word("by") == "project";
-    return !view.tenants().projects.empty() || view.names().users.size() == 1;
+    return !view.find<TenantRules>()->projects.empty() || view.names().users.size() == 1;
   }
 
   /// The job has begun (+1) or ceased (-1) to hold what it asks for.
@@ -51,7 +49,6 @@ class ShareOrder : public Order, private Listener {
   void on_stop(const Running& running, StopReason /*reason*/) override { count(running, -1); }
 
   View view_;
-  MainDevices devices_{view_.cluster()};
   bool by_project_;
   std::vector<double> shares_;
   std::vector<double> ranks_;
@@ -65,17 +62,17 @@ class FairShare final : public ShareOrder {
  private:
   void count(const Running& running, int sign) override {
     usage_.advance(view().now());
-    usage_.change(group_of(running.job), sign * devices().asked_by(view().shapes()[running.shape].request));
+    usage_.change(group_of(running.job), sign * view().shape_of(running).main_gpus());
   }
 
   void update(const View& view, Actions& /*actions*/) override {
     usage_.advance(view.now());
-    for (const int lane : view.queue().lanes()) refresh(view.queue().lane(lane).group);
+    for (const int subqueue : view.queue().subqueues()) refresh(view.queue().subqueue(subqueue).group);
   }
 
-  Standing standing_of(const View& view, JobId job) override {
+  Priority priority_of(const View& view, JobId job) override {
     refresh(group_of(job));
-    return ShareOrder::standing_of(view, job);
+    return ShareOrder::priority_of(view, job);
   }
 
   SimTime next_change(const View& view) override { return view.now(); }
@@ -95,7 +92,7 @@ class DominantShare final : public ShareOrder {
     const Cluster& cluster = view.cluster();
     for (TypeId id = 0; id < std::ssize(cluster.types()); ++id) {
       const NodeType& type = cluster.types()[id];
-      const Amounts each = amounts(type.accelerator, type.capacity(), type.cpus, type.memory);
+      const Amounts each = amounts(cluster.class_for(type.accelerator), type.capacity(), type.cpus, type.memory);
       for (std::size_t resource = 0; resource < each.size(); ++resource) {
         capacity_[resource] += static_cast<double>(each[resource]) * cluster.count_of(id);
       }
@@ -103,16 +100,20 @@ class DominantShare final : public ShareOrder {
   }
 
  private:
-  using Amounts = std::array<std::int64_t, 4>;
+  /// The devices of each class, and then CPUs and memory.
+  using Amounts = std::array<std::int64_t, most_device_classes + 2>;
 
-  static Amounts amounts(Accelerator sort, Milli devices, Milli cpus, MiB memory) {
-    return sort == Accelerator::gpu ? Amounts{devices, 0, cpus, memory} : Amounts{0, devices, cpus, memory};
+  static Amounts amounts(DeviceClass device_class, Milli devices, Milli cpus, MiB memory) {
+    Amounts all{};
+    all[device_class] = devices;
+    all[most_device_classes] = cpus;
+    all[most_device_classes + 1] = memory;
+    return all;
   }
 
   /// Adds the job's request to `held`, or takes it away, and gives the dominant share of the result.
-  double add(Amounts& held, JobId job, int sign) const {
-    const Request& request = view().shape_of(job).request;
-    const Amounts asked = amounts(request.accelerator, request.gpus, request.cpus, request.memory);
+  double add(Amounts& held, const Shape& shape, int sign) const {
+    const Amounts asked = amounts(shape.device_class, shape.gpus(), shape.request.cpus, shape.request.memory);
     double dominant = 0;
     for (std::size_t resource = 0; resource < asked.size(); ++resource) {
       if (capacity_[resource] == 0) continue;
@@ -122,46 +123,48 @@ class DominantShare final : public ShareOrder {
     return dominant;
   }
 
-  void charge(JobId job, int sign) { set_use(group_of(job), add(held_[group_of(job)], job, sign)); }
+  void charge(JobId job, const Shape& shape, int sign) {
+    set_use(group_of(job), add(held_[group_of(job)], shape, sign));
+  }
 
   void count(const Running& running, int sign) override {
-    charge(running.job, sign);
-    if (running.slot >= std::ssize(stays_)) stays_.resize(2 * running.slot + 1);
-    stays_[running.slot].turn = ++turns_;
+    charge(running.job, view().shape_of(running), sign);
+    if (running.slot >= std::ssize(attempts_)) attempts_.resize(2 * running.slot + 1);
+    attempts_[running.slot].turn = ++turns_;
   }
 
   bool suppose_started(const View& /*view*/, JobId job, int sign) override {
-    charge(job, sign);
+    charge(job, view().shape_of(job), sign);
     return true;
   }
 
-  Standing standing_of(const View& view, JobId job) override {
-    if (!view.is_running(job)) return ShareOrder::standing_of(view, job);
+  Priority priority_of(const View& view, JobId job) override {
+    if (!view.is_running(job)) return ShareOrder::priority_of(view, job);
     if (std::exchange(ranked_at_, turns_) != turns_) rank_running();
-    return {.rank = stays_[view.running(job).slot].rank};
+    return {.rank = attempts_[view.running(job).slot].rank};
   }
 
   /// A victim's group must be left with at least the share that this job's would then have.
-  Standing claim_of(const View& /*view*/, JobId job) override {
+  Priority claim_of(const View& /*view*/, JobId job) override {
     Amounts held = held_[group_of(job)];
-    return {.rank = rank_for(group_of(job), add(held, job, +1)), .key = -1};
+    return {.rank = rank_for(group_of(job), add(held, view().shape_of(job), +1)), .key = -1};
   }
 
   void rank_running() {
     by_turn_.clear();
     view().for_each_running([&](const Running& running) {
-      by_turn_.emplace_back(stays_[running.slot].turn, running.job);
+      by_turn_.emplace_back(attempts_[running.slot].turn, running.job);
       so_far_[group_of(running.job)] = {};
     });
     std::ranges::sort(by_turn_);
     for (const auto& [turn, job] : by_turn_) {
       auto& [held, share] = so_far_[group_of(job)];
-      stays_[view().running(job).slot].rank = rank_for(group_of(job), share);
-      share = add(held, job, +1);
+      attempts_[view().running(job).slot].rank = rank_for(group_of(job), share);
+      share = add(held, view().shape_of(view().running(job)), +1);
     }
   }
 
-  struct Stay {
+  struct Attempt {
     std::int64_t turn = 0;
     double rank = 0;
   };
@@ -169,9 +172,9 @@ class DominantShare final : public ShareOrder {
   std::vector<Amounts> held_;  ///< By group.
   std::array<double, 4> capacity_{};
 
-  std::vector<Stay> stays_;     ///< By slot.
-  std::int64_t turns_ = 0;      ///< Counts starts and stops.
-  std::int64_t ranked_at_ = 0;  ///< The turn at which the stays' ranks were worked out.
+  std::vector<Attempt> attempts_;  ///< By slot.
+  std::int64_t turns_ = 0;         ///< Counts starts and stops.
+  std::int64_t ranked_at_ = 0;     ///< The turn at which the stays' ranks were worked out.
   std::vector<std::pair<std::int64_t, JobId>> by_turn_;
   std::vector<std::pair<Amounts, double>> so_far_;  ///< By group, with its dominant share.
 };

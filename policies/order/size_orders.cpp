@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "engine/model/indexed_heap.hpp"
-#include "policies/order/keyed_order.hpp"
+#include "policies/api/parts.hpp"
 
 namespace farm::policies {
 namespace {

@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "policies/placement/best_fit.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/placement/least_waste.hpp"
 #include "policies/placement/score_index.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -20,13 +20,12 @@ class Aligned final : public Placement, private Listener {
         ends_(cluster_.device_count(), -never),
         last_ends_(cluster_.node_count(), -never) {
     view.listen(*this);
+    if (cluster_.types()[type].gpus > 1) view.setup().tells_nodes_apart = true;
   }
 
  private:
   /// Only so many of the tightest nodes are compared, so a choice costs the same on any cluster.
   static constexpr int most_compared = 16;
-
-  bool needs_node_names() const override { return cluster_.types()[type_].gpus > 1; }
 
   [[gnu::flatten]] std::optional<Spot> choose(Search& search) override {
     const LevelIndex& index = search.space().levels(type_);
@@ -90,13 +89,16 @@ std::optional<TypeId> type_where_only_idle_gpus_matter(const View& view) {
 }  // namespace
 
 Part aligned_placement() {
-  return {"aligned",
-          "The partly used node that will stay in use longest; least-waste where more than whole GPUs is at stake",
-          Maker<Placement>([](const View& view, const Options&) -> std::unique_ptr<Placement> {
+  return {.name = "aligned",
+          .summary =
+              "The partly used node that will stay in use longest; least-waste where more than whole GPUs is at stake",
+          .make = Maker<Placement>([](const View& view, const Options&) -> std::unique_ptr<Placement> {
             const std::optional<TypeId> type = type_where_only_idle_gpus_matter(view);
-            if (view.has_clock() && type) return std::make_unique<Aligned>(view, *type);
+            if (!is_fill(view) && type) return std::make_unique<Aligned>(view, *type);
+            view.setup().tells_nodes_apart = true;
             return std::make_unique<ScoringPlacement<WasteScore>>(view);
-          })};
+          }),
+          .tells_nodes_apart = false};
 }
 
 }  // namespace farm::policies

@@ -1,13 +1,12 @@
-#include "policies/placement/best_fit.hpp"
+#include "policies/api/parts.hpp"
 
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
 
 // Filling the tightest node keeps whole nodes free for large jobs.
 class BestFit final : public Placement {
-  bool needs_node_names() const override { return false; }
   std::optional<Spot> choose(Search& search) override { return best_fit(search); }
 };
 
@@ -33,7 +32,10 @@ class BestFit final : public Placement {
 }
 
 Part best_fit_placement() {
-  return {"best-fit", "The node with the least GPU capacity free that suffices", maker<Placement, BestFit>()};
+  return {.name = "best-fit",
+          .summary = "The node with the least GPU capacity free that suffices",
+          .make = maker<Placement, BestFit>(),
+          .tells_nodes_apart = false};
 }
 
 }  // namespace farm::policies

@@ -2,9 +2,9 @@
 #include <utility>
 #include <vector>
 
-#include "engine/effects/topology.hpp"
-#include "policies/placement/best_fit.hpp"
-#include "policies/registry.hpp"
+#include "engine/effects/hardware/topology.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -32,7 +32,7 @@ struct DomainRoom {
 class Compact final : public Placement, private Listener {
  public:
   explicit Compact(const View& view) {
-    const auto* topology = view.effect<Topology>();
+    const auto* topology = view.find<Topology>();
     if (topology == nullptr) return;
     for (const Domains* domains : {&topology->racks(), &topology->groups()}) {
       if (domains->count() > 1) levels_.emplace_back(*domains, view.cluster());
@@ -64,7 +64,7 @@ class Compact final : public Placement, private Listener {
   }
 
   bool place_on_one_node(Search& search) {
-    const Shape& shape = search.view().shape_of(search.job());
+    const Shape& shape = search.shape();
     for (const Layout& layout : shape.layouts) {
       if (layout.whole.count > 0) continue;
       const auto takes_all = [&](NodeId node) {
@@ -79,7 +79,7 @@ class Compact final : public Placement, private Listener {
   }
 
   bool place_in_tightest(Search& search, const DomainRoom& level) {
-    const Milli gpus = search.view().shape_of(search.job()).gpus();
+    const Milli gpus = search.shape().gpus();
     candidates_.clear();
     for (int domain = 0; domain < level.domains.count(); ++domain) {
       if (level.free[domain] >= gpus) candidates_.emplace_back(level.free[domain], domain);

@@ -4,22 +4,22 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/effects/model_speeds.hpp"
-#include "policies/placement/best_fit.hpp"
-#include "policies/registry.hpp"
+#include "engine/effects/hardware/model_speeds.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
 
 class Fastest final : public Placement {
  public:
-  explicit Fastest(const View& view) : speeds_(view.effect<ModelSpeeds>()) {}
+  explicit Fastest(const View& view) : speeds_(view.find<ModelSpeeds>()) {}
 
   bool place(Search& search) override {
     if (speeds_ == nullptr) return Placement::place(search);
     const Job& job = search.view().job(search.job());
     std::vector<Layout>& layouts = layouts_[{job.shape, job.job_class, job.source}];
-    if (layouts.empty()) layouts = by_falling_speed(search.view().shape_of(search.job()), job);
+    if (layouts.empty()) layouts = by_falling_speed(search.shape(), job);
     return std::ranges::any_of(
         layouts, [&](const Layout& layout) { return search.space().fits(layout) && follow(search, layout); });
   }

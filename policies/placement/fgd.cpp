@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "policies/api/registry.hpp"
 #include "policies/placement/score_index.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace fgd {
@@ -25,9 +25,10 @@ Option FgdScore::popularity_option() {
           .most = 1};
 }
 
-FgdScore::FgdScore(const View& view, const Options& options) : space_(view.space()), usable_(&view.usable_capacity()) {
+FgdScore::FgdScore(const View& view, const Options& options)
+    : space_(view.space()), usable_(view.find<UsableCapacity>()) {
   if (const double popularity = options.number("popularity"); popularity != usual_popularity) {
-    const Weighting weighting = view.has_clock() ? Weighting::by_gpu_time : Weighting::by_jobs;
+    const Weighting weighting = is_fill(view) ? Weighting::by_jobs : Weighting::by_gpu_time;
     usable_ = &own_usable_.emplace(view.cluster(), typical_requests(view.shapes(), weighting, popularity));
   }
   per_weight_ = 1 / static_cast<double>(std::max<std::int64_t>(usable_->total_weight(), 1));

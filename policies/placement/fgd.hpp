@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "engine/metrics/usable_capacity.hpp"
-#include "engine/simulation/view.hpp"
-#include "policies/options.hpp"
+#include "engine/kernel/view.hpp"
+#include "engine/metrics/fragmentation/usable_capacity.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/placement/scorer.hpp"
 
 namespace farm::policies {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <vector>
 
+#include "policies/api/registry.hpp"
 #include "policies/placement/score_index.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {

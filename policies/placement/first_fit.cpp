@@ -1,11 +1,10 @@
-#include "policies/placement/placement.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
 
 class FirstFit final : public Placement {
-  bool needs_node_names() const override { return false; }
   std::optional<Spot> choose(Search& search) override {
     NodeId first = no_node;
     const int lowest = search.space().level_for(search.demand().gpus());
@@ -21,6 +20,11 @@ class FirstFit final : public Placement {
 
 }  // namespace
 
-Part first_fit_placement() { return {"first-fit", "The earliest node with room", maker<Placement, FirstFit>()}; }
+Part first_fit_placement() {
+  return {.name = "first-fit",
+          .summary = "The earliest node with room",
+          .make = maker<Placement, FirstFit>(),
+          .tells_nodes_apart = false};
+}
 
 }  // namespace farm::policies

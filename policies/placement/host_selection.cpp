@@ -3,8 +3,8 @@
 
 #include "engine/effects/grid/desktops.hpp"
 #include "engine/model/errors.hpp"
-#include "policies/placement/placement.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 // Resource selection on a desktop grid. On other clusters all nodes are alike to these rules, so ties decide.
 namespace farm::policies {
@@ -17,7 +17,7 @@ class HostSelection : public Placement {
   using Merit = std::pair<double, double>;
   enum class Benchmarks : std::uint8_t { unused, used };
 
-  HostSelection(const View& view, Benchmarks benchmarks) : view_(view), desktops_(view.effect<grid::Desktops>()) {
+  HostSelection(const View& view, Benchmarks benchmarks) : view_(view), desktops_(view.find<grid::Desktops>()) {
     if (desktops_ != nullptr && benchmarks == Benchmarks::used) desktops_->ask_for_benchmarks();
   }
 
@@ -136,17 +136,17 @@ class Learned final : public HostSelection {
 class IdleOracle final : public HostSelection {
  public:
   explicit IdleOracle(const View& view)
-      : HostSelection(view, Benchmarks::unused), foresight_(view.effect<grid::Foresight>()) {}
+      : HostSelection(view, Benchmarks::unused), foresight_(view.find<grid::Foresight>()) {}
 
  private:
   Merit merit(NodeId node, JobId job) const override {
     const grid::Settings& settings = desktops().settings();
     const SimTime fetch = settings.transfers.each_start;
     const SimTime needed = fetch + std::max(SimTime{1}, from_seconds(seconds_needed(node, job)));
-    const SimTime stay = foresight_->gap_left(node, needed);
-    SimTime kept = std::max(SimTime{}, stay - fetch);
-    if (stay < needed) kept -= kept % settings.sharing.piece;
-    return {speed(node, job) * to_seconds(kept) / to_seconds(stay), to_seconds(stay)};
+    const SimTime attempt = foresight_->gap_left(node, needed);
+    SimTime kept = std::max(SimTime{}, attempt - fetch);
+    if (attempt < needed) kept -= kept % settings.sharing.piece;
+    return {speed(node, job) * to_seconds(kept) / to_seconds(attempt), to_seconds(attempt)};
   }
 
   const grid::Foresight* foresight_;

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <map>
 
-#include "engine/metrics/usable_capacity.hpp"
+#include "engine/metrics/fragmentation/usable_capacity.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/placement/score_index.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace waste {
@@ -103,16 +103,16 @@ WasteScore::OfType WasteScore::describe(const View& view, TypeId id) {
       type.share_per_memory = static_cast<double>(one_gpu) / static_cast<double>(node.gpu_memory);
     }
   }
-  if (node.mig && view.usable_capacity().total_weight() > 0) {
-    type.mig_usable = &view.usable_capacity().table(id);
-    type.per_weight = 1 / static_cast<double>(view.usable_capacity().total_weight());
+  if (node.mig && view.find<UsableCapacity>()->total_weight() > 0) {
+    type.mig_usable = &view.find<UsableCapacity>()->table(id);
+    type.per_weight = 1 / static_cast<double>(view.find<UsableCapacity>()->total_weight());
   }
   for (const auto& [devices, weight] : by_devices) {
     for (int idle = 0; idle <= node.gpus && weight > 0; ++idle) {
       type.idle_waste[idle] += waste::odd_device * weight / total * (idle % devices);
     }
   }
-  if (view.has_clock()) {
+  if (!is_fill(view)) {
     type.part_used_device = waste::part_used_device;
     for (int idle = 0; idle <= node.gpus; ++idle)
       type.idle_waste[idle] += waste::root_of_idle_devices * std::sqrt(idle);

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/metrics/usable_capacity.hpp"
+#include "engine/metrics/fragmentation/usable_capacity.hpp"
 #include "policies/placement/device_waste.hpp"
 #include "policies/placement/scarcity.hpp"
 #include "policies/placement/scorer.hpp"

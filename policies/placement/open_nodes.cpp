@@ -9,7 +9,7 @@ OpenNodes::OpenNodes(const View& view)
   for (TypeId type = 0; type < std::ssize(lists_) && !space_.idle_means_empty(); ++type) {
     empty_.push_back(space_.levels(type).idle_nodes());
   }
-  view.watch(*this);
+  view.setup().watchers.push_back(this);
 }
 
 void OpenNodes::nodes_changed(NodeId first, int count) {

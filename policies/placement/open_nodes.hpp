@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/simulation/view.hpp"
+#include "engine/kernel/view.hpp"
 
 namespace farm::policies {
 

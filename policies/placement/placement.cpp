@@ -1,9 +1,9 @@
-#include "policies/placement/placement.hpp"
+#include "policies/api/parts.hpp"
 
 namespace farm::policies {
 
 [[gnu::flatten]] bool Placement::place(Search& search) {
-  const std::vector<Layout>& layouts = search.view().shape_of(search.job()).layouts;
+  const std::vector<Layout>& layouts = search.shape().layouts;
   if (layouts.size() > 1) return follow_best(search, layouts);
   const Layout& only = layouts.front();
   return only.whole.count == 0 && only.rest.count == 1 ? choose_each(search, only.rest, 1) : follow(search, only);

@@ -1,5 +1,5 @@
-#include "policies/placement/placement.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -9,8 +9,6 @@ class RandomPlacement final : public Placement {
   explicit RandomPlacement(const View& view) : random_(view.stream("placement")) {}
 
  private:
-  bool needs_node_names() const override { return false; }
-
   // Both ways of drawing are uniform over the nodes with an admitted spot. Blind draws are quick while many have one.
   std::optional<Spot> choose(Search& search) override {
     constexpr int blind_draws = 16;
@@ -66,8 +64,10 @@ class RandomPlacement final : public Placement {
 }  // namespace
 
 Part random_placement() {
-  return {"random", "Any node with room, and any device on it; a gang takes the idle nodes from a random one on",
-          maker<Placement, RandomPlacement>()};
+  return {.name = "random",
+          .summary = "Any node with room, and any device on it; a gang takes the idle nodes from a random one on",
+          .make = maker<Placement, RandomPlacement>(),
+          .tells_nodes_apart = false};
 }
 
 }  // namespace farm::policies

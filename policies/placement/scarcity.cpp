@@ -4,13 +4,13 @@
 #include <map>
 #include <utility>
 
-#include "engine/metrics/usable_capacity.hpp"
+#include "engine/metrics/fragmentation/usable_capacity.hpp"
 
 namespace farm::policies {
 
 double demand_weight(const View& view, const Shape& shape) {
   if (!shape.can_run()) return 0;
-  return view.has_clock() ? shape.gpu_time_share : shape.job_share * to_gpus(shape.gpus());
+  return is_fill(view) ? shape.job_share * to_gpus(shape.gpus()) : shape.gpu_time_share;
 }
 
 Scarcity::Scarcity(const View& view) : space_(view.space()) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/simulation/view.hpp"
+#include "engine/kernel/view.hpp"
 
 namespace farm::policies {
 

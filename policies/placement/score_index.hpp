@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "policies/api/parts.hpp"
 #include "policies/placement/open_nodes.hpp"
-#include "policies/placement/placement.hpp"
 #include "policies/placement/scorer.hpp"
 
 namespace farm::policies {

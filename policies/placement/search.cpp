@@ -1,4 +1,4 @@
-#include "policies/placement/search.hpp"
+#include "policies/api/search.hpp"
 
 namespace farm::policies {
 

@@ -1,11 +1,10 @@
-#include "policies/placement/placement.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
 
 class Spread final : public Placement {
-  bool needs_node_names() const override { return false; }
   std::optional<Spot> choose(Search& search) override {
     NodeId best = no_node;
     int best_level = search.space().level_for(search.demand().gpus());
@@ -27,7 +26,10 @@ class Spread final : public Placement {
 }  // namespace
 
 Part spread_placement() {
-  return {"spread", "The node with the most GPU capacity free, and its emptiest device", maker<Placement, Spread>()};
+  return {.name = "spread",
+          .summary = "The node with the most GPU capacity free, and its emptiest device",
+          .make = maker<Placement, Spread>(),
+          .tells_nodes_apart = false};
 }
 
 }  // namespace farm::policies

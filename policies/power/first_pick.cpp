@@ -2,7 +2,7 @@
 
 #include "engine/effects/power/power.hpp"
 #include "policies/admission/easy.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -13,14 +13,14 @@ class FirstPick final : public Easy {
   using Stake = double (*)(const JobProfile& profile, Milli gpus, SimTime estimate);
 
   FirstPick(const View& view, const Options& options, Stake stake)
-      : Easy(view, Walk::By::order),
-        power_(view.effect<Power>()),
+      : Easy(view, QueueScan::By::order),
+        power_(view.find<Power>()),
         stake_(stake),
         backfills_(options.is_on("backfill")),
         window_(options.count("window")),
-        max_age_(options.duration("max_age")) {}
-
-  bool needs_node_names() const override { return true; }
+        max_age_(options.duration("max_age")) {
+    view.setup().tells_nodes_apart = true;
+  }
 
   void admit(Dispatcher& dispatcher) override {
     if (power_ != nullptr && dispatcher.view().queue().size() > 1) start_by_stake(dispatcher);
@@ -48,16 +48,16 @@ class FirstPick final : public Easy {
                      [](const Pick& one, const Pick& other) { return one.stake > other.stake; });
     if (!may_pass && !all_fit(dispatcher)) return;
     for (const Pick& pick : picks_) {
-      if (dispatcher.passage(pick.job) == Passage::open) dispatcher.try_start(pick.job);
+      if (dispatcher.verdict(pick.job) == LimitVerdict::allows) dispatcher.try_start(pick.job);
     }
   }
 
   /// The window, or else the longest front of the queue that has room.
   void list_picks(Dispatcher& dispatcher, bool may_pass) {
     const View& view = dispatcher.view();
-    Trial trial = view.trial();
+    Trial trial = dispatcher.actions().trial();
     picks_.clear();
-    front_.open(dispatcher, unlimited, [](const Lane&) { return never; });
+    front_.open(dispatcher, unlimited, [](const SubQueue&) { return never; });
     while (const Waiting next = front_.next()) {
       if (may_pass ? std::ssize(picks_) == window_ : !take_place(dispatcher, next.job, trial)) break;
       picks_.push_back({stake_(power_->profile_of(next.job), view.shape_of(next.job).gpus(), next.estimate), next.job});
@@ -67,7 +67,7 @@ class FirstPick final : public Easy {
 
   /// In another order, the same jobs may not.
   bool all_fit(Dispatcher& dispatcher) const {
-    Trial trial = dispatcher.view().trial();
+    Trial trial = dispatcher.actions().trial();
     return std::ranges::all_of(picks_, [&](const Pick& pick) { return take_place(dispatcher, pick.job, trial); });
   }
 
@@ -83,7 +83,7 @@ class FirstPick final : public Easy {
   bool backfills_;
   std::int64_t window_;
   SimTime max_age_;
-  Walk front_;
+  QueueScan front_;
   std::vector<Pick> picks_;
 };
 
@@ -113,7 +113,7 @@ Part sensitive_first_admission() {
                          [](const JobProfile& profile, Milli, SimTime) { return profile.sensitivity; });
 }
 
-Part energy_match_whole() {
+Part energy_match_policy() {
   return {"energy-match", "The hungriest jobs get the most frugal GPUs: hungriest-first+cpu-gpu-power",
           Recipe([](const Options&) {
             return PolicyChoice{{{"hungriest-first"}, {"cpu-gpu-power"}}};

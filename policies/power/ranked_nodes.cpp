@@ -19,7 +19,7 @@ RankedNodes::RankedNodes(const View& view, std::vector<double> keys)
       regrade(nodes[rank]);
     }
   }
-  view.watch(*this);
+  view.setup().watchers.push_back(this);
 }
 
 void RankedNodes::nodes_changed(NodeId first, int count) {
@@ -29,10 +29,10 @@ void RankedNodes::nodes_changed(NodeId first, int count) {
 void RankedNodes::regrade(NodeId node) {
   const FreeNode& free = space_.node(node);
   const int grade = grade_of(free.gpus, free.idle);
-  Standing& standing = standings_[node];
+  Priority& priority = standings_[node];
   std::vector<BitSet>& at_least = rankings_[space_.cluster().type_id(node)].at_least;
-  while (standing.grade < grade) at_least[++standing.grade].insert(standing.rank);
-  while (standing.grade > grade) at_least[standing.grade--].erase(standing.rank);
+  while (priority.grade < grade) at_least[++priority.grade].insert(priority.rank);
+  while (priority.grade > grade) at_least[priority.grade--].erase(priority.rank);
 }
 
 }  // namespace farm::policies

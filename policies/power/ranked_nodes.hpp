@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/simulation/view.hpp"
+#include "engine/kernel/view.hpp"
 
 namespace farm::policies {
 
@@ -30,7 +30,7 @@ class RankedNodes final : private NodeWatcher {
     std::vector<NodeId> nodes;
     std::vector<BitSet> at_least;  ///< By grade: the ranks of the nodes that have it or a higher one.
   };
-  struct Standing {
+  struct Priority {
     int rank = 0;
     int grade = -1;
   };
@@ -45,7 +45,7 @@ class RankedNodes final : private NodeWatcher {
   const Space& space_;
   std::vector<double> keys_;
   std::vector<Ranking> rankings_;    ///< By type.
-  std::vector<Standing> standings_;  ///< By node.
+  std::vector<Priority> standings_;  ///< By node.
 };
 
 }  // namespace farm::policies

@@ -1,5 +1,5 @@
+#include "policies/api/registry.hpp"
 #include "policies/preemption/stopper.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -22,8 +22,8 @@ class Reshuffle final : public Preemption {
   void prepare(Dispatcher& dispatcher) override {
     // A job that has hardly paid for its last move stays, or it might never get any work done.
     stopper_.list(dispatcher, running_, [&](const Running& running) {
-      const SimTime startup = max_time(cost_, dispatcher.view().startup_time(running));
-      return dispatcher.view().now() - running.start > 2 * startup ? std::optional(Standing{}) : std::nullopt;
+      const SimTime startup = max_time(cost_, running.ready_at - running.start);
+      return dispatcher.view().now() - running.start > 2 * startup ? std::optional(Priority{}) : std::nullopt;
     });
     for (const Stoppable& victim : running_) stopper_.stop(dispatcher, victim.job);
   }

@@ -2,7 +2,7 @@
 #include <map>
 #include <numeric>
 
-#include "engine/effects/topology.hpp"
+#include "engine/effects/hardware/topology.hpp"
 #include "policies/power/spot_finder.hpp"
 #include "policies/power/with_power.hpp"
 
@@ -72,7 +72,7 @@ class SpeedRanking final : public Placement {
   bool spreads_jobs() const override { return true; }
 
   bool place(Search& search) override {
-    const Shape& shape = search.view().shape_of(search.job());
+    const Shape& shape = search.shape();
     if (shape.gpus() > search.space().free_gpus()) return false;
     const bool has_layout = search.space().fits(shape) && Placement::place(search);
     if (shape.request.workers > 0 || shape.gpus() <= one_gpu) return has_layout;
@@ -114,7 +114,7 @@ class SpeedRanking final : public Placement {
     if (topology_ == nullptr) return spread_time < laid_out_time;
     const auto job_time = [&](double time, const Allocation& allocation) {
       return (1 + power_.profile_of(search.job()).sensitivity * (time - 1)) *
-             topology_->slowdown_of(search.job(), allocation);
+             topology_->slowdown_of(search.job(), search.shape(), allocation);
     };
     return job_time(spread_time, search.allocation()) < job_time(laid_out_time, laid_out_);
   }
@@ -178,7 +178,7 @@ Part pal_placement() {
       "pal", "As pm-first, but spreads a job only if that pays for crossing nodes (after Jain et al., 2024)",
       [](const View& view, const Power& power, const Options& options) {
         return std::make_unique<SpeedRanking>(
-            view, power, binned_times(predicted_times(view, power), options.count("bins")), view.effect<Topology>());
+            view, power, binned_times(predicted_times(view, power), options.count("bins")), view.find<Topology>());
       },
       {{.name = "bins",
         .preset = std::int64_t{4},

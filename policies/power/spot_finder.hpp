@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "policies/placement/search.hpp"
+#include "policies/api/search.hpp"
 
 namespace farm::policies {
 

@@ -60,17 +60,17 @@ class Thrifty final : public Placement, private Listener {
   }
 
   bool place(Search& search) override {
-    count(search.job(), 1);
+    count(search.job(), search.shape().gpus());
     device_rent_.update(held_, rent_weight_);
     node_rent_.update(held_, rent_weight_);
-    count(search.job(), -1);
+    count(search.job(), -search.shape().gpus());
     return Placement::place(search);
   }
 
  private:
-  void on_start(const Running& running) override { count(running.job, 1); }
-  void on_stop(const Running& running, StopReason /*reason*/) override { count(running.job, -1); }
-  void count(JobId job, int sign) { held_.add(power_.profile_id(job), sign * view_.shape_of(job).gpus()); }
+  void on_start(const Running& running) override { count(running.job, running.gpus); }
+  void on_stop(const Running& running, StopReason /*reason*/) override { count(running.job, -running.gpus); }
+  void count(JobId job, Milli gpus) { held_.add(power_.profile_id(job), gpus); }
 
   std::optional<Spot> choose(Search& search) override {
     const JobProfile& profile = power_.profile_of(search.job());

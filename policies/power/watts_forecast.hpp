@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/effects/power/power.hpp"
-#include "policies/placement/search.hpp"
+#include "policies/api/search.hpp"
 
 namespace farm::policies {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "engine/effects/power/power.hpp"
-#include "policies/placement/placement.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 
@@ -17,7 +17,7 @@ Part first_fit_placement();
 template <class Make>
 Part power_placement(std::string_view name, std::string_view summary, Make make, std::vector<Option> options = {}) {
   const auto or_first_fit = [make](const View& view, const Options& values) -> std::unique_ptr<Placement> {
-    if (const auto* power = view.effect<Power>()) return make(view, *power, values);
+    if (const auto* power = view.find<Power>()) return make(view, *power, values);
     return std::get<Maker<Placement>>(first_fit_placement().make)(view, {});
   };
   return {name, summary, Maker<Placement>(or_first_fit), std::move(options), "power"};

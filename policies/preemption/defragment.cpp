@@ -3,11 +3,10 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/metrics/move_metrics.hpp"
-#include "engine/model/accelerators.hpp"
-#include "policies/dispatcher.hpp"
-#include "policies/placement/best_fit.hpp"
-#include "policies/registry.hpp"
+#include "engine/metrics/jobs/move_metrics.hpp"
+#include "policies/api/dispatcher.hpp"
+#include "policies/api/parts.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -40,8 +39,7 @@ class Defragment final : public Preemption, private Listener {
     for (const Move& move : moves_) dispatcher.actions().stop(move.job, {.restart = cost_});
     for (const Move& move : moves_) {
       dispatcher.actions().start(move.job, move.to);
-      totals_.add(MainDevices(view_.cluster()).asked_by(view_.shape_of(move.job).request),
-                  view_.has_clock() ? cost_ : SimTime{});
+      totals_.add(view_.shape_of(view_.running(move.job)).main_gpus(), is_fill(view_) ? SimTime{} : cost_);
     }
     return true;
   }
@@ -77,7 +75,7 @@ class Defragment final : public Preemption, private Listener {
   }
   void on_restore(const Piece& /*piece*/) override { ++releases_; }
 
-  Milli gpus_of(JobId job) const { return view_.shape_of(job).gpus(); }
+  Milli gpus_of(JobId job) const { return view_.running(job).gpus; }
 
   /// Fills `moves_`, and leaves the space as it was.
   bool plan(Dispatcher& dispatcher, JobId job, const Layout& layout) {
@@ -86,10 +84,11 @@ class Defragment final : public Preemption, private Listener {
     for (const TypeId type : layout.whole.types) idle_nodes += view_.space().levels(type).idle_count();
     if (layout.whole.count - idle_nodes > most_moves_) return false;
 
-    Trial trial = view_.trial();
+    Trial trial = dispatcher.actions().trial();
     for (const Pieces* pieces : {&layout.whole, &layout.rest}) {
       for (int piece = 0; piece < pieces->count; ++piece) {
-        if (!set_aside(job, *pieces, trial, best_fit) && !clear_a_node(dispatcher, job, *pieces, trial)) return false;
+        if (!set_aside(dispatcher, job, *pieces, trial, best_fit) && !clear_a_node(dispatcher, job, *pieces, trial))
+          return false;
       }
     }
     return place_leavers(dispatcher);
@@ -98,7 +97,7 @@ class Defragment final : public Preemption, private Listener {
   /// Fills `moves_`, largest job first, and says whether all have room. Leaves the space as it was.
   bool place_leavers(Dispatcher& dispatcher) {
     moves_.clear();
-    Trial trial = view_.trial();
+    Trial trial = dispatcher.actions().trial();
     for (const JobId leaver : largest_first(leavers_)) {
       const Allocation* to = dispatcher.place(leaver);
       if (to == nullptr) return false;
@@ -115,8 +114,8 @@ class Defragment final : public Preemption, private Listener {
 
   /// Takes one of the pieces on the spot that `choose(search)` gives, if any.
   template <class Choose>
-  bool set_aside(JobId job, const Pieces& pieces, Trial& trial, Choose choose) {
-    Search search(view_, job, nullptr, scratch_);
+  bool set_aside(Dispatcher& dispatcher, JobId job, const Pieces& pieces, Trial& trial, Choose choose) {
+    Search search(view_, dispatcher.actions(), job, view_.shape_of(job), nullptr, scratch_);
     search.turn_to(pieces);
     const std::optional<Spot> spot = choose(search);
     if (spot) search.add(*spot);
@@ -127,9 +126,9 @@ class Defragment final : public Preemption, private Listener {
   bool clear_a_node(Dispatcher& dispatcher, JobId job, const Pieces& pieces, Trial& trial) {
     const std::size_t changes = trial.changes();
     const std::size_t leavers = leavers_.size();
-    for (const Clearing& clearing : clearings(pieces)) {
+    for (const Clearing& clearing : clearings(dispatcher, pieces)) {
       for (const JobId leaver : clearing.leavers) give(leaver, trial);
-      set_aside(job, pieces, trial, [&](Search& search) { return search.spot_on(clearing.node); });
+      set_aside(dispatcher, job, pieces, trial, [&](Search& search) { return search.spot_on(clearing.node); });
       leavers_.insert(leavers_.end(), clearing.leavers.begin(), clearing.leavers.end());
       if (place_leavers(dispatcher)) return true;
       trial.undo(changes);
@@ -139,11 +138,11 @@ class Defragment final : public Preemption, private Listener {
   }
 
   /// Within what is left of the moves allowed; the fewest jobs first, then the fewest GPUs.
-  std::vector<Clearing> clearings(const Pieces& pieces) const {
+  std::vector<Clearing> clearings(Dispatcher& dispatcher, const Pieces& pieces) const {
     std::vector<Clearing> clearings;
     for (const TypeId type : pieces.types) {
       for (const NodeId node : roomiest_nodes(type, pieces)) {
-        Clearing clearing = clearing_of(node, pieces.demand);
+        Clearing clearing = clearing_of(dispatcher, node, pieces.demand);
         const auto moves = std::ssize(clearing.leavers);
         if (moves > 0 && std::ssize(leavers_) + moves <= most_moves_) clearings.push_back(std::move(clearing));
       }
@@ -178,11 +177,11 @@ class Defragment final : public Preemption, private Listener {
 
   /// All the node's jobs leave; then each comes back, largest first, if the demand still fits. No leavers if it never
   /// does.
-  Clearing clearing_of(NodeId node, const Demand& demand) const {
+  Clearing clearing_of(Dispatcher& dispatcher, NodeId node, const Demand& demand) const {
     std::vector<JobId> jobs = largest_first(residents_[node]);
     for (const JobId leaver : leavers_) std::erase(jobs, leaver);
     Clearing clearing{node};
-    Trial trial = view_.trial();
+    Trial trial = dispatcher.actions().trial();
     for (const JobId job : jobs) give(job, trial);
     if (!view_.space().holds(node, demand)) return clearing;
     for (const JobId job : jobs) {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "engine/effects/qos.hpp"
+#include "engine/effects/tenancy/qos.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/preemption/stopper.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {
@@ -16,33 +16,33 @@ class PreemptByOrder final : public Preemption {
 
   bool make_room(Dispatcher& dispatcher, JobId job) override {
     // Jobs are tried in order, so the list for a decision's first mostly serves the rest.
-    const Standing bar = dispatcher.order().claim_of(dispatcher.view(), job);
+    const Priority bar = dispatcher.order().claim_of(dispatcher.view(), job);
     if (!listed_behind_ || bar < *listed_behind_) {
       stopper_.list_behind(dispatcher, bar, candidates_);
       listed_behind_ = bar;
     }
     const auto end = std::partition_point(candidates_.begin(), candidates_.end(),
-                                          [&](const Stoppable& candidate) { return candidate.standing > bar; });
-    StillBehind books(dispatcher, bar);
-    return stopper_.clear_room(dispatcher, job, {candidates_.begin(), end}, books);
+                                          [&](const Stoppable& candidate) { return candidate.priority > bar; });
+    StillBehind constraints(dispatcher, bar);
+    return stopper_.clear_room(dispatcher, job, {candidates_.begin(), end}, constraints);
   }
 
   /// Since it was listed, a victim may have started again elsewhere, or moved up as others stopped.
-  class StillBehind final : public Books {
+  class StillBehind final : public VictimConstraints {
    public:
-    StillBehind(const Dispatcher& dispatcher, const Standing& bar) : dispatcher_(dispatcher), bar_(bar) {}
+    StillBehind(const Dispatcher& dispatcher, const Priority& bar) : dispatcher_(dispatcher), bar_(bar) {}
     bool may_take(JobId victim) const override {
       const View& view = dispatcher_.view();
-      return view.running(victim).start < view.now() && dispatcher_.order().standing_of(view, victim) > bar_;
+      return view.running(victim).start < view.now() && dispatcher_.order().priority_of(view, victim) > bar_;
     }
 
    private:
     const Dispatcher& dispatcher_;
-    Standing bar_;
+    Priority bar_;
   };
 
   Stopper stopper_;
-  std::optional<Standing> listed_behind_;
+  std::optional<Priority> listed_behind_;
   std::vector<Stoppable> candidates_;
 };
 
@@ -58,11 +58,11 @@ class PreemptByQos final : public Preemption {
     if (qos == nullptr || !qos->lists_any(view.job(job))) return false;
     stopper_.list(dispatcher, candidates_, [&](const Running& running) {
       const Job& victim = view.job(running.job);
-      const Standing standing{.key = -qos->rule_of(victim).priority};
-      return qos->lists(view.job(job), victim) ? std::optional(standing) : std::nullopt;
+      const Priority priority{.key = -qos->rule_of(victim).priority};
+      return qos->lists(view.job(job), victim) ? std::optional(priority) : std::nullopt;
     });
-    Books books;
-    return stopper_.clear_room(dispatcher, job, candidates_, books);
+    VictimConstraints constraints;
+    return stopper_.clear_room(dispatcher, job, candidates_, constraints);
   }
 
   Stopper stopper_;

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "engine/effects/quotas.hpp"
+#include "engine/effects/tenancy/quotas.hpp"
 #include "policies/admission/project_turns.hpp"
+#include "policies/api/registry.hpp"
 #include "policies/preemption/stopper.hpp"
-#include "policies/registry.hpp"
 
 namespace farm::policies {
 namespace {
 
 /// The quotas as they would be without the victims.
-class QuotaBooks final : public Books {
+class QuotaBooks final : public VictimConstraints {
  public:
   explicit QuotaBooks(const View& view) : view_(view) {}
 
@@ -49,7 +49,7 @@ class Reclaim final : public Preemption {
  public:
   Reclaim(const View& view, const Options& options)
       : view_(view),
-        quotas_(view.effect<Quotas>()),
+        quotas_(view.find<Quotas>()),
         in_cohort_(reach_of(options.word("reclaimWithinCohort"))),
         in_project_(reach_of(options.word("withinClusterQueue"))),
         stopper_(view, options),
@@ -76,9 +76,9 @@ class Reclaim final : public Preemption {
     return quotas_->ledger().is_within_quota(view_.job(job).project, quotas_->charge(job));
   }
 
-  bool passes_other_gates(const Dispatcher& dispatcher, JobId job) const {
-    return std::ranges::all_of(dispatcher.gates(), [&](const Gate* gate) {
-      return (quotas_ != nullptr && gate == quotas_->gate()) || gate->check(job) == Passage::open;
+  bool passes_other_limits(const Dispatcher& dispatcher, JobId job) const {
+    return std::ranges::all_of(dispatcher.limits(), [&](const Limit* limit) {
+      return (quotas_ != nullptr && limit == quotas_->start_limit()) || limit->check(job) == LimitVerdict::allows;
     });
   }
 
@@ -86,9 +86,9 @@ class Reclaim final : public Preemption {
     if (quotas_ == nullptr) return;
     turns_.open();
     while (const Waiting next = turns_.next([&](JobId job) { return is_within_quota(job); })) {
-      if (!passes_other_gates(dispatcher, next.job)) {
-        turns_.close_lane(next);
-      } else if (!dispatcher.try_start_through_gates(next.job)) {
+      if (!passes_other_limits(dispatcher, next.job)) {
+        turns_.close_subqueue(next);
+      } else if (!dispatcher.try_start_through_limits(next.job)) {
         turns_.close_project(next);
       }
     }
@@ -99,12 +99,12 @@ class Reclaim final : public Preemption {
     const bool may_reclaim = quotas_ != nullptr && in_cohort_ != Reach::none &&
                              quotas_->charge(job) == view_.shape_of(job).gpus() &&
                              (is_within_quota(job) || (in_project_ != Reach::none && is_under_quota(project)));
-    if ((!may_reclaim && in_project_ == Reach::none) || !passes_other_gates(dispatcher, job)) return false;
+    if ((!may_reclaim && in_project_ == Reach::none) || !passes_other_limits(dispatcher, job)) return false;
     if (quotas_ != nullptr && quotas_->ledger().is_larger_than_quota(project, quotas_->charge(job))) return false;
     if (in_project_ == Reach::none && !quotas_->ledger().has_borrowers()) return false;
     list_candidates(dispatcher, job, may_reclaim);
     if (quotas_ == nullptr) {
-      Books no_quotas;
+      VictimConstraints no_quotas;
       return stopper_.clear_room(dispatcher, job, candidates_, no_quotas);
     }
     const auto try_with = [&](bool may_borrow) {
@@ -130,8 +130,8 @@ class Reclaim final : public Preemption {
       const bool is_in_reach = is_own ? reaches(in_project_, job, running.job)
                                       : may_reclaim && quotas_->ledger().lends_to(project, victim.project) &&
                                             reaches(in_cohort_, job, running.job);
-      const Standing standing{.rank = is_own ? 0.0 : 1.0, .key = -std::int64_t{victim.priority}};
-      return is_in_reach && running.start < view_.now() ? std::optional(standing) : std::nullopt;
+      const Priority priority{.rank = is_own ? 0.0 : 1.0, .key = -std::int64_t{victim.priority}};
+      return is_in_reach && running.start < view_.now() ? std::optional(priority) : std::nullopt;
     });
   }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/options.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::policies {
 

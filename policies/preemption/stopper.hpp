@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "policies/dispatcher.hpp"
-#include "policies/options.hpp"
+#include "policies/api/dispatcher.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm {
 class Qos;
@@ -19,16 +19,16 @@ std::vector<Option> with_stop_options(std::vector<Option> own = {});
 
 /// A running job that could be stopped.
 struct Stoppable {
-  Standing standing;  ///< The highest is stopped first.
+  Priority priority;  ///< The highest is stopped first.
   SimTime start;      ///< Then the one that started last.
   JobId job;
   Milli gpus;
 };
 
 /// What else than room must allow a start, as victims are tried.
-class Books {
+class VictimConstraints {
  public:
-  virtual ~Books() = default;
+  virtual ~VictimConstraints() = default;
   virtual bool may_take(JobId /*victim*/) const { return true; }
   /// The victim is now taken (-1) or spared again (+1).
   virtual void count(JobId /*victim*/, int /*sign*/) {}
@@ -49,13 +49,14 @@ class Stopper {
   /// Lists the running jobs that may be stopped now and for which `standing_of(running)` has a value, first to go
   /// first. Visits every running job.
   template <class StandingOf>
-  void list(Dispatcher& dispatcher, std::vector<Stoppable>& candidates, StandingOf standing_of);
+  void list(Dispatcher& dispatcher, std::vector<Stoppable>& candidates, StandingOf priority_of);
   /// The same for the jobs that started before this instant and stand behind `bar` in the policy's order.
-  void list_behind(Dispatcher& dispatcher, const Standing& bar, std::vector<Stoppable>& candidates);
+  void list_behind(Dispatcher& dispatcher, const Priority& bar, std::vector<Stoppable>& candidates);
 
   /// Takes candidates in turn until the job has room and the books are satisfied, spares those that prove needless,
   /// last taken first, and stops the rest. Stops none, and returns false, if all would not do.
-  bool clear_room(Dispatcher& dispatcher, JobId job, std::span<const Stoppable> candidates, Books& books);
+  bool clear_room(Dispatcher& dispatcher, JobId job, std::span<const Stoppable> candidates,
+                  VictimConstraints& constraints);
   void stop(Dispatcher& dispatcher, JobId victim) const;
 
  private:
@@ -77,15 +78,15 @@ class Stopper {
 };
 
 template <class StandingOf>
-void Stopper::list(Dispatcher& dispatcher, std::vector<Stoppable>& candidates, StandingOf standing_of) {
+void Stopper::list(Dispatcher& dispatcher, std::vector<Stoppable>& candidates, StandingOf priority_of) {
   const bool order_drifts = dispatcher.order().next_change(view_) <= view_.now();
   ++listing_;
   const auto consider = [&](const Running& running) {
     if (running.slot >= std::ssize(considered_in_)) considered_in_.resize(2 * running.slot + 1);
     if (std::exchange(considered_in_[running.slot], listing_) == listing_) return;
-    const std::optional<Standing> standing = standing_of(running);
-    if (standing && may_stop(dispatcher, running, order_drifts)) {
-      candidates.push_back({*standing, running.start, running.job, view_.shapes()[running.shape].gpus()});
+    const std::optional<Priority> priority = priority_of(running);
+    if (priority && may_stop(dispatcher, running, order_drifts)) {
+      candidates.push_back({*priority, running.start, running.job, running.gpus});
     }
   };
   // Those of the last list are taken first, since most orders keep them sorted.

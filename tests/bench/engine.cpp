@@ -1,5 +1,6 @@
 #include <benchmark/benchmark.h>
 
+#include "engine/run/simulate.hpp"
 #include "engine/workload/presets.hpp"
 #include "tests/support/schedule.hpp"
 

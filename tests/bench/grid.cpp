@@ -2,6 +2,7 @@
 
 #include "engine/effects/grid/search.hpp"
 #include "engine/effects/grid/settings.hpp"
+#include "engine/run/simulate.hpp"
 #include "experiments/spec/keys/grid_keys.hpp"
 #include "experiments/spec/keys/owner_keys.hpp"
 #include "tests/support/schedule.hpp"

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "engine/run/simulate.hpp"
 #include "engine/workload/presets.hpp"
 #include "tests/support/schedule.hpp"
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/effects/power/power_settings.hpp"
+#include "engine/run/simulate.hpp"
 #include "engine/workload/presets.hpp"
 #include "tests/support/schedule.hpp"
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/run/simulate.hpp"
 #include "engine/workload/presets.hpp"
 #include "tests/support/schedule.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 #include "experiments/traces/read.hpp"
 #include "tests/experiments/runner/scratch_folder.hpp"
 

@@ -54,7 +54,7 @@ def results_of(farm, case, *settings, jobs="all"):
         labels = sorted({"policy", *(name for name, column in file["runs"].items() if "key" in column.attrs)})
         nodes = farm.table(path, "jobs").groupby("run").nodes.agg(" ".join) if jobs == "all" else {}
         for row, run in table.iterrows():
-            counts = [histogram["counts"][row].round(6).tolist() for histogram in file["histograms"].values()]
+            counts = [histogram["counts"][row].round(6).tolist() for _, histogram in sorted(file["histograms"].items())]
             runs[" ".join(map(str, run[labels]))] = {
                 "parts": re.findall(r"(?:^|\+)([\w-]+)", f"{run.policy}+{run.policy_resolved}"),
                 "fingerprint": run.fingerprint,

@@ -1,4 +1,4 @@
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 #include <gmock/gmock.h>
 

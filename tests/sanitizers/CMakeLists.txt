@@ -5,7 +5,7 @@ endif()
 
 # The runner's tests under ThreadSanitizer. Only the folders whose objects threads share are compiled again; their
 # definitions take the place of the libraries' own, and the rest is linked as it is.
-set(folders engine/simulation engine/workload experiments/runner experiments/spec tests/experiments/runner)
+set(folders engine/kernel engine/run engine/workload experiments/runner experiments/spec tests/experiments/runner)
 list(TRANSFORM folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
 list(FILTER sources EXCLUDE REGEX "/runner/workers\\.cpp$")

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "engine/simulation/run_state.hpp"
+#include "engine/kernel/run_state.hpp"
 
 namespace farm::testing {
 
@@ -42,7 +42,7 @@ void InvariantChecker::on_stop(const Running& running, StopReason reason) {
   account.was_stopped = account.was_stopped || !is_final(reason);
 
   const Submission& job = state_->job(id);
-  const SimTime limit = job.limit + state_->leftover(id).excused;
+  const SimTime limit = job.limit + state_->saved_progress(id).limit_credit;
   require(account.ran <= limit, "no job runs past its limit", id);
   require(reason != StopReason::killed || account.ran == limit, "only its limit kills a job", id);
   if (speeds_ == Speeds::changing) return;
@@ -73,7 +73,7 @@ void InvariantChecker::on_advance(const RunState& state, SimTime until) {
 }
 
 void InvariantChecker::report(const RunState& state, RunOutput& /*output*/) {
-  if (state.list.release == Release::one_by_one) return;
+  if (state.find<FillMode>() != nullptr) return;
   for (JobId job = 0; job < state.job_count(); ++job) {
     const bool is_rejected = state.states[job].phase == Phase::rejected;
     require(accounts_[job].stage == (is_rejected ? Stage::to_come : Stage::ended), "every job ends or is rejected",

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/simulation/observer.hpp"
+#include "engine/kernel/observer.hpp"
 #include "tests/support/oracle_machine.hpp"
 
 namespace farm::testing {

@@ -1,4 +1,5 @@
 #include "tests/support/oracle.hpp"
+#include "engine/run/simulate.hpp"
 
 #include <algorithm>
 #include <map>
@@ -10,8 +11,8 @@ namespace farm::testing::oracle {
 namespace {
 
 SimTime estimate_of(const TestJob& job) { return job.estimate > SimTime{} ? job.estimate : job.runtime; }
-SimTime end_of(const Stay& stay) { return stay.start + std::min(stay.job->runtime, stay.job->limit); }
-SimTime expected_end_of(const Stay& stay) { return stay.start + estimate_of(*stay.job); }
+SimTime end_of(const Attempt& attempt) { return attempt.start + std::min(attempt.job->runtime, attempt.job->limit); }
+SimTime expected_end_of(const Attempt& attempt) { return attempt.start + estimate_of(*attempt.job); }
 
 /// A running job or a reservation, as conservative backfilling sees it. Where reservations are counts, only the size of
 /// the place matters.
@@ -36,7 +37,7 @@ class Oracle {
     SimTime round = never;
     for (int next = 0; next < std::ssize(jobs_) || !running_.empty() || !waiting_.empty();) {
       now_ = std::min(round, next < std::ssize(jobs_) ? jobs_[next].arrival : never);
-      for (const Stay& stay : running_) now_ = std::min(now_, end_of(stay));
+      for (const Attempt& attempt : running_) now_ = std::min(now_, end_of(attempt));
       if (now_ == never) throw std::logic_error("the oracle has stalled");
       end_jobs();
       for (; next < std::ssize(jobs_) && jobs_[next].arrival == now_; ++next) {
@@ -51,13 +52,13 @@ class Oracle {
 
  private:
   void end_jobs() {
-    for (const Stay& stay : running_) {
-      if (end_of(stay) != now_) continue;
-      machine_.give(stay.place);
-      schedule_.ends[stay.job - jobs_.data()] = to_seconds(now_);
+    for (const Attempt& attempt : running_) {
+      if (end_of(attempt) != now_) continue;
+      machine_.give(attempt.place);
+      schedule_.ends[attempt.job - jobs_.data()] = to_seconds(now_);
       has_ended_ = true;
     }
-    std::erase_if(running_, [&](const Stay& stay) { return end_of(stay) == now_; });
+    std::erase_if(running_, [&](const Attempt& attempt) { return end_of(attempt) == now_; });
   }
 
   void decide() {
@@ -72,7 +73,7 @@ class Oracle {
     }
   }
 
-  bool is_open(int job) const { return !rules_.gate || rules_.gate({now_, jobs_[job], running_}); }
+  bool is_open(int job) const { return !rules_.limit || rules_.limit({now_, jobs_[job], running_}); }
 
   bool try_start(int job, const Machine& within, const Admits& admits = {}) {
     const std::optional<Place> place = choose(job, within, admits);
@@ -109,14 +110,14 @@ class Oracle {
   void backfill(int blocked) {
     const auto machine_at = [&](SimTime time) {
       Machine then = machine_;
-      for (const Stay& stay : running_) {
-        if (expected_end_of(stay) <= time) then.give(stay.place);
+      for (const Attempt& attempt : running_) {
+        if (expected_end_of(attempt) <= time) then.give(attempt.place);
       }
       return then;
     };
     SimTime shadow = never;
-    for (const Stay& stay : running_) {
-      const SimTime time = std::max(now_, expected_end_of(stay));
+    for (const Attempt& attempt : running_) {
+      const SimTime time = std::max(now_, expected_end_of(attempt));
       if (time < shadow && find_place(ways_[blocked], machine_at(time))) shadow = time;
     }
     const Admits spares_blocked = [&](const Place& place) {
@@ -150,7 +151,7 @@ class Oracle {
     }
   }
 
-  /// False if it stopped at a closed gate.
+  /// False if it stopped at a closed limit.
   bool start_due() {
     for (const int job : std::vector(waiting_)) {
       if (!reserved_.contains(job) || reserved_.at(job).from != now_) continue;
@@ -198,8 +199,8 @@ class Oracle {
   std::vector<Booking> bookings() const {
     std::vector<Booking> all;
     all.reserve(running_.size() + reserved_.size());
-    for (const Stay& stay : running_)
-      all.push_back({now_, std::max(expected_end_of(stay), now_ + SimTime{1}), stay.place});
+    for (const Attempt& attempt : running_)
+      all.push_back({now_, std::max(expected_end_of(attempt), now_ + SimTime{1}), attempt.place});
     for (const auto& [job, booking] : reserved_) all.push_back(booking);
     return all;
   }
@@ -263,7 +264,7 @@ class Oracle {
   SimTime now_{};
   Machine machine_;
   std::vector<int> waiting_;
-  std::vector<Stay> running_;
+  std::vector<Attempt> running_;
   std::map<int, Booking> reserved_;  ///< By job.
   bool has_ended_ = false;
   Schedule schedule_;

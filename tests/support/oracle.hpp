@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/run/simulate.hpp"
 #include "tests/support/oracle_machine.hpp"
 #include "tests/support/random_scenario.hpp"
 
@@ -13,17 +14,17 @@
 namespace farm::testing::oracle {
 
 /// A job on its GPUs.
-struct Stay {
+struct Attempt {
   const TestJob* job;
   SimTime start;
   Place place;
 };
 
-/// What a placement's score or a gate may look at.
+/// What a placement's score or a limit may look at.
 struct Moment {
   SimTime now;
   const TestJob& job;
-  std::span<const Stay> running;
+  std::span<const Attempt> running;
 };
 
 enum class Admission : std::uint8_t { strict, skip, easy, easy_sjbf, conservative };
@@ -37,7 +38,7 @@ struct Rules {
   /// For a placement that draws lots: a run whose places are copied, once checked, in place of a score.
   const Schedule* choices = nullptr;
   /// Whether a job may start, room aside. Starting other jobs must never open it.
-  std::function<bool(const Moment&)> gate;
+  std::function<bool(const Moment&)> limit;
   int depth = 0;       ///< Of conservative backfilling; 0 is all.
   SimTime interval{};  ///< Between rounds; 0 decides at every change.
 };

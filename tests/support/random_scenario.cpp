@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 
 namespace farm::testing {
 namespace {

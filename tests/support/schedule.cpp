@@ -4,8 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "engine/simulation/observer.hpp"
-#include "engine/simulation/run_state.hpp"
+#include "engine/kernel/observer.hpp"
+#include "engine/kernel/run_state.hpp"
+#include "engine/run/simulate.hpp"
 
 namespace farm::testing {
 namespace {

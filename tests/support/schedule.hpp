@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "engine/model/allocation.hpp"
-#include "engine/simulation/scenario.hpp"
-#include "engine/simulation/simulate.hpp"
-#include "policies/registry.hpp"
+#include "engine/run/scenario.hpp"
+#include "engine/run/simulate.hpp"
+#include "policies/api/registry.hpp"
 
 // Runs of a few jobs written out in a test.
 namespace farm::testing {

@@ -5,9 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/model/errors.hpp"
-#include "engine/simulation/scenario.hpp"
-
 namespace farm::grid {
 namespace {
 
@@ -20,11 +17,11 @@ NodeId host_of(const Running& running) { return running.allocation.front().node;
 
 }  // namespace
 
-Desktops::Desktops(const RunState& state)
+Desktops::Desktops(const RunState& state, const Settings& settings)
     : state_(state),
-      settings_(*state.scenario.settings().grid),
+      settings_(settings),
       sharing_(settings_.sharing),
-      kinds_(host_kinds(state.scenario)),
+      kinds_(host_kinds(settings, state.cluster, state.shapes, state.texts.names.classes)),
       started_(state.now) {
   const PowerCycle* power = settings_.power ? &*settings_.power : nullptr;
   std::vector<std::size_t> dealt(kinds_.size());
@@ -105,7 +102,7 @@ void Desktops::change_owner(World& world, NodeId node) {
     if (!was_drawing) count_return(host, in_flight);
     world.refresh_speed(host.job);
   }
-  if (++totals_.owner_changes >= next_progress_check_) check_progress();
+  ++totals_.owner_changes;
 }
 
 void Desktops::begin_gap(Host& host, SimTime since) {
@@ -160,10 +157,9 @@ void Desktops::count_return(const Host& host, SimTime delay) {
 }
 
 SimTime Desktops::piece_left(const Host& host) const {
-  Progress progress = state_.progress[state_.states[host.job].handle];
-  progress.advance(state_.now);
-  const SimTime work = std::min(piece_work(host) - progress.unsaved(), state_.job(host.job).duration - progress.done());
-  const SimTime time{static_cast<std::int64_t>(static_cast<double>(work.count()) / host.task_speed)};
+  const Progress progress = state_.progress_of(host.job);
+  const Work work = std::min(piece_work(host) - progress.unsaved(), state_.job(host.job).work() - progress.done());
+  const SimTime time{static_cast<std::int64_t>(static_cast<double>(work.at_full_speed().count()) / host.task_speed)};
   return std::min(time, piece_time(host));
 }
 
@@ -181,9 +177,8 @@ SimTime Desktops::piece_time(const Host& host) const {
   return std::max(sharing_.frames.piece_beside(frame, host.task_speed), sharing_.frames.block_at(host.task_speed));
 }
 
-SimTime Desktops::piece_work(const Host& host) const {
-  const double work = static_cast<double>(piece_time(host).count()) * host.task_speed;
-  return SimTime{std::max<std::int64_t>(1, static_cast<std::int64_t>(work))};
+Work Desktops::piece_work(const Host& host) const {
+  return std::max(least_work, Work::done_in(piece_time(host), host.task_speed));
 }
 
 double Desktops::speed(const Running& running) const {
@@ -243,7 +238,7 @@ void Desktops::on_stop(const Running& running, StopReason reason) {
   }
 }
 
-void Desktops::on_work_lost(const Running& /*running*/, SimTime work) { totals_.lost_work += to_seconds(work); }
+void Desktops::on_work_lost(const Running& /*running*/, Work work) { totals_.lost_work += to_seconds(work); }
 
 SimTime Desktops::gap_left(NodeId node, SimTime most) const {
   const Host& host = hosts_[node];
@@ -254,22 +249,12 @@ SimTime Desktops::gap_left(NodeId node, SimTime most) const {
   return most;
 }
 
-double Desktops::kept_work(JobId job) const {
-  const JobState& outcome = state_.states[job];
-  if (outcome.phase == Phase::finished) return to_seconds(state_.job(job).duration);
-  if (outcome.phase == Phase::waiting) return to_seconds(state_.leftover(job).done);
-  if (outcome.phase != Phase::running) return 0;
-  Progress progress = state_.progress[outcome.handle];
-  progress.advance(state_.now);
-  return to_seconds(progress.done() - progress.unsaved());
-}
-
 /// A dedicated host would do the same mix of classes as the grid has done.
 void Desktops::measure() {
-  std::vector<double> by_class(state_.scenario.workload().names().classes.size());
+  std::vector<double> by_class(state_.texts.names.classes.size());
   double kept = 0;
   for (JobId job = 0; job < state_.job_count(); ++job) {
-    const double work = kept_work(job);
+    const double work = to_seconds(state_.work_saved(job));
     by_class[state_.job(job).job_class] += work;
     kept += work;
   }
@@ -285,16 +270,8 @@ void Desktops::measure() {
   totals_.throughput = kept / (dedicated_speed * to_seconds(state_.now - started_));
 }
 
-/// Owners go on changing for ever, so the engine would take minutes to see a stall.
-void Desktops::check_progress() {
-  next_progress_check_ = totals_.owner_changes + 4'000'000 + 1000 * std::ssize(hosts_) + state_.job_count();
-  std::pair progress{0.0, arrivals_};
-  for (JobId job = 0; job < state_.job_count(); ++job) progress.first += kept_work(job);
-  if (std::exchange(last_progress_, progress) != progress || state_.queue.size() + state_.running_count == 0) return;
-  throw Stalled(
-      fmt::format("no task has finished a piece in millions of owners' changes, after {} s: the gaps are too "
-                  "short for the wait, the transfers and one piece",
-                  to_seconds(state_.now)));
+std::string_view Desktops::stall_cause() const {
+  return "the owners' gaps are too short for the wait, the transfers and one piece";
 }
 
 void Desktops::report(const RunState& state, RunOutput& output) {

@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/effects/effect.hpp"
 #include "engine/effects/grid/grid_meter.hpp"
 #include "engine/effects/grid/host_kinds.hpp"
+#include "engine/kernel/effect.hpp"
 #include "engine/model/indexed_heap.hpp"
 
 namespace farm::grid {
@@ -23,7 +23,7 @@ class Foresight {
 /// work. A task saves after each piece, so a run's cost follows the owners' changes and not the pieces.
 class Desktops final : public Effect, public Foresight {
  public:
-  explicit Desktops(const RunState& state);
+  Desktops(const RunState& state, const Settings& settings);
 
   // What a scheduler can measure.
   const Settings& settings() const { return settings_; }
@@ -43,10 +43,9 @@ class Desktops final : public Effect, public Foresight {
   double speed(const Running& running) const override;
   std::optional<Checkpoints> checkpoints(const Running& running) const override;
 
-  void on_arrival(JobId /*job*/) override { ++arrivals_; }
   void on_start(const Running& running) override;
   void on_stop(const Running& running, StopReason reason) override;
-  void on_work_lost(const Running& running, SimTime work) override;
+  void on_work_lost(const Running& running, Work work) override;
   void report(const RunState& state, RunOutput& output) override;
 
  private:
@@ -83,10 +82,9 @@ class Desktops final : public Effect, public Foresight {
 
   const Activity* drawing(const Host& host) const;
   SimTime piece_time(const Host& host) const;
-  SimTime piece_work(const Host& host) const;
-  double kept_work(JobId job) const;
+  Work piece_work(const Host& host) const;
   void measure();
-  void check_progress();
+  std::string_view stall_cause() const override;
 
   const RunState& state_;
   const Settings& settings_;
@@ -102,9 +100,6 @@ class Desktops final : public Effect, public Foresight {
   SimTime started_{};
   JobId tasks_left_ = 0;
   bool is_measured_ = false;
-  std::int64_t arrivals_ = 0;
-  std::int64_t next_progress_check_ = 0;
-  std::pair<double, std::int64_t> last_progress_{-1, 0};
 };
 
 }  // namespace farm::grid

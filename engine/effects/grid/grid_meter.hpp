@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/metrics/run_output.hpp"
+#include "engine/model/run_output.hpp"
 #include "engine/model/units.hpp"
 
 namespace farm::grid {

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "engine/model/errors.hpp"
-#include "engine/simulation/scenario.hpp"
 
 namespace farm::grid {
 namespace {
@@ -22,9 +21,9 @@ std::vector<double> speeds_by_class(const Settings& settings, const ByOperation&
 }
 
 /// The most video memory of any task that such a node could hold.
-MiB memory_needed(const Scenario& scenario, const NodeType& type) {
+MiB memory_needed(std::span<const Shape> shapes, const NodeType& type) {
   MiB most = 0;
-  for (const Shape& shape : scenario.workload().shapes()) {
+  for (const Shape& shape : shapes) {
     const MiB wanted = shape.request.gpu_memory;
     if (shape.can_run() && wanted <= type.gpu_memory) most = std::max(most, wanted);
   }
@@ -44,13 +43,13 @@ void mark_usable_states(HostKind& kind, const Sharing& sharing, MiB memory) {
   }
 }
 
-void check_one_gpu_each(const Scenario& scenario) {
-  for (const NodeType& type : scenario.cluster().types()) {
+void check_one_gpu_each(const Cluster& cluster, std::span<const Shape> shapes) {
+  for (const NodeType& type : cluster.types()) {
     if (type.gpus == 1) continue;
     throw InputError(fmt::format("a host of a desktop grid has one GPU, and some nodes have {}", type.gpus),
                      {.key = "cluster", .advice = "write nodes: [{count: N, gpus: 1}]"});
   }
-  for (const Shape& shape : scenario.workload().shapes()) {
+  for (const Shape& shape : shapes) {
     if (shape.gpus() == one_gpu && shape.request.workers <= 1) continue;
     throw InputError(
         fmt::format("a task on a desktop grid takes one whole GPU, and some jobs ask for {}", to_gpus(shape.gpus())),
@@ -60,16 +59,16 @@ void check_one_gpu_each(const Scenario& scenario) {
 
 }  // namespace
 
-std::vector<std::vector<HostKind>> host_kinds(const Scenario& scenario) {
-  const Settings& settings = *scenario.settings().grid;
+std::vector<std::vector<HostKind>> host_kinds(const Settings& settings, const Cluster& cluster,
+                                              std::span<const Shape> shapes, const Names& classes) {
   const ByOperation rated = settings.rated_operations();
   std::vector<std::vector<HostKind>> kinds(settings.groups.size());
   for (std::size_t place = 0; place < kinds.size(); ++place) {
     const HostGroup& group = settings.groups[place];
-    const NodeGroup& nodes = scenario.cluster().groups()[place];
-    const HostKind common{.speeds = speeds_by_class(settings, rated, group, scenario.workload().names().classes),
+    const NodeGroup& nodes = cluster.groups()[place];
+    const HostKind common{.speeds = speeds_by_class(settings, rated, group, classes),
                           .benchmark_score = geometric_mean(group.rates, rated)};
-    const MiB memory = memory_needed(scenario, nodes.type);
+    const MiB memory = memory_needed(shapes, nodes.type);
     const std::size_t forecasts = group.forecasts ? group.forecasts->size() : 0;
     const auto count = std::min<std::size_t>(nodes.count, std::max(group.owners->size(), forecasts));
     for (std::size_t turn = 0; turn < count; ++turn) {
@@ -82,12 +81,10 @@ std::vector<std::vector<HostKind>> host_kinds(const Scenario& scenario) {
   return kinds;
 }
 
-void check_scenario(const Scenario& scenario) {
-  if (scenario.workload().mode() == Mode::fill) {
-    throw InputError("a fill has no clock, and so no owners", {.key = "grid", .advice = "use mode batch"});
-  }
-  check_one_gpu_each(scenario);
-  for (const std::vector<HostKind>& group : host_kinds(scenario)) {
+void check_hosts(const Settings& settings, const Cluster& cluster, std::span<const Shape> shapes,
+                 const Names& classes) {
+  check_one_gpu_each(cluster, shapes);
+  for (const std::vector<HostKind>& group : host_kinds(settings, cluster, shapes, classes)) {
     for (const HostKind& kind : group) {
       if (std::ranges::count(kind.usable, 1) > 0) return;
     }
@@ -96,17 +93,6 @@ void check_scenario(const Scenario& scenario) {
                    {.key = "grid",
                     .advice = "compare the owners' states with grid.sharing, their free_memory with the tasks' "
                               "gpu_memory, and their frame_time with grid.frames.floor"});
-}
-
-std::vector<std::string> notes_on(const Scenario& scenario) {
-  const auto& settings = scenario.settings().grid;
-  if (!settings) return {};
-  std::vector<std::string> notes = settings->notes;
-  for (const auto& [name, shares] : settings->operations) {
-    if (scenario.workload().names().classes.find(name)) continue;
-    notes.push_back(fmt::format("grid.operations.{} has no effect: no job is of that class", name));
-  }
-  return notes;
 }
 
 }  // namespace farm::grid

@@ -1,12 +1,10 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "engine/effects/grid/settings.hpp"
-
-namespace farm {
-class Scenario;
-}
+#include "engine/model/shape.hpp"
 
 namespace farm::grid {
 
@@ -23,11 +21,10 @@ struct HostKind {
 };
 
 /// By node group, and then as its owners are listed, up to one for each of its nodes.
-std::vector<std::vector<HostKind>> host_kinds(const Scenario& scenario);
+std::vector<std::vector<HostKind>> host_kinds(const Settings& settings, const Cluster& cluster,
+                                              std::span<const Shape> shapes, const Names& classes);
 
-/// Throws InputError, with the spec key at fault, if the scenario's nodes or jobs do not suit its grid.
-void check_scenario(const Scenario& scenario);
-/// For the user; none if the scenario has no grid.
-std::vector<std::string> notes_on(const Scenario& scenario);
+/// Throws InputError, with the spec key at fault, if the nodes or the jobs do not suit the grid.
+void check_hosts(const Settings& settings, const Cluster& cluster, std::span<const Shape> shapes, const Names& classes);
 
 }  // namespace farm::grid

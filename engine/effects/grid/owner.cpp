@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/workload/require.hpp"
+#include "engine/workload/distributions/require.hpp"
 
 namespace farm::grid {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/model/units.hpp"
-#include "engine/workload/sampler.hpp"
+#include "engine/workload/distributions/sampler.hpp"
 
 namespace farm::grid {
 

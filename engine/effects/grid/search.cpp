@@ -1,8 +1,8 @@
 #include "engine/effects/grid/search.hpp"
 
-#include "engine/workload/estimates.hpp"
-#include "engine/workload/require.hpp"
-#include "engine/workload/sampler.hpp"
+#include "engine/workload/distributions/estimates.hpp"
+#include "engine/workload/distributions/require.hpp"
+#include "engine/workload/distributions/sampler.hpp"
 
 namespace farm::grid {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/workload/distribution.hpp"
-#include "engine/workload/trace.hpp"
+#include "engine/workload/distributions/distribution.hpp"
+#include "engine/workload/inputs/trace.hpp"
 
 namespace farm::grid {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/effects/device_models.hpp"
+#include "engine/effects/hardware/device_models.hpp"
 #include "engine/effects/power/power_settings.hpp"
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 
 namespace farm {
 

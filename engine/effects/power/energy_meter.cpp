@@ -35,25 +35,18 @@ EnergyMeter::EnergyMeter(const RunState& state, const Power& power_effect)
       settings_(power_effect.settings()),
       idle_watts_(power_effect.actual().idle_watts),
       ledger_(state, power_effect, power_effect.actual()),
-      of_past_stays_{.joules = std::vector<double>(state.job_count())} {}
+      of_past_attempts_{.joules = std::vector<double>(state.job_count())} {}
 
 std::vector<const Quantity*> EnergyMeter::metrics() {
   using namespace energy;
   return {&total, &active, &idle, &per_job, &per_work, &cost, &power_mean, &power_peak};
 }
 
-const EnergyMeter* EnergyMeter::of(const RunState& state) {
-  for (const auto& effect : state.effects) {
-    if (const auto* meter = dynamic_cast<const EnergyMeter*>(effect.get())) return meter;
-  }
-  return nullptr;
+double EnergyMeter::work_in(const Running& running, Work done) const {
+  return to_gpus(running.gpus) * to_seconds(done);
 }
 
-double EnergyMeter::work_in(const Running& running, SimTime done) const {
-  return to_gpus(state_.shapes[running.shape].gpus()) * to_seconds(done);
-}
-
-SimTime EnergyMeter::done_by_now(const Running& running) const {
+Work EnergyMeter::done_by_now(const Running& running) const {
   Progress progress = state_.progress[running.slot];
   progress.advance(state_.now);
   return progress.done();
@@ -61,18 +54,18 @@ SimTime EnergyMeter::done_by_now(const Running& running) const {
 
 void EnergyMeter::on_start(const Running& running) {
   ledger_.add(running);
-  of_past_stays_.work -= work_in(running, state_.progress[running.slot].done());
+  of_past_attempts_.work -= work_in(running, state_.progress[running.slot].done());
 }
 
 void EnergyMeter::on_stop(const Running& running, StopReason reason) {
-  of_past_stays_.joules[running.job] += ledger_.remove(running);
-  of_past_stays_.work +=
-      work_in(running, reason == StopReason::finished ? state_.job(running.job).duration : done_by_now(running));
-  of_past_stays_.jobs_finished += static_cast<int>(reason == StopReason::finished);
+  of_past_attempts_.joules[running.job] += ledger_.remove(running);
+  of_past_attempts_.work +=
+      work_in(running, reason == StopReason::finished ? state_.job(running.job).work() : done_by_now(running));
+  of_past_attempts_.jobs_finished += static_cast<int>(reason == StopReason::finished);
 }
 
 EnergyMeter::Totals EnergyMeter::totals_now() const {
-  Totals totals = of_past_stays_;
+  Totals totals = of_past_attempts_;
   for (const Running& running : state_.slots) {
     if (running.job == no_job) continue;
     totals.joules[running.job] += ledger_.joules_of(running);
@@ -99,7 +92,7 @@ void EnergyMeter::on_advance(const RunState& state, SimTime until) {
 }
 
 void EnergyMeter::report(const RunState& state, RunOutput& output) {
-  if (!state.has_clock()) return;
+  if (state.find<FillMode>() != nullptr) return;
   const double seconds = slices_.seconds() > 0 ? slices_.seconds() : energy::missing;
   const double joules = slices_.mean(0) * seconds;
   output.add(energy::total, joules);
@@ -112,13 +105,10 @@ void EnergyMeter::report(const RunState& state, RunOutput& output) {
   output.add(power_mean, slices_.mean(0));
   output.add(power_peak, seconds > 0 ? peak_ : energy::missing);
   output.series.push_back({&power, slices_.series(0)});
-}
-
-void EnergyMeter::report_jobs(RunOutput& output) const {
-  if (!state_.has_clock()) return;
+  if (output.jobs.empty()) return;
   std::vector<double> in_window(state_.job_count());
   std::ranges::transform(at_close_.joules, at_open_.joules, in_window.begin(), std::minus{});
-  output.jobs.push_back({&energy::of_job, of_past_stays_.joules, {}});
+  output.jobs.push_back({&energy::of_job, of_past_attempts_.joules, {}});
   output.jobs.push_back({&energy::of_job_in_window, std::move(in_window), {}});
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "engine/effects/power/power_ledger.hpp"
-#include "engine/metrics/time_slices.hpp"
+#include "engine/metrics/usage/time_slices.hpp"
 
 namespace farm {
 
@@ -20,11 +20,8 @@ class EnergyMeter final : public Effect {
   EnergyMeter(const RunState& state, const Power& power_effect);
 
   static std::vector<const Quantity*> metrics();
-  /// The run's, or null if power is off.
-  static const EnergyMeter* of(const RunState& state);
 
   double watts() const { return idle_watts_ + ledger_.active_watts(); }
-  void report_jobs(RunOutput& output) const override;
 
  private:
   /// All since the run began.
@@ -41,15 +38,15 @@ class EnergyMeter final : public Effect {
   void on_advance(const RunState& state, SimTime until) override;
   void report(const RunState& state, RunOutput& output) override;
 
-  double work_in(const Running& running, SimTime done) const;
-  SimTime done_by_now(const Running& running) const;
+  double work_in(const Running& running, Work done) const;
+  Work done_by_now(const Running& running) const;
   Totals totals_now() const;
 
   const RunState& state_;
   const PowerSettings& settings_;
   double idle_watts_;
   PowerLedger ledger_;
-  Totals of_past_stays_;
+  Totals of_past_attempts_;
   Totals at_open_;
   Totals at_close_;
   TimeSlices<1> slices_;

@@ -1,18 +1,17 @@
 #include "engine/effects/power/power.hpp"
 
-#include "engine/simulation/scenario.hpp"
-#include "engine/workload/sampler.hpp"
+#include "engine/workload/distributions/sampler.hpp"
 
 namespace farm {
 
-Power::Power(const RunState& state)
+Power::Power(const RunState& state, const PowerSettings& settings, const DeviceModels& models)
     : cluster_(state.cluster),
       shapes_(state.shapes),
-      settings_(*state.scenario.settings().power),
-      chips_(draw_chips(settings_, state.scenario.settings().hardware.models, cluster_, state.seed)),
+      settings_(settings),
+      chips_(draw_chips(settings_, models, cluster_, state.seed)),
       profiles_(settings_.profiles) {
   for (const NodeType& type : cluster_.types()) {
-    const DeviceModel* model = state.scenario.settings().hardware.models.find(type.model);
+    const DeviceModel* model = models.find(type.model);
     nominal_spans_.push_back(model == nullptr ? 0 : model->max_watts - model->idle_watts);
     const Milli cpus = std::max<Milli>(settings_.cpu.cpus_of(type), 1);
     hosts_.push_back(
@@ -36,7 +35,7 @@ Power::Power(const RunState& state)
 }
 
 void Power::deal_profiles(const RunState& state) {
-  const Names& classes = state.scenario.workload().names().classes;
+  const Names& classes = state.texts.names.classes;
   std::vector<int> by_class(classes.size());
   std::vector<double> shares;
   for (int id = 0; id < std::ssize(profiles_); ++id) {

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "engine/effects/effect.hpp"
 #include "engine/effects/power/chips.hpp"
+#include "engine/kernel/effect.hpp"
 
 namespace farm {
 
@@ -12,7 +12,7 @@ namespace farm {
 /// caps.
 class Power final : public Effect {
  public:
-  explicit Power(const RunState& state);
+  Power(const RunState& state, const PowerSettings& settings, const DeviceModels& models);
 
   const PowerSettings& settings() const { return settings_; }
   /// What a policy may know.

@@ -8,13 +8,13 @@ namespace farm {
 
 /// Holds back the jobs that could take the cluster's predicted power past its budget.
 ///
-/// A gate is asked before a placement, so a waiting job counts as if it got the hungriest chips that it could. Once it
+/// A limit is asked before a placement, so a waiting job counts as if it got the hungriest chips that it could. Once it
 /// runs, it counts on its own.
-class PowerBudget final : public Effect, private Gate {
+class PowerBudget final : public Effect, private Limit {
  public:
   PowerBudget(const RunState& state, const Power& power);
 
-  const Gate* gate() const override { return this; }
+  const Limit* start_limit() const override { return this; }
 
  private:
   /// The most that any one chip of a node type draws.
@@ -27,11 +27,15 @@ class PowerBudget final : public Effect, private Gate {
   void on_stop(const Running& running, StopReason /*reason*/) override { ledger_.remove(running); }
 
   std::string_view name() const override { return "power"; }
-  Passage check(JobId job) const override {
-    return ledger_.active_watts() + most_watts(job) <= above_idle_ ? Passage::open : Passage::closed_to_lane;
+  LimitVerdict check(JobId job) const override {
+    return ledger_.active_watts() + most_watts(job) <= above_idle_ ? LimitVerdict::allows
+                                                                   : LimitVerdict::holds_subqueue;
   }
-  bool could_ever_open(JobId job) const override { return most_watts(job) <= above_idle_; }
-  int partition(JobId job) const override { return power_.profile_id(job); }
+  bool could_ever_allow(JobId job) const override { return most_watts(job) <= above_idle_; }
+  std::string most_allowed(JobId /*job*/) const override {
+    return "the power budget leaves above the idle cluster's draw";
+  }
+  int limit_key(JobId job) const override { return power_.profile_id(job); }
 
   double most_watts(JobId job) const {
     return most_watts_[state_.job(job).shape * power_.profiles().size() + power_.profile_id(job)];

@@ -17,42 +17,42 @@ PowerLedger::PowerLedger(const RunState& state, const Power& power, const Chips&
 void PowerLedger::add(const Running& running) {
   const Cluster& cluster = state_.cluster;
   const int profile = power_.profile_id(running.job);
-  if (running.slot >= std::ssize(stays_)) stays_.resize(2 * running.slot + 1);
-  Stay& stay = stays_[running.slot];
-  stay.own_watts = 0;
-  stay.stakes.clear();
-  const auto join = [&](int chip, double load) { stay.stakes.push_back({chip, load, change(chip, load, 1)}); };
+  if (running.slot >= std::ssize(attempts_)) attempts_.resize(2 * running.slot + 1);
+  Attempt& attempt = attempts_[running.slot];
+  attempt.own_watts = 0;
+  attempt.stakes.clear();
+  const auto join = [&](int chip, double load) { attempt.stakes.push_back({chip, load, change(chip, load, 1)}); };
   for (const Piece& piece : running.allocation) {
     if (piece.is_share() && power_.settings().draw == Draw::full) {
       join(cluster.node_count() + cluster.first_device(piece.node) + piece.first_device(), piece.share);
     } else {
-      stay.own_watts += own_gpu_watts(piece, profile);
+      attempt.own_watts += own_gpu_watts(piece, profile);
     }
     const TypeId type = cluster.type_id(piece.node);
     const double load = power_.cpu_load(running, piece);
     const NodeId end = piece.node + piece.nodes;
     if (piece.whole && state_.space.idle_means_empty()) {
-      stay.own_watts += power_.cpu_level(type, load) * (cpu_spans_below_[end] - cpu_spans_below_[piece.node]);
+      attempt.own_watts += power_.cpu_level(type, load) * (cpu_spans_below_[end] - cpu_spans_below_[piece.node]);
     } else if (load > 0) {
       for (NodeId node = piece.node; node < end; ++node) join(node, load);
     }
   }
-  watts_ += stay.own_watts;
+  watts_ += attempt.own_watts;
   ++jobs_;
 }
 
 double PowerLedger::remove(const Running& running) {
   const double joules = joules_of(running);
-  const Stay& stay = stays_[running.slot];
-  for (const Stake& stake : stay.stakes) change(stake.chip, -stake.load, -1);
-  watts_ = --jobs_ == 0 ? 0 : watts_ - stay.own_watts;  // No rounding error outlasts the jobs.
+  const Attempt& attempt = attempts_[running.slot];
+  for (const Stake& stake : attempt.stakes) change(stake.chip, -stake.load, -1);
+  watts_ = --jobs_ == 0 ? 0 : watts_ - attempt.own_watts;  // No rounding error outlasts the jobs.
   return joules;
 }
 
 double PowerLedger::joules_of(const Running& running) const {
-  const Stay& stay = stays_[running.slot];
-  double joules = stay.own_watts * to_seconds(state_.now - running.start);
-  for (const Stake& stake : stay.stakes) {
+  const Attempt& attempt = attempts_[running.slot];
+  double joules = attempt.own_watts * to_seconds(state_.now - running.start);
+  for (const Stake& stake : attempt.stakes) {
     joules += stake.load * (shared_[stake.chip].reading(state_.now) - stake.first_reading);
   }
   return joules;

@@ -44,7 +44,7 @@ class PowerLedger {
     double first_reading;
   };
 
-  struct Stay {
+  struct Attempt {
     double own_watts = 0;
     std::vector<Stake> stakes;
   };
@@ -59,7 +59,7 @@ class PowerLedger {
   std::vector<double> cpu_spans_below_;               ///< By node: the sum over all earlier ones.
   std::vector<std::vector<double>> gpu_watts_below_;  ///< The same by profile, each made when first needed.
   std::vector<Shared> shared_;
-  std::vector<Stay> stays_;  ///< By slot.
+  std::vector<Attempt> attempts_;  ///< By slot.
   double watts_ = 0;
   int jobs_ = 0;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/workload/distribution.hpp"
+#include "engine/workload/distributions/distribution.hpp"
 #include "experiments/spec/type.hpp"
 
 namespace farm::experiments {

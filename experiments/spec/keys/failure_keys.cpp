@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/workload/require.hpp"
-#include "engine/workload/sampler.hpp"
+#include "engine/workload/distributions/require.hpp"
+#include "engine/workload/distributions/sampler.hpp"
 #include "experiments/spec/keys/distribution_keys.hpp"
 #include "experiments/spec/keys/trace_keys.hpp"
 #include "experiments/spec/section.hpp"

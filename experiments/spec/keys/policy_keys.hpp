@@ -3,7 +3,7 @@
 #include <string>
 
 #include "experiments/spec/type.hpp"
-#include "policies/registry.hpp"
+#include "policies/api/registry.hpp"
 
 namespace farm::experiments {
 

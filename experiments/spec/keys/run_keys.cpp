@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/statistics/cells.hpp"
+#include "engine/run/meters.hpp"
 #include "experiments/spec/keys/workload_keys.hpp"
 #include "experiments/spec/section.hpp"
 

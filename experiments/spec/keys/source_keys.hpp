@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/workload/source.hpp"
+#include "engine/workload/inputs/source.hpp"
 #include "experiments/spec/inputs.hpp"
 #include "experiments/spec/value.hpp"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/model/cluster.hpp"
-#include "engine/workload/trace.hpp"
+#include "engine/workload/inputs/trace.hpp"
 #include "experiments/spec/inputs.hpp"
 #include "experiments/spec/type.hpp"
 #include "experiments/traces/read_faults.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/workload/settings.hpp"
+#include "engine/workload/inputs/settings.hpp"
 #include "experiments/spec/value.hpp"
 
 namespace farm::experiments {

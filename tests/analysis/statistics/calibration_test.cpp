@@ -9,7 +9,7 @@
 
 #include "analysis/statistics/comparison.hpp"
 #include "analysis/statistics/stopping.hpp"
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 #include "tests/analysis/statistics/made_runs.hpp"
 
 namespace farm::analysis {

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/accelerators.hpp"
-#include "engine/simulation/run_state.hpp"
+#include "engine/kernel/run_state.hpp"
 #include "tests/support/invariants.hpp"
 #include "tests/support/random_scenario.hpp"
 
@@ -68,11 +67,13 @@ ScenarioSettings with_everything_on(const TestScenario& drawn, std::uint64_t see
 /// the listed outages.
 class RuleChecker final : public Observer {
  public:
+  explicit RuleChecker(const ScenarioSettings& settings) : settings_(settings) {}
+
   void on_begin(const RunState& state) override {
     state_ = &state;
     accounts_.resize(state.job_count());
   }
-  void on_work_lost(const Running& running, SimTime work) override {
+  void on_work_lost(const Running& running, Work work) override {
     Account& account = accounts_[running.job];
     const double time = to_seconds(state_->progress[running.slot].unsaved_time());
     EXPECT_GE(time * account.top_speed, to_seconds(work) - 1e-3);
@@ -93,13 +94,13 @@ class RuleChecker final : public Observer {
       check_outages(running, until);
 
       const Job& job = state.job(running.job);
-      const Milli gpus = MainDevices(state.cluster).asked_by(state.shape_of(running.job).request);
-      by_project[state.scenario.workload().names().projects[job.project]] += gpus;
-      if (state.scenario.workload().names().qos[job.qos] != "low") continue;
+      const Milli gpus = state.shape_of(running.job).main_gpus();
+      by_project[state.texts.names.projects[job.project]] += gpus;
+      if (state.texts.names.qos[job.qos] != "low") continue;
       EXPECT_LE(by_user[job.user].first += gpus, user_gpus);
       EXPECT_LE(++by_user[job.user].second, user_jobs);
     }
-    for (const ProjectRule& rule : state.scenario.settings().tenants.projects) {
+    for (const ProjectRule& rule : settings_.tenants.projects) {
       EXPECT_LE(by_project[rule.name], rule.quota.value_or(0) + rule.borrowing_limit) << rule.name;
     }
   }
@@ -110,7 +111,7 @@ class RuleChecker final : public Observer {
     ++account.stops;
     if (reason != StopReason::finished) return;
     const double work = to_seconds(state_->job(running.job).duration) + account.lost;
-    const double restarts = to_seconds(state_->leftover(running.job).excused) - account.lost_time;
+    const double restarts = to_seconds(state_->saved_progress(running.job).limit_credit) - account.lost_time;
     const double saves = (work / to_seconds(save_interval) + account.stops) * to_seconds(save_cost);
     EXPECT_GE(account.offered, work - 1e-3) << "job " << running.job;
     EXPECT_LE(account.offered, work + account.top_speed * (restarts + saves) + 1e-3) << "job " << running.job;
@@ -126,7 +127,7 @@ class RuleChecker final : public Observer {
   };
 
   void check_outages(const Running& running, SimTime until) const {
-    const FailureSettings& failures = state_->scenario.settings().hardware.failures.value();
+    const FailureSettings& failures = settings_.hardware.failures.value();
     const auto check = [&](const Outage& outage) {
       SimTime start = state_->job(0).arrival + outage.start;
       if (outage.every > SimTime{} && until > start) start += (until - start - 1us) / outage.every * outage.every;
@@ -143,6 +144,7 @@ class RuleChecker final : public Observer {
     std::ranges::for_each(failures.downtime, check);
   }
 
+  const ScenarioSettings& settings_;
   const RunState* state_ = nullptr;
   std::vector<Account> accounts_;
 };
@@ -158,7 +160,7 @@ std::vector<std::string> all_policies() {
       case PartKind::placement: names.push_back(name + "+easy"); break;
       case PartKind::admission: names.insert(names.end(), {name, name + "+priority+preempt+compact"}); break;
       case PartKind::preemption: names.push_back(name + "+priority+skip"); break;
-      case PartKind::whole: names.push_back(name);
+      case PartKind::named: names.push_back(name);
     }
   }
   return names;
@@ -173,9 +175,10 @@ TEST(EverythingOn, NoPolicyBreaksARule) {
       const TestScenario scenario = random_scenario(++seed);
       SCOPED_TRACE(policy + ", seed " + std::to_string(seed) + "\n" + describe(scenario));
       InvariantChecker invariants(InvariantChecker::Speeds::changing);
-      RuleChecker rules;
+      const ScenarioSettings settings = with_everything_on(scenario, seed);
+      RuleChecker rules(settings);
       RunOutput output;
-      ASSERT_NO_THROW(output = run(with_everything_on(scenario, seed), factory, {seed}, {&invariants, &rules}).output);
+      ASSERT_NO_THROW(output = run(settings, factory, {seed}, {&invariants, &rules}).output);
       for (const char* name : {"restarts", "preemptions", "lost_gpu_hours"}) totals[name] += output.metric(name);
     }
   }

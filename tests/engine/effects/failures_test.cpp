@@ -3,8 +3,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "engine/kernel/run_state.hpp"
 #include "engine/model/errors.hpp"
-#include "engine/simulation/run_state.hpp"
 #include "tests/support/invariants.hpp"
 
 namespace farm::testing {

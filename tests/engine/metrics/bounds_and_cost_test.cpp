@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 #include "tests/support/schedule.hpp"
 
 namespace farm::testing {

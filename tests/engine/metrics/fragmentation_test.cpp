@@ -3,9 +3,10 @@
 #include <array>
 #include <cmath>
 
-#include "engine/metrics/idle_causes.hpp"
-#include "engine/simulation/observer.hpp"
-#include "engine/simulation/run_state.hpp"
+#include "engine/kernel/observer.hpp"
+#include "engine/kernel/run_state.hpp"
+#include "engine/metrics/fragmentation/basis.hpp"
+#include "engine/metrics/fragmentation/idle_causes.hpp"
 #include "tests/support/random_scenario.hpp"
 
 namespace farm::testing {
@@ -62,11 +63,13 @@ TEST(IdleCauses, TheFirstCauseThatAppliesTakesEachDevice) {
 /// Adds up the split of every node, at every instant of the window.
 class IdleScan final : public Observer {
  public:
+  explicit IdleScan(ScenarioSettings settings) : scenario_(std::move(settings)) {}
+
   void on_window_open(const RunState& /*state*/, SimTime /*end*/) override { is_open_ = true; }
   void on_window_close(const RunState& /*state*/) override { is_open_ = false; }
   void on_advance(const RunState& state, SimTime until) override {
     if (!is_open_) return;
-    const IdleCauses& causes = state.scenario.idle_causes();
+    const IdleCauses& causes = scenario_.fragmentation_basis().idle_causes;
     const double seconds = to_seconds(until - state.now);
     total_ += seconds * static_cast<double>(state.cluster.capacity() * causes.total_weight());
     for (NodeId node = 0; node < state.cluster.node_count(); ++node) {
@@ -85,6 +88,7 @@ class IdleScan final : public Observer {
   }
 
  private:
+  Scenario scenario_;
   bool is_open_ = false;
   double total_ = 0;
   std::array<double, idle_cause_count> areas_{};
@@ -94,7 +98,7 @@ TEST(IdleCauses, MatchAScanAndSumToTheIdleTotal) {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     const TestScenario scenario = random_scenario(seed);
     SCOPED_TRACE(describe(scenario));
-    IdleScan scan;
+    IdleScan scan(scenario.settings());
     const RunOutput output = run(scenario.settings(), factory_of(policy_named("easy+spread")), {}, {&scan}).output;
     ASSERT_THAT(idle_parts(output), Pointwise(DoubleNear(1e-9), scan.means()));
     double total = 0;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "engine/metrics/wait_sample.hpp"
+#include "engine/metrics/jobs/wait_sample.hpp"
 #include "tests/support/schedule.hpp"
 
 namespace farm::testing {

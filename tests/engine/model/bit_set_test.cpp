@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 
 namespace farm {
 namespace {

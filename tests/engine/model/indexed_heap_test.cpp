@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 
 namespace farm {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 
 #include <gtest/gtest.h>
 

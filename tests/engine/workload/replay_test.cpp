@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/workload/arrival_sorter.hpp"
+#include "engine/workload/replay/arrival_sorter.hpp"
 #include "tests/engine/workload/examples.hpp"
 
 namespace farm::workload_examples {
@@ -32,15 +32,15 @@ TEST(Replay, KeepsTimesAndSkipsJobsWithoutTimeOrGpu) {
   const JobList list = workload.draw({});
   EXPECT_THAT(column(list, &Job::arrival), ElementsAre(100s, 130s, 150s, 200s));
   EXPECT_THAT(column(list, &Job::estimate), ElementsAre(70s, 10s, 200s, 5s));
-  EXPECT_EQ(list.invented_estimates, 0) << "exact estimates are not invented";
-  EXPECT_EQ(Workload({.trace = mixed_trace()}, nodes_of_eight(1)).draw({}).invented_estimates, 0.75);
+  EXPECT_EQ(list.totals.invented_estimates, 0) << "exact estimates are not invented";
+  EXPECT_EQ(Workload({.trace = mixed_trace()}, nodes_of_eight(1)).draw({}).totals.invented_estimates, 0.75);
   EXPECT_EQ(workload.id_of(list.jobs[1], 1), "job-3");
   EXPECT_THAT(workload.notes(), ElementsAre(HasSubstr("1 of 6 jobs, which never ran"), HasSubstr("no GPU")));
 }
 
 TEST(Replay, OfferedLoadCountsOnlyWhatCanRunInsideTheWindow) {
   const Workload workload({.trace = mixed_trace()}, nodes_of_eight(1));
-  EXPECT_DOUBLE_EQ(workload.draw({}).offered_load, (4 * 50 + 2 * 50) / (8 * 100.0));
+  EXPECT_DOUBLE_EQ(workload.draw({}).totals.offered_load, (4 * 50 + 2 * 50) / (8 * 100.0));
 }
 
 TEST(Replay, ShapesAreSortedWithTheirShares) {
@@ -66,11 +66,12 @@ TEST(Replay, CpuJobsRunUnmeasuredOrMeasuredOnRequest) {
 TEST(Replay, StretchesToTheLoadAsked) {
   for (const double load : {0.01, 0.3, 0.6}) {
     const JobList list = Workload({.trace = mixed_trace(), .load = load}, nodes_of_eight(1)).draw({});
-    EXPECT_NEAR(list.offered_load, load, 1e-7);
+    EXPECT_NEAR(list.totals.offered_load, load, 1e-7);
     EXPECT_EQ(list.jobs.front().arrival, 100s);
   }
-  EXPECT_NEAR(Workload({.trace = mixed_trace(), .load = 0.6, .load_on = 4}, nodes_of_eight(1)).draw({}).offered_load,
-              0.3, 1e-7);
+  EXPECT_NEAR(
+      Workload({.trace = mixed_trace(), .load = 0.6, .load_on = 4}, nodes_of_eight(1)).draw({}).totals.offered_load,
+      0.3, 1e-7);
 }
 
 TEST(Replay, RefusesALoadOutOfReachAndSaysTheHighest) {
@@ -147,14 +148,14 @@ TEST(Replay, EachWindowIsAReplicationAtTheLoad) {
   EXPECT_EQ(second.jobs.front().arrival, 1000s + 10h);
   EXPECT_THROW(workload.draw({.replication = 3}), RunError);
   settings.load = 0.4;
-  EXPECT_NEAR(Workload(settings, nodes_of_eight(1)).draw({.replication = 2}).offered_load, 0.4, 1e-7);
+  EXPECT_NEAR(Workload(settings, nodes_of_eight(1)).draw({.replication = 2}).totals.offered_load, 0.4, 1e-7);
 }
 
 TEST(Batch, ATraceArrivesAtOnceAndLaterReplicationsShuffleIt) {
   const Workload workload({.mode = Mode::batch, .trace = regular_trace(40, 1h, 10s)}, nodes_of_eight(1));
   const JobList first = workload.draw({});
   EXPECT_THAT(column(first, &Job::arrival), Each(0s));
-  EXPECT_DOUBLE_EQ(first.offered_load, 5);
+  EXPECT_DOUBLE_EQ(first.totals.offered_load, 5);
   const auto rows = column(first, &Job::row);
   const auto shuffled = column(workload.draw({.replication = 1}), &Job::row);
   EXPECT_TRUE(std::is_sorted(rows.begin(), rows.end()));
@@ -167,11 +168,10 @@ TEST(Fill, UsesEveryRowOnceAndThenDrawsUpToTheLoad) {
   EXPECT_DOUBLE_EQ(workload.shapes()[0].job_share, 1 / 6.0);
   for (std::uint32_t replication = 0; replication < 20; ++replication) {
     const JobList list = workload.draw({.replication = replication});
-    EXPECT_EQ(list.release, Release::one_by_one);
     const auto rows = column(list, &Job::row);
     EXPECT_THAT(std::vector(rows.begin(), rows.begin() + 6), ::testing::UnorderedElementsAre(0, 1, 2, 3, 4, 5));
-    EXPECT_GE(list.offered_load * 160, 208 - 1e-9);
-    EXPECT_LT(list.offered_load * 160, 208 + 16);
+    EXPECT_GE(list.totals.offered_load * 160, 208 - 1e-9);
+    EXPECT_LT(list.totals.offered_load * 160, 208 + 16);
   }
 }
 

@@ -17,7 +17,7 @@ using ::testing::StartsWith;
 
 Moments offered_loads(const Workload& workload, std::uint32_t replications) {
   Moments loads;
-  for (std::uint32_t i = 0; i < replications; ++i) loads.add(workload.draw({.replication = i}).offered_load);
+  for (std::uint32_t i = 0; i < replications; ++i) loads.add(workload.draw({.replication = i}).totals.offered_load);
   return loads;
 }
 
@@ -170,7 +170,7 @@ TEST(Sample, JobsCarryWhatTheirSourceStates) {
   EXPECT_THAT(column(list, &Job::estimate), Each(30s));
   EXPECT_THAT(column(list, &Job::type), Each(JobType::inference));
   EXPECT_THAT(column(list, &Job::project), Each(workload.names().projects.find("vision")));
-  EXPECT_EQ(list.invented_estimates, 0);
+  EXPECT_EQ(list.totals.invented_estimates, 0);
   Moments priorities;
   for (const Submission& job : list.jobs) priorities.add(job.priority);
   EXPECT_NEAR(priorities.mean(), 0.5, 0.15);

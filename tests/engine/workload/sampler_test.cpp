@@ -1,4 +1,4 @@
-#include "engine/workload/sampler.hpp"
+#include "engine/workload/distributions/sampler.hpp"
 
 #include <gtest/gtest.h>
 

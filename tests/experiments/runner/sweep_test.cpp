@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/kernel/policy.hpp"
 #include "engine/model/errors.hpp"
-#include "engine/simulation/policy.hpp"
+#include "engine/run/simulate.hpp"
 #include "experiments/runner/merge.hpp"
 #include "tests/experiments/runner/scratch_folder.hpp"
 

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "engine/run/simulate.hpp"
 #include "tests/experiments/spec/spec_fixture.hpp"
 
 namespace farm::experiments {

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/model/errors.hpp"
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 #include "tests/experiments/traces/files.hpp"
 
 namespace farm::experiments {

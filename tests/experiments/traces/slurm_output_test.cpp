@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "engine/workload/random.hpp"
+#include "engine/model/random.hpp"
 #include "tests/experiments/traces/files.hpp"
 
 namespace farm::experiments {

@@ -2,7 +2,8 @@
 
 #include <functional>
 
-#include "engine/simulation/policy.hpp"
+#include "engine/kernel/policy.hpp"
+#include "engine/kernel/simulation.hpp"
 #include "tests/support/invariants.hpp"
 #include "tests/support/random_scenario.hpp"
 
@@ -99,43 +100,30 @@ TEST(Conservative, AFillDropsWhatDoesNotFit) {
   EXPECT_EQ(schedule.allocations, run(settings, "strict").allocations);
 }
 
-/// Runs conservative backfilling, and before each decision lets a test disturb the run as an effect would.
-class Disturbed final : public Policy {
- public:
-  using Disturb = std::function<void(RunState&, Actions&)>;
-
-  static Schedule run(const ScenarioSettings& settings, const Disturb& disturb) {
-    struct Spy final : Observer {
-      void on_begin(const RunState& begun) override { state = const_cast<RunState*>(&begun); }  // NOLINT(*-const-cast)
-      RunState* state = nullptr;
-    } spy;
-    InvariantChecker checker;
-    const auto make = [&](const View& view) { return std::make_unique<Disturbed>(view, *spy.state, disturb); };
-    return testing::run(settings, make, {}, {&spy, &checker});
+/// Steps conservative backfilling, and before each decision lets a test disturb the run as an effect would.
+Schedule run_disturbed(const ScenarioSettings& settings, const std::function<void(World&, Actions&)>& disturb) {
+  struct Handle final : Effect {
+    void start(World& of_run) override { world = &of_run; }
+    World* world = nullptr;
+  } handle;
+  const Scenario scenario(settings);
+  const Workload& workload = scenario.workload();
+  RunState state(scenario.cluster(), workload.shapes(), workload.texts(), {}, workload.draw({}).jobs);
+  TimedArrivals source;
+  InvariantChecker checker;
+  Simulation simulation(state, {source, {&handle}, {&checker}, true, factory_of(policy_named("conservative"))});
+  while (simulation.advance()) {
+    disturb(*handle.world, simulation);
+    simulation.decide();
   }
-
-  static void withdraw(RunState& state, const Piece& piece) {
-    state.space.take(piece);
-    for (Listener* listener : state.listeners) listener->on_withdraw(piece);
+  Schedule schedule;
+  simulation.finish(schedule.output);
+  for (const Lifetime& lifetime : state.lifetimes) {
+    schedule.starts.push_back(to_seconds(lifetime.start));
+    schedule.ends.push_back(to_seconds(lifetime.end));
   }
-  static void restore(RunState& state, const Piece& piece) {
-    state.space.give(piece);
-    for (Listener* listener : state.listeners) listener->on_restore(piece);
-  }
-
-  Disturbed(const View& view, RunState& state, const Disturb& disturb)
-      : policy_(factory_of(policy_named("conservative"))(view)), state_(state), disturb_(disturb) {}
-
-  void decide(const View& view, Actions& actions) override {
-    disturb_(state_, actions);
-    policy_->decide(view, actions);
-  }
-
- private:
-  std::unique_ptr<Policy> policy_;
-  RunState& state_;
-  const Disturb& disturb_;
-};
+  return schedule;
+}
 
 Piece device_piece(NodeId node, int device) {
   return {.node = node, .devices = std::uint64_t{1} << device, .device_count = 1, .share = one_gpu};
@@ -143,21 +131,23 @@ Piece device_piece(NodeId node, int device) {
 
 TEST_P(ConservativeOn, AJobThatNeedsAWithdrawnDeviceBlocksNothing) {
   const Piece last = device_piece(7 / GetParam(), 7 % GetParam());
-  const auto fail = [&](RunState& state, Actions& actions) {
+  const auto fail = [&](World& world, Actions& actions) {
+    const RunState& state = world.state();
     if (state.now == 0s) actions.wake_at(500s);
-    if (state.now == 10s) Disturbed::withdraw(state, last);
-    if (state.now == 500s) Disturbed::restore(state, last);
+    if (state.now == 10s) world.withdraw(last);
+    if (state.now == 500s) world.restore(last);
   };
   const std::vector<TestJob> jobs{{.gpus = 4}, {.gpus = 8}, {.arrival = 10s, .gpus = 3, .runtime = 300s}};
-  EXPECT_THAT(Disturbed::run(eight_gpus(jobs), fail).starts, ElementsAre(0, 500, 10));
+  EXPECT_THAT(run_disturbed(eight_gpus(jobs), fail).starts, ElementsAre(0, 500, 10));
 }
 
 TEST_P(ConservativeOn, ARequeuedJobGoesBackAheadOfLaterOnes) {
-  const auto stop = [](RunState& state, Actions& actions) {
+  const auto stop = [](World& world, Actions& actions) {
+    const RunState& state = world.state();
     if (state.now == 10s) actions.stop(0, {.restart = 5s});
   };
   const std::vector<TestJob> jobs{{.gpus = 8}, {.gpus = 7}, {.arrival = 10s, .gpus = 8}};
-  EXPECT_THAT(Disturbed::run(eight_gpus(jobs), stop).ends, ElementsAre(105, 205, 305));
+  EXPECT_THAT(run_disturbed(eight_gpus(jobs), stop).ends, ElementsAre(105, 205, 305));
 }
 
 TEST(Conservative, EveryJobEndsThroughRandomFailuresAndStops) {
@@ -165,19 +155,20 @@ TEST(Conservative, EveryJobEndsThroughRandomFailuresAndStops) {
     const TestScenario scenario = random_scenario(seed);
     Random random({seed}, "failures");
     std::vector<std::pair<SimTime, Piece>> gone;
-    const auto disturb = [&](RunState& state, Actions& actions) {
+    const auto disturb = [&](World& world, Actions& actions) {
+      const RunState& state = world.state();
       for (; !gone.empty() && gone.front().first <= state.now; gone.erase(gone.begin())) {
-        Disturbed::restore(state, gone.front().second);
+        world.restore(gone.front().second);
       }
       const auto job = static_cast<JobId>(random.below(state.job_count()));
       if (state.states[job].phase == Phase::running) actions.stop(job, {});
       const auto node = static_cast<NodeId>(random.below(state.cluster.node_count()));
       if (random.below(4) > 0 || state.space.idle_devices(node) == 0) return;
       gone.emplace_back(state.now + 15s, device_piece(node, std::countr_zero(state.space.idle_devices(node))));
-      Disturbed::withdraw(state, gone.back().second);
+      world.withdraw(gone.back().second);
       actions.wake_at(gone.back().first);
     };
-    ASSERT_NO_THROW(Disturbed::run(scenario.settings(), disturb)) << "seed " << seed << "\n" << describe(scenario);
+    ASSERT_NO_THROW(run_disturbed(scenario.settings(), disturb)) << "seed " << seed << "\n" << describe(scenario);
   }
 }
 

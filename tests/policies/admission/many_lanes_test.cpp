@@ -1,9 +1,10 @@
-// Passes over so many lanes that they are kept sorted.
+// Passes over so many sub-queues that they are kept sorted.
 
 #include <gtest/gtest.h>
 
 #include <string>
 
+#include "engine/run/simulate.hpp"
 #include "tests/support/oracle.hpp"
 
 namespace farm::testing {
@@ -23,7 +24,7 @@ TestScenario crowd_of_shapes() {
   return scenario;
 }
 
-TEST(ManyLanes, AreWalkedAsTheOracleScansThem) {
+TEST(ManySubQueues, AreWalkedAsTheOracleScansThem) {
   const TestScenario scenario = crowd_of_shapes();
   for (const std::string policy : {"skip", "sjf+skip", "easy", "sjf+easy", "easy-sjbf"}) {
     EXPECT_EQ(run(scenario.settings(), policy).starts, oracle::simulate(scenario, oracle::rules_named(policy)).starts)
@@ -31,8 +32,9 @@ TEST(ManyLanes, AreWalkedAsTheOracleScansThem) {
   }
 }
 
-// Without quotas the two are one rule, written apart. Under drf every start and stop changes the order of the lanes.
-TEST(ManyLanes, SkipAndCohortAgreeWhileRanksChange) {
+// Without quotas the two are one rule, written apart. Under drf every start and stop changes the order of the
+// sub-queues.
+TEST(ManySubQueues, SkipAndCohortAgreeWhileRanksChange) {
   const TestScenario scenario = crowd_of_shapes();
   for (const std::string rest : {"drf", "fair-share", "drf+preempt-qos"}) {
     EXPECT_EQ(run(scenario.settings(), "skip+" + rest).starts, run(scenario.settings(), "cohort+" + rest).starts)

@@ -7,7 +7,8 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "policies/order/order.hpp"
+#include "engine/run/simulate.hpp"
+#include "policies/api/parts.hpp"
 #include "tests/support/invariants.hpp"
 
 namespace farm::testing {
@@ -15,28 +16,28 @@ namespace {
 
 constexpr int most_jobs_per_user = 2;
 
-/// First come, first served, behind a gate that limits each user's running jobs.
-class UserLimit final : public policies::Order, private Gate {
+/// First come, first served, behind a limit that limits each user's running jobs.
+class UserLimit final : public policies::Order, private Limit {
  public:
   explicit UserLimit(const View& view) : view_(view) {}
 
  private:
   QueuePlace place_of(const View& /*view*/, JobId /*job*/) override { return {}; }
-  const Gate* gate() const override { return this; }
+  const Limit* start_limit() const override { return this; }
   std::string_view name() const override { return "user limit"; }
-  int partition(JobId job) const override { return view_.job(job).user; }
-  Passage check(JobId job) const override {
+  int limit_key(JobId job) const override { return view_.job(job).user; }
+  LimitVerdict check(JobId job) const override {
     int count = 0;
-    view_.for_each_running([&](const Running& one) { count += partition(one.job) == partition(job) ? 1 : 0; });
-    if (count < most_jobs_per_user) return Passage::open;
-    return job % 2 == 0 ? Passage::closed_to_lane : Passage::closed_to_job;
+    view_.for_each_running([&](const Running& one) { count += limit_key(one.job) == limit_key(job) ? 1 : 0; });
+    if (count < most_jobs_per_user) return LimitVerdict::allows;
+    return job % 2 == 0 ? LimitVerdict::holds_subqueue : LimitVerdict::holds_job;
   }
 
   View view_;
 };
 
 bool is_within_user_limit(const oracle::Moment& moment) {
-  const auto is_same_user = [&](const oracle::Stay& stay) { return stay.job->user == moment.job.user; };
+  const auto is_same_user = [&](const oracle::Attempt& attempt) { return attempt.job->user == moment.job.user; };
   return std::count_if(moment.running.begin(), moment.running.end(), is_same_user) < most_jobs_per_user;
 }
 
@@ -58,7 +59,7 @@ void expect_agreement(const std::string& policy, int depth = 0, SimTime interval
   Schedule actual;
   for (policies::PartChoice& part : choice.parts) {
     if (part.name == "conservative") part.options["depth"] = std::int64_t{depth};
-    if (part.name == "user-limit") rules.gate = is_within_user_limit;
+    if (part.name == "user-limit") rules.limit = is_within_user_limit;
     if (part.name == "random") rules.choices = &actual;
   }
   const PolicyFactory factory = registry.resolve(choice).factory;

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "engine/run/simulate.hpp"
 #include "tests/support/schedule.hpp"
 
 namespace farm::testing {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "engine/simulation/run_state.hpp"
+#include "engine/kernel/run_state.hpp"
 #include "tests/support/invariants.hpp"
 #include "tests/support/random_scenario.hpp"
 
@@ -63,9 +63,7 @@ class MoveChecker final : public Observer {
     if (reason == StopReason::preempted) stopped_.push_back(running.job);
   }
   void on_start(const Running& running) override { is_owed_ = std::erase(stopped_, running.job) > 0; }
-  void on_decided(const RunState& /*state*/, Policy& /*policy*/) override {
-    EXPECT_TRUE(stopped_.empty() && !is_owed_);
-  }
+  void on_advance(const RunState& /*state*/, SimTime /*until*/) override { EXPECT_TRUE(stopped_.empty() && !is_owed_); }
 
  private:
   std::vector<JobId> stopped_;

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
+#include "engine/kernel/observer.hpp"
+#include "engine/kernel/run_state.hpp"
 #include "engine/model/errors.hpp"
-#include "engine/simulation/observer.hpp"
-#include "engine/simulation/run_state.hpp"
 #include "tests/support/schedule.hpp"
 
 namespace farm::testing {
@@ -149,7 +149,7 @@ class LayoutChecker final : public Observer {
   void on_begin(const RunState& state) override { cluster_ = &state.cluster; }
   void on_start(const Running& running) override { flip(running, true); }
   void on_stop(const Running& running, StopReason /*reason*/) override { flip(running, false); }
-  void on_decided(const RunState& state, Policy& /*policy*/) override {
+  void on_advance(const RunState& state, SimTime /*until*/) override {
     for (const Waiting& waiting : is_greedy_ ? state.queue.in_order() : std::vector<Waiting>{}) {
       const Request& request = state.shape_of(waiting.job).request;
       for (NodeId node = 0; node < cluster_->node_count() && request.workers == 0 && request.gpus <= one_gpu; ++node) {

@@ -6,7 +6,8 @@
 #include <set>
 #include <tuple>
 
-#include "engine/metrics/usable_capacity.hpp"
+#include "engine/metrics/fragmentation/usable_capacity.hpp"
+#include "engine/run/simulate.hpp"
 #include "policies/placement/least_waste.hpp"
 #include "policies/placement/score_index.hpp"
 #include "tests/support/invariants.hpp"
@@ -100,8 +101,8 @@ class PaperScores {
     const int own = class_of(held.need, held.need.devices);
     std::set<int> classes;
     Milli used = machine.node(held.node).type->gpus * 1000 - machine.free_gpus(held.node);
-    for (const oracle::Stay& stay : moment.running) {
-      for (const Holding& other : stay.place) {
+    for (const oracle::Attempt& attempt : moment.running) {
+      for (const Holding& other : attempt.place) {
         if (other.node != held.node || other.need.devices == 0) continue;
         classes.insert(class_of(other.need, other.need.devices));
         used -= other.need.devices * other.need.share;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/effects/power/power.hpp"
+#include "engine/run/simulate.hpp"
 #include "tests/policies/power/powered.hpp"
 #include "tests/support/random_scenario.hpp"
 
@@ -31,7 +32,7 @@ class PlainIntegral final : public Observer {
   void on_window_close(const RunState&) override { is_open_ = false; }
   void on_advance(const RunState& state, SimTime until) override {
     if (!is_open_ || until == state.now) return;
-    const double watts = watts_in(state, dynamic_cast<const Power&>(*state.effects.front()));
+    const double watts = watts_in(state, *state.find<Power>());
     joules += watts * to_seconds(until - state.now);
     peak = std::max(peak, watts);
   }
@@ -48,7 +49,7 @@ class PlainIntegral final : public Observer {
     for (const Running& running : state.slots) {
       if (running.job == no_job) continue;
       const JobProfile& profile = power.profile_of(running.job);
-      const bool asks_for_cpus = state.shapes[running.shape].request.cpus > 0;
+      const bool asks_for_cpus = state.shape_of(running).request.cpus > 0;
       for (const Piece& piece : running.allocation) {
         for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
           cpu_loads[node] += profile.cpu_intensity * static_cast<double>(piece.cpus);

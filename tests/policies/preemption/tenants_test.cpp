@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "engine/simulation/run_state.hpp"
+#include "engine/kernel/run_state.hpp"
+#include "engine/run/simulate.hpp"
 #include "tests/support/options.hpp"
 #include "tests/support/random_scenario.hpp"
 
@@ -97,7 +98,7 @@ class LimitChecker final : public Observer {
   void on_begin(const RunState& state) override { state_ = &state; }
 
   void on_start(const Running& /*running*/) override {
-    const JobNames& names = state_->scenario.workload().names();
+    const JobNames& names = state_->texts.names;
     std::map<std::string, Milli> held;
     std::map<NameId, int> spot_jobs;
     for (const Running& running : state_->slots) {
@@ -112,7 +113,7 @@ class LimitChecker final : public Observer {
   }
 
   void on_stop(const Running& running, StopReason reason) override {
-    const bool is_safe = state_->scenario.workload().names().qos[state_->job(running.job).qos] == "safe";
+    const bool is_safe = state_->texts.names.qos[state_->job(running.job).qos] == "safe";
     ASSERT_TRUE(is_final(reason) || !is_safe);
   }
 

@@ -1,0 +1,149 @@
+#include "engine/metrics/jobs/job_metrics.hpp"
+
+#include <array>
+#include <limits>
+
+#include "engine/kernel/run_state.hpp"
+#include "engine/metrics/quantities.hpp"
+
+namespace farm {
+namespace per_job {
+
+using quantity::jobs;
+using quantity::offered_load;
+using quantity::rejected;
+
+constexpr MetricTraits delay{.grows_with_backlog = true};
+constexpr MetricTraits guarded_delay{.guards = {.arrivals = true}, .grows_with_backlog = true};
+
+constexpr Quantity killed{"jobs_killed",
+                          "jobs",
+                          Better::lower,
+                          "Measured jobs that their time limit ended",
+                          {.guards = {.arrivals = true, .batch = true}}};
+constexpr Quantity invented{"invented_estimates", "share", Better::neither,
+                            "Share of measured jobs whose estimate was drawn"};
+constexpr Quantity wait_mean{"wait_mean", "s", Better::lower, "Mean time off the GPUs between arrival and end", delay};
+constexpr Quantity wait_p50{"wait_p50", "s", Better::lower, "Median wait, by nearest rank", delay};
+constexpr Quantity wait_p95{"wait_p95", "s", Better::lower, "95th percentile of wait, by nearest rank", delay};
+constexpr Quantity wait_p99{"wait_p99", "s", Better::lower, "99th percentile of wait, by nearest rank", guarded_delay};
+constexpr Quantity wait_max{"wait_max", "s", Better::lower, "Longest wait", guarded_delay};
+constexpr Quantity jct_mean{"jct_mean",
+                            "s",
+                            Better::lower,
+                            "Mean time from arrival to end",
+                            {.guards = {.arrivals = true, .batch = true}, .grows_with_backlog = true}};
+constexpr Quantity jct_p50{"jct_p50", "s", Better::lower, "Median time from arrival to end, by nearest rank", delay};
+constexpr Quantity jct_p95{"jct_p95", "s", Better::lower,
+                           "95th percentile of time from arrival to end, by nearest rank", delay};
+constexpr Quantity jct_p99{"jct_p99", "s", Better::lower,
+                           "99th percentile of time from arrival to end, by nearest rank", delay};
+constexpr Quantity slowdown_mean{
+    "slowdown_mean", "ratio", Better::lower,
+    "Mean of completion time over run time, with run times under 10 s taken as 10 s; at least 1", delay};
+constexpr Quantity makespan{"makespan",
+                            "s",
+                            Better::lower,
+                            "From the first measured arrival to the last measured end",
+                            {.guards = {.batch = true}, .set_by_arrivals = true}};
+constexpr Quantity wait_histogram{"wait", "jobs", Better::neither,
+                                  "Measured jobs by wait; the last bin has no upper end"};
+
+/// A sort of job whose waits are reported apart.
+struct Sort {
+  Quantity mean;
+  Quantity histogram;
+};
+
+constexpr Sort sort_of(std::string_view mean, std::string_view histogram, std::string_view description,
+                       MetricTraits traits = delay) {
+  return {{mean, "s", Better::lower, description, traits}, {histogram, "jobs", Better::neither, "Such jobs by wait"}};
+}
+
+constexpr std::array types{sort_of("wait_mean_training", "wait_training", "Mean wait of training jobs"),
+                           sort_of("wait_mean_inference", "wait_inference", "Mean wait of inference jobs")};
+constexpr std::array sizes{
+    sort_of("wait_mean_under_1_gpu", "wait_under_1_gpu", "Mean wait of jobs with less than one GPU"),
+    sort_of("wait_mean_1_gpu", "wait_1_gpu", "Mean wait of jobs with one GPU"),
+    sort_of("wait_mean_2_to_8_gpus", "wait_2_to_8_gpus", "Mean wait of jobs with over one GPU and up to 8"),
+    sort_of("wait_mean_over_8_gpus", "wait_over_8_gpus", "Mean wait of jobs with over 8 GPUs", guarded_delay)};
+
+int size_of(Milli gpus) { return int{gpus >= one_gpu} + int{gpus > one_gpu} + int{gpus > 8 * one_gpu}; }
+
+void report_sort(const Sort& sort, const WaitBins& bins, RunOutput& output) {
+  output.add(sort.mean, bins.mean());
+  output.histograms.push_back(bins.histogram(sort.histogram, 3));
+}
+
+}  // namespace per_job
+
+JobMetrics::JobMetrics(const RunState& state, std::size_t room, const JobTotals& totals)
+    : totals_(totals), waits_(room), completions_(room) {
+  for (const Shape& shape : state.shapes) size_by_shape_.push_back(per_job::size_of(shape.gpus()));
+}
+
+void JobMetrics::add(const JobOutcome& outcome) {
+  constexpr SimTime shortest_run = std::chrono::seconds{10};
+  const auto completion = static_cast<double>((outcome.wait + outcome.ran).count());
+  const auto run_time = static_cast<double>(max_time(outcome.ran, shortest_run).count());
+  bins_[static_cast<int>(outcome.job.type)][size_by_shape_[outcome.job.shape]].add(outcome.wait);
+  waits_[waited_] = outcome.wait;
+  waited_ += static_cast<int>(outcome.wait > SimTime{});
+  killed_ += static_cast<int>(outcome.killed);
+  completions_.add(outcome.wait + outcome.ran);
+  completion_ += completion;
+  slowdown_ += std::max(completion, run_time) / run_time;
+  longest_wait_ = max_time(longest_wait_, outcome.wait);
+  first_arrival_ = min_time(first_arrival_, outcome.job.arrival);
+  last_end_ = max_time(last_end_, outcome.end());
+}
+
+void JobMetrics::report(RunOutput& output) const {
+  using namespace per_job;
+  WaitBins all;
+  std::array<WaitBins, types.size()> by_type;
+  std::array<WaitBins, sizes.size()> by_size;
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    for (std::size_t size = 0; size < sizes.size(); ++size) {
+      for (WaitBins* sum : {&all, &by_type[type], &by_size[size]}) *sum += bins_[type][size];
+    }
+  }
+  const auto count = static_cast<double>(all.jobs());
+  const auto if_any = [&](SimTime time) {
+    return count > 0 ? to_seconds(time) : std::numeric_limits<double>::quiet_NaN();
+  };
+  const auto percentile = [&](int percent) { return all.percentile(percent, std::span(waits_).first(waited_)); };
+
+  output.add(jobs, count);
+  output.add(rejected, static_cast<double>(rejected_));
+  output.add(killed, static_cast<double>(killed_));
+  output.add(offered_load, totals_.offered_load);
+  output.add(invented, totals_.invented_estimates);
+  output.add(wait_mean, all.mean());
+  output.add(wait_p50, percentile(50));
+  output.add(wait_p95, percentile(95));
+  output.add(wait_p99, percentile(99));
+  output.add(wait_max, if_any(longest_wait_));
+  output.add(jct_mean, completion_ / 1e6 / count);
+  const auto [median, p95, p99] = completions_.percentiles({50, 95, 99});
+  output.add(jct_p50, median);
+  output.add(jct_p95, p95);
+  output.add(jct_p99, p99);
+  output.add(slowdown_mean, slowdown_ / count);
+  output.add(makespan, if_any(last_end_ - first_arrival_));
+  output.histograms.push_back(all.histogram(wait_histogram));
+  for (std::size_t type = 0; type < types.size(); ++type) report_sort(types[type], by_type[type], output);
+  for (std::size_t size = 0; size < sizes.size(); ++size) report_sort(sizes[size], by_size[size], output);
+}
+
+std::vector<const Quantity*> JobMetrics::metrics() {
+  using namespace per_job;
+  std::vector<const Quantity*> metrics{&jobs,     &rejected, &killed,        &offered_load, &invented, &wait_mean,
+                                       &wait_p50, &wait_p95, &wait_p99,      &wait_max,     &jct_mean, &jct_p50,
+                                       &jct_p95,  &jct_p99,  &slowdown_mean, &makespan};
+  for (const Sort& sort : types) metrics.push_back(&sort.mean);
+  for (const Sort& sort : sizes) metrics.push_back(&sort.mean);
+  return metrics;
+}
+
+}  // namespace farm

@@ -1,0 +1,138 @@
+#include "engine/run/meters.hpp"
+
+#include <algorithm>
+
+#include "engine/effects/failures/failures.hpp"
+#include "engine/effects/grid/grid_meter.hpp"
+#include "engine/effects/hardware/hardware_meters.hpp"
+#include "engine/effects/hardware/repartitioning.hpp"
+#include "engine/effects/hardware/topology.hpp"
+#include "engine/effects/power/energy_bound.hpp"
+#include "engine/effects/power/energy_meter.hpp"
+#include "engine/effects/tenancy/project_meter.hpp"
+#include "engine/metrics/jobs/job_metrics.hpp"
+#include "engine/metrics/jobs/job_records.hpp"
+#include "engine/metrics/jobs/lower_bounds.hpp"
+#include "engine/metrics/jobs/move_metrics.hpp"
+#include "engine/metrics/jobs/preemption_metrics.hpp"
+#include "engine/metrics/jobs/recorded_wait.hpp"
+#include "engine/metrics/usage/cost_meter.hpp"
+#include "engine/metrics/usage/fill_meter.hpp"
+#include "engine/metrics/usage/usage_meter.hpp"
+#include "engine/run/scenario.hpp"
+
+namespace farm {
+namespace {
+
+/// The metrics of every timed run: those of its jobs' outcomes, and then its time averages.
+class TimedRunMeter final : public UsageMeter {
+ public:
+  TimedRunMeter(const Scenario& scenario, const RunState& state, const JobTotals& totals)
+      : UsageMeter(state, scenario.fragmentation_basis()), scenario_(scenario), state_(state), totals_(totals) {}
+
+ private:
+  void on_preempt(const Running& running, SimTime restart, Work lost_work) override {
+    if (!state_.job(running.job).measured) return;
+    preemptions_.add(state_.shape_of(running).main_gpus(), restart, lost_work);
+  }
+
+  void report(const RunState& state, RunOutput& output) override {
+    JobMetrics metrics(state, state.job_count(), totals_);
+    RecordedWait recorded(state, scenario_.settings().workload);
+    LowerBounds bounds(state);
+    const bool all_ended = count_outcomes(metrics, recorded, bounds);
+    if (all_ended) {
+      metrics.report(output);
+      preemptions_.report(output);
+      recorded.report(output);
+    }
+    UsageMeter::report(state, output);
+    if (all_ended) bounds.report(output);
+  }
+
+  /// All in one pass, since a large run's jobs do not fit in the cache. Says whether every measured job has ended.
+  [[gnu::flatten]] bool count_outcomes(JobMetrics& metrics, RecordedWait& recorded, LowerBounds& bounds) const {
+    for (JobId id = 0, count = state_.job_count(); id < count; ++id) {
+      const Submission& job = state_.job(id);
+      const JobState& last = state_.states[id];
+      if (!job.measured) continue;
+      if (last.phase == Phase::rejected) {
+        metrics.add_rejected();
+        continue;
+      }
+      if (state_.lifetimes[id].end == never) return false;
+      const JobOutcome outcome{job, state_.wait_of(id), last.ran, last.phase == Phase::killed};
+      metrics.add(outcome);
+      recorded.add(outcome);
+      bounds.add(outcome);
+    }
+    return true;
+  }
+
+  const Scenario& scenario_;
+  const RunState& state_;
+  JobTotals totals_;
+  PreemptionTotals preemptions_;
+};
+
+std::unique_ptr<Observer> make_fill_meter(const Scenario& scenario, const RunState& state, const JobTotals& totals) {
+  std::optional<FillMeter::Gauge> power;
+  if (const auto* energy = state.find<EnergyMeter>()) {
+    power = {[energy] { return energy->watts(); }, &EnergyMeter::power_mean, &EnergyMeter::power_peak,
+             &EnergyMeter::power};
+  }
+  return std::make_unique<FillMeter>(state, scenario.fragmentation_basis(), scenario.settings().workload, totals,
+                                     power);
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Observer>> make_meters(const Scenario& scenario, const RunState& state,
+                                                   const JobTotals& totals, bool record_jobs) {
+  std::vector<std::unique_ptr<Observer>> meters;
+  if (scenario.workload().mode() == Mode::fill) {
+    meters.push_back(make_fill_meter(scenario, state, totals));
+  } else {
+    meters.push_back(std::make_unique<TimedRunMeter>(scenario, state, totals));
+    if (hourly_cost(state.cluster) > 0) meters.push_back(std::make_unique<CostMeter>(state.cluster));
+  }
+  if (record_jobs) meters.push_back(std::make_unique<JobRecords>());
+  return meters;
+}
+
+std::vector<const Quantity*> known_metrics() {
+  using Metrics = std::vector<const Quantity*>;
+  Metrics all;
+  for (const Metrics& some : {
+           JobMetrics::metrics(),
+           RecordedWait::metrics(),
+           UsageMeter::metrics(),
+           FillMeter::metrics(),
+           MoveTotals::metrics(),
+           Repartitioning::metrics(),
+           PreemptionTotals::metrics(),
+           ProjectMeter::metrics(),
+           LowerBounds::metrics(),
+           CostMeter::metrics(),
+           Metrics{&NpuMeter::utilization, &NpuMeter::offered_load, &WaitTargetMeter::met, &GoodputMeter::goodput},
+           Metrics{&Topology::spread},
+           Metrics{&Failures::faults, &Failures::restarts, &Failures::lost_work, &Failures::devices_down},
+           grid::Totals::metrics(),
+           EnergyMeter::metrics(),
+           Metrics{&EnergyBound::bound},
+       }) {
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return all;
+}
+
+const Quantity* metric_of_column(std::string_view column) {
+  for (const Quantity* metric : known_metrics()) {
+    if (!column.starts_with(metric->name)) continue;
+    const std::string_view rest = column.substr(metric->name.size());
+    if (rest.empty() || (metric->traits.has_subject && rest.front() == '_')) return metric;
+  }
+  return nullptr;
+}
+
+}  // namespace farm

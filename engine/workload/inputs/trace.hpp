@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/model/job.hpp"
+
+namespace farm {
+
+/// A text for each row, packed end to end.
+class TextColumn {
+ public:
+  void push_back(std::string_view text) {
+    text_ += text;
+    ends_.push_back(text_.size());
+  }
+  /// Rows past the last are empty.
+  std::string_view operator[](std::size_t row) const {
+    if (row >= size()) return {};
+    return std::string_view(text_).substr(ends_[row], ends_[row + 1] - ends_[row]);
+  }
+  std::size_t size() const { return ends_.size() - 1; }
+  /// Makes room for this many rows as long as those so far.
+  void reserve(std::size_t rows) {
+    text_.reserve(rows * (text_.size() / ends_.size() + 2));
+    ends_.reserve(rows + 1);
+  }
+
+ private:
+  std::string text_;
+  std::vector<std::size_t> ends_{0};
+};
+
+/// The jobs of a log, apart from any cluster. Read once and shared by all runs.
+struct Trace {
+  std::vector<Request> requests;  ///< Distinct; a job's `shape` is a place in here.
+  /// In arrival order, ties in file order. One that never ran, or ran for no time, has no duration: timed modes skip
+  /// it.
+  std::vector<Submission> jobs;
+  JobNames names;
+  TextColumn ids;                               ///< By a job's `row`.
+  bool has_times = true;                        ///< False for a bare list of requests, which only `fill` can use.
+  std::map<std::string, std::int64_t> skipped;  ///< Rows left out of `jobs`, by reason.
+  /// By `row`: how long the job waited on the real cluster. Negative, or past the end, where the log does not say.
+  std::vector<SimTime> recorded_waits;
+  /// Those of `jobs` that were still waiting when the log was taken. Their recorded waits are those so far.
+  std::vector<Job> pending;
+  double lost_gpu_hours = 0;  ///< Of the whole log's attempts that ended in a requeue, which are not in `jobs`.
+  std::map<std::string, TextColumn, std::less<>> extras;  ///< Further columns that were asked for, by name and `row`.
+  std::optional<SimTime> origin;                          ///< If the log has dates: time 0, counted from 1970.
+  std::string format;                                     ///< What kind of log it is, in words.
+  std::vector<std::string> notes;                         ///< What its reader assumed or left aside.
+
+  /// The log's id, or else the number of the row, from 1.
+  std::string id_of(std::int32_t row) const {
+    return ids[row].empty() ? std::to_string(row + 1) : std::string(ids[row]);
+  }
+  std::optional<SimTime> recorded_wait(std::int32_t row) const {
+    const bool known = row >= 0 && row < std::ssize(recorded_waits) && recorded_waits[row] >= SimTime{};
+    return known ? std::optional(recorded_waits[row]) : std::nullopt;
+  }
+};
+
+}  // namespace farm

@@ -1,0 +1,195 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "policies/api/dispatcher.hpp"
+#include "tests/support/options.hpp"
+#include "tests/support/random_scenario.hpp"
+
+namespace farm::testing {
+namespace {
+
+using ::testing::ElementsAre;
+
+/// 3,000 GPU-hours of light jobs, then ten heavy jobs for ten GPUs at 300 h, and a light job an hour later.
+std::vector<TestJob> heavy_burst(int gpus_of_light_jobs) {
+  std::vector<TestJob> jobs(300 / gpus_of_light_jobs, {.gpus = 1.0 * gpus_of_light_jobs, .runtime = 10h});
+  jobs.insert(jobs.end(), 10, {.arrival = 300h, .runtime = 400h});
+  jobs.push_back({.arrival = 301h, .runtime = 1h});
+  return jobs;
+}
+
+TEST(GpuAware, HeavyJobsLeaveAQuarterOfTheClusterToLightOnes) {
+  const ScenarioSettings settings = replay_of({nodes(10, 1)}, heavy_burst(1));
+  const std::vector<double> starts = run_with(settings, "gpu-aware").starts;
+  EXPECT_EQ(std::count(starts.begin(), starts.end(), 300 * 3600), 7);
+  EXPECT_EQ(starts.back(), 301 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware", {{"keep", 0.0}}).starts.back(), 700 * 3600);
+}
+
+TEST(GpuAware, AHeldJobStartsOnceItIsDueThoughNothingElseHappens) {
+  const double due = (300 + 1 / (1.0 / 4000 + 1.0 / 24)) * 3600;
+  const Schedule schedule =
+      run_with(replay_of({nodes(10, 1)}, heavy_burst(1)), "gpu-aware", {{"patience", SimTime{24h}}});
+  EXPECT_NEAR(schedule.starts[309], due, 0.001);
+}
+
+TEST(GpuAware, KeepsNothingWhereAllEstimatesAreAlike) {
+  // At a day each, the jobs of 32 and 48 GPUs are heavy. Together they fill the cluster.
+  std::vector<TestJob> jobs(80, {.runtime = 1h, .estimate = 24h});
+  jobs.push_back({.arrival = 2h, .gpus = 32, .runtime = 5h, .estimate = 24h});
+  jobs.push_back({.arrival = 3h, .gpus = 48, .runtime = 1h, .estimate = 24h});
+  EXPECT_EQ(run_with(replay_of({nodes(10, 8)}, jobs), "gpu-aware").starts.back(), 3 * 3600);
+  jobs.front().estimate = 23h;
+  EXPECT_EQ(run_with(replay_of({nodes(10, 8)}, jobs), "gpu-aware").starts.back(), 7 * 3600);
+}
+
+TEST(GpuAware, KeepsNothingForJobsTooWideToUseIt) {
+  EXPECT_EQ(run_with(replay_of({nodes(10, 1)}, heavy_burst(5)), "gpu-aware").starts.back(), 700 * 3600);
+}
+
+TEST(GpuAware, NpusNeitherCountAsHeadroomNorUseItUp) {
+  std::vector<TestJob> jobs = heavy_burst(1);
+  const std::vector<double> alone = run_with(replay_of({nodes(10, 1)}, jobs), "gpu-aware").starts;
+  jobs.insert(jobs.begin(), {.gpus = 40, .runtime = 1000h, .request = {.accelerator = Accelerator::npu}});
+  const std::vector<NodeGroup> groups{nodes(10, 1), nodes(12, 8, {.accelerator = Accelerator::npu})};
+  const std::vector<double> beside = run_with(replay_of(groups, jobs), "gpu-aware").starts;
+  EXPECT_EQ(std::vector(beside.begin() + 1, beside.end()), alone);
+}
+
+TEST(GpuAware, AStreamOfSmallJobsCannotStarveAGang) {
+  // The gang weighs 120 h. It is due after 1 / (1/1,200 + 1/24,000) = 1,143 h, or with a patience of 48 h after 46.2 h.
+  std::vector<TestJob> jobs{{.runtime = 2h}, {.arrival = 1s, .gpus = 16, .runtime = 15h}};
+  for (int hour = 1; hour < 1200; ++hour) jobs.push_back({.arrival = hour * 1h, .runtime = 2h});
+  const ScenarioSettings settings = replay_of({nodes(2, 8)}, jobs);
+  EXPECT_EQ(run_with(settings, "sjf+skip").starts[1], 1201 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware").starts[1], 1144 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware", {{"patience", SimTime{48h}}}).starts[1], 48 * 3600);
+}
+
+TEST(GpuAware, KeepsNothingIdleBehindAnOverrunUntilTheJobIsDue) {
+  const ScenarioSettings settings = replay_of({nodes(1, 4)}, {{.runtime = 5000s, .estimate = 10s},
+                                                              {.arrival = 20s, .gpus = 4},  // Due at 2,848 s.
+                                                              {.arrival = 30s, .runtime = 500s},
+                                                              {.arrival = 2900s, .runtime = 500s}});
+  EXPECT_THAT(run_with(settings, "gpu-aware").starts, ElementsAre(0, 5000, 30, 5100));
+}
+
+TEST(Aligned, JoinsTheNodeThatStaysInUseLongest) {
+  const ScenarioSettings settings =
+      replay_of({nodes(3, 8)}, {{.gpus = 7, .runtime = 10s}, {.gpus = 2, .runtime = 500s}, {.arrival = 1s}});
+  EXPECT_THAT(run_with(settings, "best-fit").nodes[2], ElementsAre(0));
+  EXPECT_THAT(run_with(settings, "aligned").nodes[2], ElementsAre(1));
+}
+
+TEST(Aligned, PlacesSharesAsLeastWasteDoes) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    TestScenario scenario = random_scenario(seed);
+    scenario.jobs.front() = {.gpus = 0.25};
+    EXPECT_EQ(run(scenario.settings(), "aligned").allocations, run(scenario.settings(), "least-waste").allocations);
+  }
+}
+
+/// With times stretched until some jobs are heavy.
+ScenarioSettings long_scenario(std::uint64_t seed) {
+  TestScenario scenario = random_scenario(seed, {.jobs = 60, .large = false, .limits = false});
+  for (TestJob& job : scenario.jobs) {
+    for (SimTime* time : {&job.arrival, &job.runtime, &job.estimate}) *time *= 3600 * (1 + static_cast<int>(seed % 3));
+  }
+  return scenario.settings();
+}
+
+TEST(GpuAware, WithNoPatienceIsEasy) {
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    const ScenarioSettings settings = long_scenario(seed);
+    ASSERT_EQ(run_with(settings, "best-fit+gpu-aware", {{"patience", SimTime{}}}).starts, run(settings, "easy").starts)
+        << seed;
+  }
+}
+
+/// The rules of docs/gpu-aware.md, by scanning every waiting and running job.
+class PlainHeadroom final : public policies::Admission, private policies::Allowed, private Listener {
+ public:
+  explicit PlainHeadroom(const View& view) : view_(view) { view.listen(*this); }
+
+ private:
+  double hours_of(JobId job) const {
+    return to_seconds(view_.job(job).estimate) / 3600 * std::pow(to_gpus(view_.shape_of(job).gpus()), 0.75);
+  }
+  void on_arrival(JobId job) override { arrived_.push_back(job); }
+
+  bool is_held(JobId job) const {
+    const double capacity = to_gpus(view_.cluster().capacity());
+    double work = 0;
+    double light_work = 0;
+    double heavy_gpus = 0;
+    for (const JobId other : arrived_) {
+      const double gpus = to_gpus(view_.shape_of(other).gpus());
+      work += gpus * to_seconds(view_.job(other).estimate);
+      if (hours_of(other) <= 300 && gpus <= capacity / 4) light_work += gpus * to_seconds(view_.job(other).estimate);
+      if (hours_of(other) > 300 && view_.is_running(other)) heavy_gpus += gpus;
+    }
+    const double others = capacity - to_gpus(view_.shape_of(job).gpus());
+    const auto is_unlike = [&](JobId other) { return view_.job(other).estimate != view_.job(job).estimate; };
+    return hours_of(job) > 300 && std::ranges::any_of(arrived_, is_unlike) &&
+           view_.job(arrived_.front()).arrival < view_.job(arrived_.back()).arrival &&
+           heavy_gpus > (1 - std::min(0.25, 0.6 * light_work / work)) * others + 1e-9;
+  }
+
+  bool fits_at(SimTime time, const Allocation& besides) const {
+    Space future(view_.cluster(), view_.shapes());
+    view_.for_each_running([&](const Running& running) {
+      if (running.expected_end > time) future.take(running.allocation);
+    });
+    future.take(besides);
+    return future.fits(view_.shape_of(reserved_));
+  }
+  bool admits(const Allocation& allocation) override { return fits_at(shadow_, allocation); }
+
+  void admit(policies::Dispatcher& dispatcher) override {
+    reserved_ = no_job;
+    std::vector<bool> is_full(view_.shapes().size());
+    for (const Waiting& next : view_.queue().in_order()) {
+      const double hours_waited = to_seconds(view_.now() - view_.job(next.job).arrival) / 3600;
+      const bool is_due = hours_waited >= 1 / (1 / (10 * hours_of(next.job)) + 1.0 / (1000 * 24));
+      const ShapeId shape = view_.job(next.job).shape;
+      if (view_.space().fits(view_.shapes()[shape])) {
+        if (!is_due && is_held(next.job)) continue;
+        dispatcher.try_start(next.job, reserved_ != no_job && view_.now() + next.estimate > shadow_ ? this : nullptr);
+      } else if (!is_full[shape] && reserved_ == no_job && (is_due || hours_of(next.job) <= 100)) {
+        reserved_ = next.job;
+        shadow_ = never;
+        view_.for_each_running([&](const Running& running) {
+          const SimTime end = std::max(running.expected_end, view_.now());
+          if (fits_at(end, {})) shadow_ = std::min(shadow_, end);
+        });
+        if (shadow_ == view_.now() && !is_due) shadow_ = never;
+      } else {
+        is_full[shape] = true;
+      }
+    }
+  }
+
+  View view_;
+  std::vector<JobId> arrived_;
+  JobId reserved_ = no_job;
+  SimTime shadow_{};
+};
+
+TEST(GpuAware, StartsEveryJobWhenAPlainScanDoes) {
+  policies::Registry registry;
+  registry.add({"plain", "", policies::maker<policies::Admission, PlainHeadroom>()});
+  const PolicyFactory plain = registry.resolve(policy_named("aged-size+plain+aligned")).factory;
+  int changed_by_headroom = 0;
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    const ScenarioSettings settings = long_scenario(seed);
+    const std::vector<double> starts = run_with(settings, "gpu-aware").starts;
+    ASSERT_EQ(starts, run(settings, plain).starts) << seed;
+    changed_by_headroom += int{starts != run_with(settings, "gpu-aware", {{"keep", 0.0}}).starts};
+  }
+  EXPECT_GT(changed_by_headroom, 10);
+}
+
+}  // namespace
+}  // namespace farm::testing
