@@ -2,6 +2,7 @@
 
 #include "engine/kernel/policy.hpp"
 #include "engine/model/errors.hpp"
+#include "engine/kernel/view.hpp"
 #include "engine/run/simulate.hpp"
 #include "tests/support/schedule.hpp"
 

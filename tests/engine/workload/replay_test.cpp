@@ -34,7 +34,7 @@ TEST(Replay, KeepsTimesAndSkipsJobsWithoutTimeOrGpu) {
   EXPECT_THAT(column(list, &Job::estimate), ElementsAre(70s, 10s, 200s, 5s));
   EXPECT_EQ(list.totals.invented_estimates, 0) << "exact estimates are not invented";
   EXPECT_EQ(Workload({.trace = mixed_trace()}, nodes_of_eight(1)).draw({}).totals.invented_estimates, 0.75);
-  EXPECT_EQ(workload.id_of(list.jobs[1], 1), "job-3");
+  EXPECT_EQ(workload.texts().id_of(list.jobs[1], 1), "job-3");
   EXPECT_THAT(workload.notes(), ElementsAre(HasSubstr("1 of 6 jobs, which never ran"), HasSubstr("no GPU")));
 }
 
