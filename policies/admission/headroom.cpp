@@ -1,7 +1,7 @@
 #include "policies/admission/headroom.hpp"
 
 #include <algorithm>
-#include <array>
+#include <optional>
 #include <vector>
 
 #include "policies/admission/queue_scan.hpp"
@@ -150,7 +150,7 @@ class Headroom final : public Admission, private Listener {
     if (job.estimate <= bounds_[job.shape].medium && gpus <= most_kept_ * static_cast<double>(use.capacity)) {
       use.small_work += work;
     }
-    if (first_ == nullptr) first_ = &job;
+    if (!first_) first_ = job;
     arrivals_differ_ |= !is_fill(view_) && job.arrival != first_->arrival;
     estimates_differ_ |= job.estimate != first_->estimate;
   }
@@ -171,7 +171,7 @@ class Headroom final : public Admission, private Listener {
   SimTime next_wake_ = -never;
 
   ByDeviceClass<DeviceUse> use_;
-  const Job* first_ = nullptr;
+  std::optional<Job> first_;
   bool arrivals_differ_ = false;
   bool estimates_differ_ = false;
 };
