@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "engine/kernel/policy.hpp"
-#include "engine/model/errors.hpp"
 #include "engine/kernel/view.hpp"
+#include "engine/model/errors.hpp"
 #include "engine/run/simulate.hpp"
 #include "tests/support/schedule.hpp"
 
