@@ -24,7 +24,7 @@ std::string run_heading(const Schedule& schedule) {
   return fmt::format("Run {}: {}, replication {}.", schedule.run, schedule.title, schedule.replication);
 }
 
-std::string request_of(const Schedule::Job& job) {
+std::string request_of(const Schedule::JobFacts& job) {
   const std::string_view kind = job.is_npu ? "NPU" : "GPU";
   const auto whole = static_cast<std::int64_t>(job.devices);
   return static_cast<double>(whole) == job.devices ? counted(whole, kind) : fmt::format("{} {}s", job.devices, kind);
@@ -71,7 +71,7 @@ std::string joined_tables(const std::vector<TextTable>& tables, Format format) {
   return text;
 }
 
-/// A span of a wait, or a stay.
+/// A span of a wait, or an attempt.
 struct Episode {
   Microseconds from;
   Microseconds to;
@@ -83,15 +83,15 @@ struct Episode {
 
 std::vector<Episode> episodes_of(const Schedule& schedule, int job, const std::vector<WaitSpan>& spans) {
   std::vector<Episode> episodes;
-  Episode* last_stay = nullptr;
+  Episode* last_attempt = nullptr;
   for (int index = 0; index < std::ssize(schedule.attempts); ++index) {
     const Schedule::Attempt& attempt = schedule.attempts[index];
     if (attempt.job != job) continue;
-    last_stay = &episodes.emplace_back(Episode{attempt.from, attempt.to, "running",
-                                               attempt.preempted ? "preempted" : "interrupted", "",
-                                               "runs on " + nodes_of(schedule, index)});
+    last_attempt = &episodes.emplace_back(Episode{attempt.from, attempt.to, "running",
+                                                  attempt.preempted ? "preempted" : "interrupted", "",
+                                                  "runs on " + nodes_of(schedule, index)});
   }
-  if (last_stay != nullptr) last_stay->cause = schedule.jobs[job].outcome;
+  if (last_attempt != nullptr) last_attempt->cause = schedule.jobs[job].outcome;
   for (Episode& attempt : episodes) attempt.story += " until " + attempt.cause;
   for (const WaitSpan& span : spans) {
     episodes.push_back({span.from, span.to, "waiting", schedule.causes[span.cause].name,
@@ -155,7 +155,7 @@ std::string explain_job(const Schedule& schedule, int job, Format format) {
     }
     return to_text(sheet, format);
   }
-  const Schedule::Job& facts = schedule.jobs[job];
+  const Schedule::JobFacts& facts = schedule.jobs[job];
   const std::string opening =
       fmt::format("{} Job {}{} asked for {} at {:.0f} s", run_heading(schedule), facts.id,
                   facts.project.empty() ? "" : " of " + facts.project, request_of(facts), seconds_of(facts.arrival));

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "analysis/report/schedule.hpp"
-#include "analysis/statistics/sheet.hpp"
+#include "analysis/text/sheet.hpp"
 
 // What `farm explain` prints.
 namespace farm::analysis {
@@ -11,7 +11,7 @@ namespace farm::analysis {
 /// Where the waiting time of the measured jobs went. Programs get a row for each cause.
 std::string explain_run(const Schedule& schedule, Format format);
 
-/// One job's story. Programs get a row for each span of a wait and each stay on the devices; people get a long story
+/// One job's story. Programs get a row for each span of a wait and each attempt on the devices; people get a long story
 /// cut short.
 std::string explain_job(const Schedule& schedule, int job, Format format);
 

@@ -41,7 +41,7 @@ class TraceWriter {
 
   void write_all() {
     name_process(queue_process, "Queue");
-    write_stays();
+    write_attempts();
     write_waits();
     for (const auto& [counter, changes] : counters_) {
       std::int64_t level = 0;
@@ -101,7 +101,7 @@ class TraceWriter {
     counters_[counter][to] -= thousandths;
   }
 
-  void write_stays() {
+  void write_attempts() {
     std::int64_t slices = 0;
     for (const Schedule::Hold& hold : schedule_.holds) slices += hold.nodes;
     const std::string down = schedule_.has_owners ? "kept by owner" : "down";

@@ -29,7 +29,7 @@ struct Schedule {
     std::vector<std::string> pools;
   };
 
-  struct Job {
+  struct JobFacts {
     std::string id;  ///< Unique: the second job that a trace calls "a" is "a#2".
     std::string project;
     std::string pool;
@@ -46,10 +46,10 @@ struct Schedule {
     int job = nobody;
     Microseconds from = 0;
     Microseconds to = 0;
-    bool preempted = false;  ///< A stay that is neither this nor its job's last was interrupted.
+    bool preempted = false;  ///< An attempt that is neither this nor its job's last was interrupted.
   };
 
-  /// What a stay holds: the same consecutive devices on each of some consecutive nodes.
+  /// What an attempt holds: the same consecutive devices on each of some consecutive nodes.
   struct Hold {
     int attempt = 0;
     int node = 0;
@@ -93,9 +93,9 @@ struct Schedule {
   Microseconds window_end = 0;
 
   std::vector<Nodes> nodes;
-  std::vector<Job> jobs;          ///< In arrival order.
+  std::vector<JobFacts> jobs;     ///< In arrival order.
   std::vector<Attempt> attempts;  ///< By start.
-  std::vector<Hold> holds;        ///< By stay.
+  std::vector<Hold> holds;        ///< By attempt.
   std::vector<Cause> causes;
   /// Waiting jobs that are alike in request, queue group and limits share a sub-queue, and so their causes.
   std::vector<std::vector<Change>> subqueues;

@@ -20,20 +20,20 @@ Json steps_of(const Items& items, Value value, std::int64_t origin = 0) {
 }
 
 Json jobs_json(const Schedule& schedule) {
-  using Job = Schedule::Job;
+  using JobFacts = Schedule::JobFacts;
   const auto& jobs = schedule.jobs;
-  return {{"id", array_of(jobs, &Job::id)},
-          {"project", array_of(jobs, &Job::project)},
-          {"pool", array_of(jobs, &Job::pool)},
-          {"type", array_of(jobs, &Job::type)},
-          {"outcome", array_of(jobs, &Job::outcome)},
-          {"devices", array_of(jobs, &Job::devices)},
-          {"isNpu", array_of(jobs, &Job::is_npu)},
-          {"measured", array_of(jobs, &Job::measured)},
-          {"arrival", steps_of(jobs, &Job::arrival, schedule.start)}};
+  return {{"id", array_of(jobs, &JobFacts::id)},
+          {"project", array_of(jobs, &JobFacts::project)},
+          {"pool", array_of(jobs, &JobFacts::pool)},
+          {"type", array_of(jobs, &JobFacts::type)},
+          {"outcome", array_of(jobs, &JobFacts::outcome)},
+          {"devices", array_of(jobs, &JobFacts::devices)},
+          {"isNpu", array_of(jobs, &JobFacts::is_npu)},
+          {"measured", array_of(jobs, &JobFacts::measured)},
+          {"arrival", steps_of(jobs, &JobFacts::arrival, schedule.start)}};
 }
 
-Json stays_json(const Schedule& schedule) {
+Json attempts_json(const Schedule& schedule) {
   using Attempt = Schedule::Attempt;
   const auto& attempts = schedule.attempts;
   return {{"job", steps_of(attempts, &Attempt::job)},
@@ -44,7 +44,7 @@ Json stays_json(const Schedule& schedule) {
 
 Json holds_json(const std::vector<Schedule::Hold>& holds) {
   using Hold = Schedule::Hold;
-  return {{"stay", steps_of(holds, &Hold::attempt)},    {"node", array_of(holds, &Hold::node)},
+  return {{"attempt", steps_of(holds, &Hold::attempt)}, {"node", array_of(holds, &Hold::node)},
           {"nodes", array_of(holds, &Hold::nodes)},     {"device", array_of(holds, &Hold::device)},
           {"devices", array_of(holds, &Hold::devices)}, {"share", array_of(holds, &Hold::share)}};
 }
@@ -54,7 +54,7 @@ Json waits_json(const Schedule& schedule) {
   const auto& waits = schedule.waits;
   const auto since_arrival = [&](const Wait& wait) { return wait.from - schedule.jobs[wait.job].arrival; };
   return {{"job", steps_of(waits, &Wait::job)},
-          {"lane", array_of(waits, &Wait::subqueue)},
+          {"subqueue", array_of(waits, &Wait::subqueue)},
           {"sinceArrival", array_of(waits, since_arrival)},
           {"to", steps_of(waits, &Wait::to, schedule.start)}};
 }
@@ -106,11 +106,11 @@ std::string schedule_json(const Schedule& schedule) {
        {"window", Json::array({schedule.window_start - schedule.start, schedule.window_end - schedule.start})},
        {"nodes", array_of(schedule.nodes, nodes)},
        {"jobs", jobs_json(schedule)},
-       {"stays", stays_json(schedule)},
+       {"attempts", attempts_json(schedule)},
        {"holds", holds_json(schedule.holds)},
        {"waits", waits_json(schedule)},
        {"causes", array_of(schedule.causes, cause)},
-       {"lanes", array_of(schedule.subqueues, subqueue)},
+       {"subqueues", array_of(schedule.subqueues, subqueue)},
        {"account", account_json(account_for_waits(schedule))},
        {"forecastBlocks", forecast_blocks},
        {"trends",

@@ -2,10 +2,10 @@
 #include <map>
 #include <set>
 
-#include "analysis/report/conclusions.hpp"
 #include "analysis/report/json_values.hpp"
-#include "analysis/report/metric_words.hpp"
 #include "analysis/report/page_data.hpp"
+#include "analysis/text/conclusions.hpp"
+#include "analysis/text/metric_words.hpp"
 
 namespace farm::analysis {
 namespace {

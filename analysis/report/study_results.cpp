@@ -25,20 +25,6 @@ std::vector<std::string> metrics_to_compare(const Cells& cells, const Question& 
   return names;
 }
 
-template <class Test>
-const Side* best_side(const Comparison& comparison, const ComparedScenario& scenario, Test is_candidate) {
-  const double sign = comparison.metric.better == "higher" ? -1 : 1;
-  const Side* best = nullptr;
-  for (const Side& side : scenario.sides) {
-    if (std::isnan(side.mean.value) || !is_candidate(side)) continue;
-    if (best == nullptr || std::tuple(!side.could_be_best, sign * side.mean.value) <
-                               std::tuple(!best->could_be_best, sign * best->mean.value)) {
-      best = &side;
-    }
-  }
-  return best;
-}
-
 /// As swept, or else as measured.
 double load_of(const Cells& cells, const CellRuns& cell) {
   for (const Column* axis : cells.axes()) {
@@ -82,11 +68,6 @@ StudyResults compare_all(const Cells& cells, const Question& question, const For
            [&](std::size_t index) { results.comparisons[index] = comparer.by(names[index]); });
   results.findings = results.comparisons.front().findings;
   return results;
-}
-
-const Side* leader_of(const Comparison& comparison, const ComparedScenario& scenario) {
-  if (!has_direction(comparison.metric)) return nullptr;
-  return best_side(comparison, scenario, [](const Side& side) { return !side.cell->saturated; });
 }
 
 std::vector<std::size_t> runs_worth_a_look(const Cells& cells, const StudyResults& results) {

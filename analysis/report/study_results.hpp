@@ -27,10 +27,6 @@ std::string key_worth_comparing(const Cells& cells);
 /// Throws BadInput or UnknownName.
 StudyResults compare_all(const Cells& cells, const Question& question, const ForEach& for_each);
 
-/// The side with the best mean among those that could be best, or among all if there is no evidence; null if the
-/// metric has no direction or no side that keeps up a mean.
-const Side* leader_of(const Comparison& comparison, const ComparedScenario& scenario);
-
 /// The rows of the baseline and of its best rival at the highest load, in one replication. One row if there is no
 /// rival, and none if no run finished.
 std::vector<std::size_t> runs_worth_a_look(const Cells& cells, const StudyResults& results);

@@ -31,7 +31,7 @@ void add_forecast(Trend& trend) {
   }
 }
 
-void add_stay(Trend& trend, const Schedule& schedule, const Schedule::Attempt& attempt, double devices) {
+void add_attempt(Trend& trend, const Schedule& schedule, const Schedule::Attempt& attempt, double devices) {
   const auto window = static_cast<double>(std::max<Microseconds>(schedule.window_end - schedule.window_start, 1));
   const auto place = [&](Microseconds time) {
     return std::clamp(static_cast<double>(time - schedule.window_start) / window, 0.0, 1.0) * trend_points;
@@ -81,7 +81,7 @@ Trends trends_of(const Schedule& schedule, bool npus) {
     if (attempt.job == nobody || nodes.is_npu != npus || hold.devices == 0) continue;
     const double devices = static_cast<double>(hold.nodes) * hold.devices * hold.share / whole_device;
     for (Trend* trend : {&total, &projects[schedule.jobs[attempt.job].project], &models[nodes.model]}) {
-      add_stay(*trend, schedule, attempt, devices);
+      add_attempt(*trend, schedule, attempt, devices);
     }
   }
   add_forecast(total);

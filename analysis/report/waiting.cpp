@@ -32,16 +32,16 @@ WaitAccount account_for_waits(const Schedule& schedule) {
       account.by_size.push_back(empty(size));
     }
   }
-  const auto size_of = [&](const Schedule::Job& job) -> WaitTotals& {
+  const auto size_of = [&](const Schedule::JobFacts& job) -> WaitTotals& {
     return account.by_size[4 * int{job.is_npu} + int{job.devices >= 1} + int{job.devices > 1} + int{job.devices > 8}];
   };
-  for (const Schedule::Job& job : schedule.jobs) {
+  for (const Schedule::JobFacts& job : schedule.jobs) {
     account.all.jobs += int{job.measured};
     size_of(job).jobs += int{job.measured};
   }
   std::vector<double> waited(schedule.jobs.size());
   for (const Schedule::Wait& wait : schedule.waits) {
-    const Schedule::Job& job = schedule.jobs[wait.job];
+    const Schedule::JobFacts& job = schedule.jobs[wait.job];
     if (!job.measured) continue;
     waited[wait.job] += seconds_of(wait.to - wait.from);
     for (WaitTotals* totals : {&account.all, &size_of(job)}) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "analysis/statistics/comparison_findings.hpp"
@@ -242,6 +243,25 @@ std::vector<Finding> all_findings(const std::vector<Comparison>& comparisons) {
     }
   }
   return all;
+}
+
+const Side* best_side(const Comparison& comparison, const ComparedScenario& scenario,
+                      const std::function<bool(const Side&)>& is_candidate) {
+  const double sign = comparison.metric.better == "higher" ? -1 : 1;
+  const Side* best = nullptr;
+  for (const Side& side : scenario.sides) {
+    if (std::isnan(side.mean.value) || !is_candidate(side)) continue;
+    if (best == nullptr || std::tuple(!side.could_be_best, sign * side.mean.value) <
+                               std::tuple(!best->could_be_best, sign * best->mean.value)) {
+      best = &side;
+    }
+  }
+  return best;
+}
+
+const Side* leader_of(const Comparison& comparison, const ComparedScenario& scenario) {
+  if (!has_direction(comparison.metric)) return nullptr;
+  return best_side(comparison, scenario, [](const Side& side) { return !side.cell->saturated; });
 }
 
 }  // namespace farm::analysis

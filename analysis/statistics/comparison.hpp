@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -97,5 +98,13 @@ std::vector<Comparison> compare(const Cells& cells, const Question& question);
 
 /// Each finding of the comparisons, once.
 std::vector<Finding> all_findings(const std::vector<Comparison>& comparisons);
+
+/// The candidate with the best mean, preferring those that could be best. Null if no candidate has a mean.
+const Side* best_side(const Comparison& comparison, const ComparedScenario& scenario,
+                      const std::function<bool(const Side&)>& is_candidate);
+
+/// The side with the best mean among those that could be best, or among all if there is no evidence; null if the
+/// metric has no direction or no side that keeps up a mean.
+const Side* leader_of(const Comparison& comparison, const ComparedScenario& scenario);
 
 }  // namespace farm::analysis

@@ -11,7 +11,6 @@
 #include "analysis/statistics/idle_keys.hpp"
 #include "analysis/statistics/readable.hpp"
 #include "analysis/statistics/recorded_waits.hpp"
-#include "analysis/statistics/text_table.hpp"
 
 namespace farm::analysis {
 namespace {
@@ -221,15 +220,6 @@ std::string name_some(const Cells& cells, const CellList& some) {
   const auto has_it = [&](const CellRuns& cell) { return policy_of(cells, cell) == policy; };
   if (first != policy && std::ranges::all_of(cells.all(), has_it)) first.replace(0, policy.size(), "the cell");
   return some.size() == 1 ? first : fmt::format("{}, such as {}", counted(std::ssize(some), "cell"), first);
-}
-
-std::string to_terminal(const std::vector<Finding>& findings) {
-  std::string text = findings.empty() ? "" : "\n";
-  for (const Finding& finding : findings) {
-    text += wrapped("- " + finding.fact + (finding.advice.empty() ? "" : " " + finding.advice));
-    if (!finding.command.empty()) text += "    " + finding.command + "\n";
-  }
-  return text;
 }
 
 }  // namespace farm::analysis

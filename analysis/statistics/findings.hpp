@@ -54,7 +54,4 @@ Finding runs_too_short(const Cells& cells, const CellList& some, std::string_vie
 /// "fifo at load 0.9", or "3 cells, such as fifo at load 0.9".
 std::string name_some(const Cells& cells, const CellList& some);
 
-/// A list for the terminal, after an empty line; nothing if there are no findings.
-std::string to_terminal(const std::vector<Finding>& findings);
-
 }  // namespace farm::analysis

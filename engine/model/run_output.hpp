@@ -16,6 +16,17 @@ struct GuardedModes {
   bool fill = false;
 };
 
+/// The group of charts in which a report shows a quantity.
+enum class Topic : std::uint8_t {
+  none,
+  energy,
+  grid,
+  failures,
+  wait_by_class,    ///< The waits of one type or size of job.
+  wait_by_project,  ///< The mean wait of one project.
+  idle_cause,       ///< One reason why free GPUs are of no use to the typical request.
+};
+
 /// What a comparison must know of a built-in metric. It is not stored, so it holds for files of any age.
 struct MetricTraits {
   double margin = 0.02;  ///< A change within this share of the baseline does not matter.
@@ -24,6 +35,8 @@ struct MetricTraits {
   bool set_by_arrivals = false;     ///< While jobs arrive, every policy that keeps up gives much the same.
   bool has_subject = false;         ///< It has a column for each subject, such as a project.
   bool is_reference = false;        ///< It comes from outside the simulation, and every summary shows it.
+  int percentile = 0;               ///< 95 for the 95th percentile over a run's measured jobs; 0 for other metrics.
+  Topic topic = Topic::none;
 };
 
 /// The one declaration of something that a run reports. The texts must outlive the run's output.

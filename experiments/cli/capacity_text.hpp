@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/statistics/sheet.hpp"
+#include "analysis/text/sheet.hpp"
 #include "experiments/runner/capacity_search.hpp"
 
 namespace farm::experiments {

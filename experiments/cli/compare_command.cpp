@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "analysis/statistics/comparison_formats.hpp"
+#include "analysis/text/comparison_formats.hpp"
 #include "engine/model/errors.hpp"
 #include "engine/model/run_output.hpp"
 #include "engine/run/meters.hpp"

@@ -9,7 +9,7 @@
 
 #include "analysis/report/explanation.hpp"
 #include "analysis/report/perfetto.hpp"
-#include "analysis/statistics/text_table.hpp"
+#include "analysis/text/text_table.hpp"
 #include "experiments/cli/format_option.hpp"
 #include "experiments/cli/output_guard.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
@@ -23,14 +23,14 @@ namespace {
 
 int job_with_id(const analysis::Schedule& schedule, const std::string& id) {
   const auto& jobs = schedule.jobs;
-  const auto found = std::ranges::find(jobs, id, &analysis::Schedule::Job::id);
+  const auto found = std::ranges::find(jobs, id, &analysis::Schedule::JobFacts::id);
   if (found == jobs.end()) {
     throw InputError(fmt::format("run {} has no job {}", schedule.run, in_quotes(id)),
                      {.advice = jobs.empty() ? "it has no jobs"
                                              : fmt::format("its first job is {} and its last is {}",
                                                            in_quotes(jobs.front().id), in_quotes(jobs.back().id))});
   }
-  if (std::ranges::count(jobs, id + "#2", &analysis::Schedule::Job::id) > 0) {
+  if (std::ranges::count(jobs, id + "#2", &analysis::Schedule::JobFacts::id) > 0) {
     fmt::print(stderr, "note: this is the first job with this id; the next is {}\n", in_quotes(id + "#2"));
   }
   return static_cast<int>(found - jobs.begin());
@@ -68,7 +68,7 @@ int explain_waits(const Arguments& arguments, const policies::Registry& registry
 
   const analysis::Schedule schedule = replayer.replay(row);
   RejectionRecorder rejections;
-  if (std::ranges::count(schedule.jobs, "rejected", &analysis::Schedule::Job::outcome) > 0) {
+  if (std::ranges::count(schedule.jobs, "rejected", &analysis::Schedule::JobFacts::outcome) > 0) {
     replayer.prepare(row).run({&rejections});
   }
   std::optional<int> job;

@@ -6,7 +6,7 @@
 #include "experiments/cli/command.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
-#include "experiments/traces/fetch.hpp"
+#include "experiments/traces/fetch/fetch.hpp"
 
 namespace farm::experiments {
 namespace {

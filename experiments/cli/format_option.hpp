@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/statistics/sheet.hpp"
+#include "analysis/text/sheet.hpp"
 #include "experiments/cli/command.hpp"
 
 namespace farm::experiments {

@@ -11,8 +11,8 @@
 #include "engine/model/errors.hpp"
 #include "experiments/files/file.hpp"
 #include "experiments/spec/plan.hpp"
-#include "experiments/traces/byte_stream.hpp"
 #include "experiments/traces/read.hpp"
+#include "experiments/traces/table/byte_stream.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/statistics/readable.hpp"
-#include "analysis/statistics/text_table.hpp"
+#include "analysis/text/text_table.hpp"
 #include "engine/effects/grid/forecast.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"

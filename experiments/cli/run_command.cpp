@@ -5,10 +5,10 @@
 #include <string>
 #include <system_error>
 
-#include "analysis/report/conclusions.hpp"
 #include "analysis/report/study_results.hpp"
 #include "analysis/statistics/readable.hpp"
-#include "analysis/statistics/summary.hpp"
+#include "analysis/text/conclusions.hpp"
+#include "analysis/text/summary.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/cli/command.hpp"
 #include "experiments/cli/sweep_arguments.hpp"

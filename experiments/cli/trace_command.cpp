@@ -15,8 +15,8 @@
 #include "experiments/spec/plan.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
-#include "experiments/traces/convert.hpp"
-#include "experiments/traces/profile.hpp"
+#include "experiments/traces/describe/convert.hpp"
+#include "experiments/traces/describe/profile.hpp"
 #include "experiments/traces/read.hpp"
 
 namespace farm::experiments {

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "analysis/statistics/readable.hpp"
-#include "experiments/traces/profile.hpp"
+#include "experiments/traces/describe/profile.hpp"
 
 namespace farm::experiments {
 namespace {

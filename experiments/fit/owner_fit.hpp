@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/owners/estimator.hpp"
-#include "experiments/traces/activity_log.hpp"
+#include "experiments/traces/formats/activity_log.hpp"
 
 namespace farm::experiments {
 

@@ -11,11 +11,11 @@ namespace farm::experiments {
 namespace {
 
 /// A log may give one id to several jobs, as Slurm does to a job that it requeues.
-void number_repeated_ids(std::vector<analysis::Schedule::Job>& jobs) {
+void number_repeated_ids(std::vector<analysis::Schedule::JobFacts>& jobs) {
   std::unordered_map<std::string, int> uses;
-  for (const analysis::Schedule::Job& job : jobs) uses.emplace(job.id, 0);
+  for (const analysis::Schedule::JobFacts& job : jobs) uses.emplace(job.id, 0);
   if (uses.size() == jobs.size()) return;
-  for (analysis::Schedule::Job& job : jobs) {
+  for (analysis::Schedule::JobFacts& job : jobs) {
     int& count = uses[job.id];
     if (++count == 1) continue;
     while (uses.contains(job.id + "#" + std::to_string(count))) ++count;

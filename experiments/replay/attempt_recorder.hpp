@@ -9,7 +9,7 @@
 
 namespace farm::experiments {
 
-/// Fills a schedule's times, nodes, jobs, stays and holds.
+/// Fills a schedule's times, nodes, jobs, attempts and holds.
 class AttemptRecorder final : public Observer {
  public:
   /// `written` is the cluster before any shuffle.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "experiments/traces/rejection.hpp"
+#include "experiments/traces/describe/rejection.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -16,7 +16,7 @@
 #include "experiments/spec/keys/main_metrics.hpp"
 #include "experiments/spec/keys/run_keys.hpp"
 #include "experiments/spec/section.hpp"
-#include "experiments/traces/rejection.hpp"
+#include "experiments/traces/describe/rejection.hpp"
 
 namespace farm::experiments {
 namespace {

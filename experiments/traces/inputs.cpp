@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "engine/model/errors.hpp"
-#include "experiments/traces/byte_stream.hpp"
-#include "experiments/traces/catalogue.hpp"
+#include "experiments/traces/fetch/catalogue.hpp"
 #include "experiments/traces/read.hpp"
+#include "experiments/traces/table/byte_stream.hpp"
 
 namespace farm::experiments {
 

@@ -8,8 +8,9 @@
 
 #include "engine/model/errors.hpp"
 #include "experiments/text/dates.hpp"
-#include "experiments/traces/philly.hpp"
-#include "experiments/traces/unread_logs.hpp"
+#include "experiments/traces/formats/job_formats.hpp"
+#include "experiments/traces/formats/philly.hpp"
+#include "experiments/traces/formats/unread_logs.hpp"
 
 namespace farm::experiments::traces {
 namespace {
@@ -69,8 +70,8 @@ constexpr auto job_fields = std::to_array<Field>({{"id"},
                                                   {"class"},
                                                   {"profile"}});
 
-std::vector<const Layout*> job_layouts() {
-  std::vector<const Layout*> layouts;
+std::vector<const TableLayout*> job_layouts() {
+  std::vector<const TableLayout*> layouts;
   for (const JobFormat& format : job_formats()) layouts.push_back(&format.layout);
   return layouts;
 }
@@ -87,13 +88,13 @@ const JobFormat& format_of(Table& table, const ReadOptions& options) {
 }
 
 /// What a job is confined to. A data frame's word for an empty cell would confine it to nodes that do not exist.
-std::string_view constraint_in(const Column& column) {
+std::string_view constraint_in(const ColumnReader& column) {
   const std::string_view name = column.name();
   const auto is_name = [&](std::string_view word) { return same_but_for_case(name, word); };
   return name.size() <= 4 && (is_name("n/a") || is_name("nan") || is_name("none") || is_name("null")) ? "" : name;
 }
 
-int priority_in(const Column& column, bool is_strict) {
+int priority_in(const ColumnReader& column, bool is_strict) {
   constexpr double largest = std::numeric_limits<std::int32_t>::max();
   const double value = column.number().value_or(0);
   const int whole = static_cast<int>(std::clamp(value, -largest, largest));
@@ -101,7 +102,7 @@ int priority_in(const Column& column, bool is_strict) {
   return whole;
 }
 
-std::optional<MigRequest> profile_in(const Column& column) {
+std::optional<MigRequest> profile_in(const ColumnReader& column) {
   if (column.name().empty()) return std::nullopt;
   const std::optional<MigRequest> asked = parse_mig_profile(column.name());
   if (!asked) column.fail("is no MIG profile", std::string(mig_profile_advice));
@@ -217,7 +218,7 @@ void JobReader::count_instances(JobRecord& job, const MigRequest& profile) const
 }
 
 void JobReader::read(const Columns::Bound& bound, JobRecord& job) {
-  const Column& column = bound.column;
+  const ColumnReader& column = bound.column;
   const auto refuse_gap = [&] {
     if (!format_.has_gaps)
       column.fail("is not a value", "every job needs one; fill it in, or leave the row out with where:");

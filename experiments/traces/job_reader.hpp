@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "experiments/traces/conditions.hpp"
-#include "experiments/traces/job_format.hpp"
+#include "experiments/traces/read.hpp"
+#include "experiments/traces/table/conditions.hpp"
+#include "experiments/traces/table/job_format.hpp"
 
 namespace farm::experiments::traces {
 
@@ -27,7 +28,7 @@ class JobReader {
   void bind(bool as_parts);
   bool has_times() const { return has_times_; }
   /// The `extra_columns`, in order.
-  const std::vector<Column>& extras() const { return extras_; }
+  const std::vector<ColumnReader>& extras() const { return extras_; }
 
   /// Reads the next row, with job totals, into the same record as the last. False at the end.
   bool next(JobRecord& job);
@@ -39,7 +40,7 @@ class JobReader {
 
  private:
   struct ColumnFilter {
-    Column column;
+    ColumnReader column;
     Conditions conditions;
   };
   struct FieldFilter {
@@ -66,7 +67,7 @@ class JobReader {
   JobFigures blank_;  ///< Copying this compiles to quicker code than clearing does.
   std::vector<ColumnFilter> column_filters_;
   std::vector<FieldFilter> field_filters_;
-  std::vector<Column> extras_;
+  std::vector<ColumnReader> extras_;
   bool per_worker_ = false;
   bool has_times_ = true;
   bool has_gpus_ = false;

@@ -2,28 +2,15 @@
 
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/model/cluster.hpp"
 #include "engine/workload/inputs/trace.hpp"
+#include "experiments/traces/table/read_options.hpp"
 
 // Reading traces and node lists. Every fault in a file is an InputError with its file and line.
 namespace farm::experiments {
-
-/// How to read a table. The defaults recognise a known format by its content.
-struct ReadOptions {
-  std::string format;
-  std::map<std::string, std::string> columns;  ///< From farm's field to the file's column.
-  std::map<std::string, std::string> units;    ///< From farm's field to the unit of its bare numbers.
-  /// From a column to its conditions, such as "COMPLETED", "!= debug" or ">= 2".
-  std::map<std::string, std::vector<std::string>> where;
-  std::string date_format;  ///< A strptime pattern.
-  std::optional<char> decimal_mark;
-  bool per_worker = false;                 ///< GPUs, CPUs and memory are each worker's, not the job's.
-  std::vector<std::string> extra_columns;  ///< Kept as text in `Trace::extras`.
-};
 
 /// Which part of a trace to use, and for how large a cluster.
 struct Shaping {

@@ -5,9 +5,9 @@
 
 #include "engine/model/errors.hpp"
 #include "experiments/text/quantities.hpp"
-#include "experiments/traces/conditions.hpp"
 #include "experiments/traces/read.hpp"
-#include "experiments/traces/sinfo.hpp"
+#include "experiments/traces/site/sinfo.hpp"
+#include "experiments/traces/table/conditions.hpp"
 
 namespace farm::experiments {
 namespace traces {
@@ -29,9 +29,9 @@ constexpr auto node_fields = std::to_array<Field>({{"name"},
                                                    {"cluster"},
                                                    {"pools"}});
 
-std::vector<const Layout*> node_layouts() {
+std::vector<const TableLayout*> node_layouts() {
   using Row = std::span<const std::string_view>;
-  static const std::vector<Layout> layouts{
+  static const std::vector<TableLayout> layouts{
       {.name = "alibaba-2023",
        .title = "Alibaba 2023 node list",
        .signature = {"sn", "cpu_milli", "memory_mib", "gpu"},
@@ -60,14 +60,14 @@ std::vector<const Layout*> node_layouts() {
       sinfo_layout("NODELIST"),
       sinfo_layout("HOSTNAMES"),
       {.name = "csv", .title = "CSV", .signature = {"gpus"}}};
-  std::vector<const Layout*> all;
+  std::vector<const TableLayout*> all;
   all.reserve(layouts.size());
-  for (const Layout& layout : layouts) all.push_back(&layout);
+  for (const TableLayout& layout : layouts) all.push_back(&layout);
   return all;
 }
 
 void read_node_field(const Columns::Bound& bound, NodeGroup& group) {
-  const Column& column = bound.column;
+  const ColumnReader& column = bound.column;
   const auto needed = [&](std::optional<int> value) {
     if (!value) column.fail("is not a number", "every row needs one");
     return *value;
@@ -119,7 +119,7 @@ std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadO
   using namespace traces;
   Table table(file, most_nodes);
   const auto layouts = node_layouts();
-  const Layout& layout = *layouts[recognise(table, layouts, node_fields, options)];
+  const TableLayout& layout = *layouts[recognise(table, layouts, node_fields, options)];
   Columns columns(table, options);
   std::vector<Columns::Bound> fields = columns.bind_declared(layout, node_fields, true);
   for (Columns::Bound& bound : columns.bind_chosen(node_fields)) fields.push_back(std::move(bound));

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "engine/model/errors.hpp"
-#include "experiments/traces/catalogue.hpp"
+#include "experiments/traces/fetch/catalogue.hpp"
 #include "experiments/traces/job_reader.hpp"
 #include "experiments/traces/read.hpp"
 #include "experiments/traces/shaping.hpp"

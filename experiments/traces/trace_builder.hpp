@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "engine/workload/inputs/trace.hpp"
-#include "experiments/traces/attempts.hpp"
 #include "experiments/traces/job_reader.hpp"
-#include "experiments/traces/key_index.hpp"
+#include "experiments/traces/site/attempts.hpp"
+#include "experiments/traces/table/key_index.hpp"
 
 namespace farm::experiments::traces {
 

@@ -10,11 +10,11 @@
 #include "engine/model/errors.hpp"
 #include "experiments/runner/journal.hpp"
 #include "experiments/spec/stored_plan.hpp"
-#include "experiments/traces/activity_log.hpp"
-#include "experiments/traces/convert.hpp"
-#include "experiments/traces/profile.hpp"
-#include "experiments/traces/read_faults.hpp"
-#include "experiments/traces/read_measurements.hpp"
+#include "experiments/traces/describe/convert.hpp"
+#include "experiments/traces/describe/profile.hpp"
+#include "experiments/traces/formats/activity_log.hpp"
+#include "experiments/traces/formats/read_faults.hpp"
+#include "experiments/traces/formats/read_measurements.hpp"
 #include "tests/experiments/runner/scratch_folder.hpp"
 
 namespace farm::fuzz {

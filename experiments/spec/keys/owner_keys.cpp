@@ -10,7 +10,7 @@
 #include "experiments/spec/yaml.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
-#include "experiments/traces/activity_log.hpp"
+#include "experiments/traces/formats/activity_log.hpp"
 
 namespace farm::experiments {
 namespace {

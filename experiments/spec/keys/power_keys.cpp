@@ -9,7 +9,7 @@
 #include "experiments/spec/section.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
-#include "experiments/traces/read_measurements.hpp"
+#include "experiments/traces/formats/read_measurements.hpp"
 
 namespace farm::experiments {
 namespace power_keys {

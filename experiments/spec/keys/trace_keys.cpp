@@ -7,8 +7,8 @@
 #include "engine/model/errors.hpp"
 #include "experiments/spec/study.hpp"
 #include "experiments/spec/yaml.hpp"
+#include "experiments/traces/formats/read_measurements.hpp"
 #include "experiments/traces/read.hpp"
-#include "experiments/traces/read_measurements.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -8,7 +8,7 @@
 #include "engine/workload/inputs/trace.hpp"
 #include "experiments/spec/inputs.hpp"
 #include "experiments/spec/type.hpp"
-#include "experiments/traces/read_faults.hpp"
+#include "experiments/traces/formats/read_faults.hpp"
 
 // The keys that name a trace or a node list, and say how to read it.
 namespace farm::experiments {

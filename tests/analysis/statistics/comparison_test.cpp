@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "analysis/statistics/text_table.hpp"
+#include "analysis/text/text_table.hpp"
 #include "tests/analysis/statistics/made_runs.hpp"
 
 namespace farm::analysis {

@@ -1,4 +1,4 @@
-#include "analysis/statistics/summary.hpp"
+#include "analysis/text/summary.hpp"
 
 #include <gmock/gmock.h>
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "experiments/traces/profile.hpp"
+#include "experiments/traces/describe/profile.hpp"
 #include "tests/experiments/traces/files.hpp"
 
 // Logs as sites export them. Every record is made up, and every figure worked by hand.

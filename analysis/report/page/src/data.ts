@@ -127,11 +127,11 @@ export interface ScheduleData {
     measured: boolean[];
     arrival: Steps;
   };
-  stays: { job: Steps; from: Steps; length: number[]; preempted: boolean[] };
-  holds: { stay: Steps; node: number[]; nodes: number[]; device: number[]; devices: number[]; share: number[] };
-  waits: { job: Steps; lane: number[]; sinceArrival: number[]; to: Steps };
+  attempts: { job: Steps; from: Steps; length: number[]; preempted: boolean[] };
+  holds: { attempt: Steps; node: number[]; nodes: number[]; device: number[]; devices: number[]; share: number[] };
+  waits: { job: Steps; subqueue: number[]; sinceArrival: number[]; to: Steps };
   causes: { name: string; meaning: string }[];
-  lanes: { time: Steps; cause: number[]; other: number[] }[];
+  subqueues: { time: Steps; cause: number[]; other: number[] }[];
   account: { all: WaitTotals; bySize: WaitTotals[]; longest: JobSeconds[]; blockers: JobSeconds[] };
   forecastBlocks: number;
   trends: Record<Kind, { total: Trend; projects: Trend[]; models: Trend[] }>;

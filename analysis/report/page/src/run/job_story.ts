@@ -70,22 +70,22 @@ export function causeTable(run: Run, seconds: Map<number, number>, title: string
   );
 }
 
-function staysOf(run: Run, job: number): { from: number; to: number; story: Child }[] {
-  const { stays, stayOfHold, data } = run;
+function attemptsOf(run: Run, job: number): { from: number; to: number; story: Child }[] {
+  const { attempts, attemptOfHold, data } = run;
   const nodes = new Map<number, string[]>();
-  for (const hold of placesWhere(stayOfHold.length, (place) => run.jobOf(place) === job)) {
+  for (const hold of placesWhere(attemptOfHold.length, (place) => run.jobOf(place) === job)) {
     const [first, count] = [data.holds.node[hold], data.holds.nodes[hold]];
-    const ranges = nodes.get(stayOfHold[hold]) ?? [];
+    const ranges = nodes.get(attemptOfHold[hold]) ?? [];
     ranges.push(count > 1 ? `${first}–${first + count - 1}` : String(first));
-    nodes.set(stayOfHold[hold], ranges);
+    nodes.set(attemptOfHold[hold], ranges);
   }
-  return [...nodes].map(([stay, all], place) => {
+  return [...nodes].map(([attempt, all], place) => {
     const ranges = distinct(all);
-    const stop = data.stays.preempted[stay] ? "preempted" : "interrupted";
+    const stop = data.attempts.preempted[attempt] ? "preempted" : "interrupted";
     const where = `node${/\D/.test(ranges.join()) ? "s" : ""} ${ranges.slice(0, 6).join(", ")}`;
     const ending = place === nodes.size - 1 ? data.jobs.outcome[job] : stop;
     const story = `runs on ${where}${ranges.length > 6 ? ", …" : ""} until ${ending}`;
-    return { from: stays.from[stay], to: stays.to[stay], story };
+    return { from: attempts.from[attempt], to: attempts.to[attempt], story };
   });
 }
 
@@ -122,7 +122,7 @@ export function jobStory(run: Run, id: string, open: OpenJob): HTMLElement {
   const spans = run.spansOf(job);
   const totals = new Map<number, number>();
   for (const { cause, from, to } of spans) add(totals, cause, (to - from) / second);
-  const episodes = [...staysOf(run, job), ...spans].sort((a, b) => a.from - b.from);
+  const episodes = [...attemptsOf(run, job), ...spans].sort((a, b) => a.from - b.from);
   return card(
     title,
     h("p", {}, opening, h("b", {}, waited > 0 ? `waited ${duration(waited)}` : "never waited"), "."),

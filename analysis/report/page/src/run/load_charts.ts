@@ -72,15 +72,15 @@ function levelFigure(title: string, levels: Level[], keys: Key[], view: Viewport
 
 /** By what jobs hold, which with MIG is more than they asked for. */
 function loadOf(run: Run, npus: boolean): Level {
-  const { stays, stayOfHold, data } = run;
+  const { attempts, attemptOfHold, data } = run;
   const { nodes, devices, share } = data.holds;
   const capacity = sum(data.nodes.filter(({ isNpu }) => isNpu === npus).map((group) => group.count * group.devices));
-  const weight = new Float64Array(stays.job.length);
-  stayOfHold.forEach((stay, hold) => {
-    if (stays.job[stay] === nobody || devices[hold] === 0 || run.nodesOf(hold).isNpu !== npus) return;
-    weight[stay] += (100 * nodes[hold] * devices[hold] * share[hold]) / wholeDevice / capacity;
+  const weight = new Float64Array(attempts.job.length);
+  attemptOfHold.forEach((attempt, hold) => {
+    if (attempts.job[attempt] === nobody || devices[hold] === 0 || run.nodesOf(hold).isNpu !== npus) return;
+    weight[attempt] += (100 * nodes[hold] * devices[hold] * share[hold]) / wholeDevice / capacity;
   });
-  return { ...stays, weight };
+  return { ...attempts, weight };
 }
 
 export function loadFigures(runs: Run[], keys: Key[], view: Viewport): HTMLElement[] {

@@ -36,13 +36,13 @@ export class MapLayout {
 
   /** Puts each share in the first gap of its device. If the gaps are all too narrow, it overlaps another. */
   private stackShares(): void {
-    const { stays, stayOfHold, data } = this.run;
+    const { attempts, attemptOfHold, data } = this.run;
     const sharing = new Map<number, number[]>();
     data.holds.share.forEach((share, hold) => {
       if (share === wholeDevice || share === 0) return;
       const [device, size] = [this.top[hold], share / wholeDevice];
       const others = (sharing.get(device) ?? [])
-        .filter((other) => stays.to[stayOfHold[other]] > stays.from[stayOfHold[hold]])
+        .filter((other) => attempts.to[attemptOfHold[other]] > attempts.from[attemptOfHold[hold]])
         .sort((a, b) => this.top[a] - this.top[b]);
       const gap = others.reduce(
         (top, other) => (top + size <= this.top[other] + 1e-9 ? top : Math.max(top, this.bottom[other])),

@@ -49,11 +49,11 @@ export class NodeMap {
       ...coloring.keys,
       { name: run.withdrawn.toLowerCase(), color: blend(ink("muted"), ink("well"), run.data.hasOwners ? 0.68 : 0.25) },
     ];
-    const shown = run.stays.job.includes(nobody) ? keys : coloring.keys;
+    const shown = run.attempts.job.includes(nobody) ? keys : coloring.keys;
     const title = `Nodes against time: ${run.about.label}`;
     this.colors = keys.map(({ color }) => color);
-    this.colorOfHold = Uint8Array.from(run.stayOfHold, (stay) =>
-      run.stays.job[stay] === nobody ? keys.length - 1 : coloring.of(run, run.stays.job[stay]),
+    this.colorOfHold = Uint8Array.from(run.attemptOfHold, (attempt) =>
+      run.attempts.job[attempt] === nobody ? keys.length - 1 : coloring.of(run, run.attempts.job[attempt]),
     );
     this.canvas.setAttribute("aria-label", `Jobs on nodes over time under ${run.about.label}`);
     this.element = picture(
@@ -80,19 +80,19 @@ export class NodeMap {
   /** Visits the visible holds, in whole pixels of an area. Each gets at least one, and a gap if it can spare it. */
   private forEachBox(width: number, height: number, visit: Box): void {
     const {
-      run: { stays, stayOfHold },
+      run: { attempts, attemptOfHold },
       layout,
       view: { time, devices },
     } = this;
     const [xScale, yScale] = [width / time.length, height / (devices.length * layout.deviceCount)];
     const firstDevice = devices.from * layout.deviceCount;
-    for (let hold = 0; hold < stayOfHold.length && stays.from[stayOfHold[hold]] < time.to; hold++) {
-      const stay = stayOfHold[hold];
+    for (let hold = 0; hold < attemptOfHold.length && attempts.from[attemptOfHold[hold]] < time.to; hold++) {
+      const attempt = attemptOfHold[hold];
       const y0 = (layout.top[hold] - firstDevice) * yScale;
       const y1 = (layout.bottom[hold] - firstDevice) * yScale;
-      if (stays.to[stay] <= time.from || y1 <= Math.max(y0, 0) || y0 >= height) continue;
-      const left = Math.floor(Math.max((stays.from[stay] - time.from) * xScale, 0));
-      const right = Math.floor(Math.min((stays.to[stay] - time.from) * xScale, width));
+      if (attempts.to[attempt] <= time.from || y1 <= Math.max(y0, 0) || y0 >= height) continue;
+      const left = Math.floor(Math.max((attempts.from[attempt] - time.from) * xScale, 0));
+      const right = Math.floor(Math.min((attempts.to[attempt] - time.from) * xScale, width));
       const top = Math.floor(Math.max(y0, 0));
       const bottom = Math.floor(Math.min(y1, height));
       visit(
@@ -205,7 +205,7 @@ export class NodeMap {
     const hold = this.holdAt(event);
     if (hold === undefined) return fill(this.hint);
     const { run } = this;
-    const [job, stay] = [run.jobOf(hold), run.stayOfHold[hold]];
+    const [job, attempt] = [run.jobOf(hold), run.attemptOfHold[hold]];
     const { model, cluster } = run.nodesOf(hold);
     const { id, project, type } = run.data.jobs;
     const { node, nodes } = run.data.holds;
@@ -215,7 +215,7 @@ export class NodeMap {
         h("b", {}, job === nobody ? run.withdrawn : `Job ${id[job]}`),
         job !== nobody && [requestOf(run, job), type[job], project[job]].filter(Boolean).join(" · "),
         job !== nobody && `Waited ${duration(run.waited[job])}`,
-        `From ${moment(run.stays.from[stay])} for ${duration(run.data.stays.length[stay])}`,
+        `From ${moment(run.attempts.from[attempt])} for ${duration(run.data.attempts.length[attempt])}`,
         [nodes[hold] > 1 ? `Nodes ${node[hold]}–${node[hold] + nodes[hold] - 1}` : `Node ${node[hold]}`, model, cluster]
           .filter(Boolean)
           .join(" · "),

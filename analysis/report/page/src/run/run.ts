@@ -21,14 +21,14 @@ function summed(steps: number[]): Float64Array {
 /** A replayed run, with its lists unpacked. */
 export class Run {
   readonly arrivals: Float64Array;
-  readonly stays: { job: Float64Array; from: Float64Array; to: Float64Array };
+  readonly attempts: { job: Float64Array; from: Float64Array; to: Float64Array };
   readonly waits: { job: Float64Array; from: Float64Array; to: Float64Array };
-  readonly stayOfHold: Float64Array;
+  readonly attemptOfHold: Float64Array;
   /** By job. */
   readonly waited: Float64Array;
   /** The window of time averages, or the whole run if that is empty. */
   readonly window: [number, number];
-  private readonly laneTimes: Float64Array[];
+  private readonly subqueueTimes: Float64Array[];
   private readonly firstNodes: number[];
 
   constructor(
@@ -36,16 +36,16 @@ export class Run {
     readonly data: ScheduleData,
   ) {
     this.arrivals = summed(data.jobs.arrival);
-    const from = summed(data.stays.from);
-    this.stays = { job: summed(data.stays.job), from, to: from.map((time, stay) => time + data.stays.length[stay]) };
+    const from = summed(data.attempts.from);
+    this.attempts = { job: summed(data.attempts.job), from, to: from.map((time, attempt) => time + data.attempts.length[attempt]) };
     const job = summed(data.waits.job);
     const since = job.map((owner, wait) => this.arrivals[owner] + data.waits.sinceArrival[wait]);
     this.waits = { job, from: since, to: summed(data.waits.to) };
-    this.stayOfHold = summed(data.holds.stay);
+    this.attemptOfHold = summed(data.holds.attempt);
     this.waited = new Float64Array(this.arrivals.length);
     job.forEach((owner, wait) => (this.waited[owner] += this.waits.to[wait] - since[wait]));
     this.window = data.window[1] > data.window[0] ? data.window : [0, Math.max(data.end, 1)];
-    this.laneTimes = data.lanes.map(({ time }) => summed(time));
+    this.subqueueTimes = data.subqueues.map(({ time }) => summed(time));
     this.firstNodes = data.nodes.map(({ first }) => first);
   }
 
@@ -64,13 +64,13 @@ export class Run {
   }
 
   jobOf(hold: number): number {
-    return this.stays.job[this.stayOfHold[hold]];
+    return this.attempts.job[this.attemptOfHold[hold]];
   }
 
   holdsAt(time: number): number[] {
-    const { from, to } = this.stays;
-    const stay = this.stayOfHold;
-    return placesWhere(stay.length, (hold) => from[stay[hold]] <= time && time < to[stay[hold]]);
+    const { from, to } = this.attempts;
+    const attempt = this.attemptOfHold;
+    return placesWhere(attempt.length, (hold) => from[attempt[hold]] <= time && time < to[attempt[hold]]);
   }
 
   waitsAt(time: number): number[] {
@@ -80,10 +80,10 @@ export class Run {
 
   /** The part of a wait that holds a moment. */
   spanAt(wait: number, time: number): Span {
-    const lane = this.data.waits.lane[wait];
-    const times = this.laneTimes[lane];
+    const subqueue = this.data.waits.subqueue[wait];
+    const times = this.subqueueTimes[subqueue];
     const change = lastAtMost(times, time);
-    const { cause, other } = this.data.lanes[lane];
+    const { cause, other } = this.data.subqueues[subqueue];
     const isOwn = other[change] === this.waits.job[wait];
     return {
       from: Math.max(times[change], this.waits.from[wait]),

@@ -65,7 +65,7 @@ function zoomControls(view: Viewport, [from, to]: [number, number]): Child {
 function showJob(view: Viewport, runs: Run[], id: string): void {
   const times = runs.flatMap((run) => {
     const job = run.data.jobs.id.indexOf(id);
-    return job < 0 ? [] : [run.arrivals[job], run.stays.to[run.stays.job.lastIndexOf(job)] ?? run.arrivals[job]];
+    return job < 0 ? [] : [run.arrivals[job], run.attempts.to[run.attempts.job.lastIndexOf(job)] ?? run.arrivals[job]];
   });
   if (times.length === 0) return;
   const length = largest(times) - times[0];
