@@ -24,7 +24,7 @@ enum class Topic : std::uint8_t {
   failures,
   wait_by_class,    ///< The waits of one type or size of job.
   wait_by_project,  ///< The mean wait of one project.
-  idle_cause,       ///< One reason why free GPUs are of no use to the typical request.
+  idle_cause,       ///< A part of the idle GPU capacity, by why the typical request could not use it.
 };
 
 /// What a comparison must know of a built-in metric. It is not stored, so it holds for files of any age.
@@ -37,7 +37,14 @@ struct MetricTraits {
   bool is_reference = false;        ///< It comes from outside the simulation, and every summary shows it.
   int percentile = 0;               ///< 95 for the 95th percentile over a run's measured jobs; 0 for other metrics.
   Topic topic = Topic::none;
+  std::string_view label = {};  ///< What tells it from the others of its topic in one chart, such as "1 GPU".
+  std::string_view words = {};  ///< What a sentence calls it, if its name does not read well as words.
 };
+
+constexpr MetricTraits worded(MetricTraits traits, std::string_view words) {
+  traits.words = words;
+  return traits;
+}
 
 /// The one declaration of something that a run reports. The texts must outlive the run's output.
 struct Quantity {
