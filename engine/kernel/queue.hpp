@@ -34,7 +34,7 @@ struct Waiting {
   explicit operator bool() const { return job != no_job; }
 };
 
-/// The waiting jobs of one group, partition and shape.
+/// The waiting jobs of one group, limit key and shape.
 struct SubQueue {
   ShapeId shape;
   int group;
@@ -76,7 +76,7 @@ class Queue {
   /// changes.
   const Waiting& front() const { return at(front_ != nil && ranks_ == nullptr ? front_ : find_front()); }
   SimTime least_estimate(int subqueue) const { return subqueues_[subqueue].shortest; }
-  /// The sub-queue's first job after `after`, if that is a job, whose estimate is at most `limit`.
+  /// The sub-queue's first job after `after`, if that is a job, whose estimate is at most `longest`.
   const Waiting& first_within(int subqueue, SimTime longest, const Waiting& after) const {
     const Waiting& head = at(subqueues_[subqueue].head);
     if (after && !precedes_in_subqueue(after, head))
@@ -130,7 +130,7 @@ class Queue {
 
   std::vector<Entry> entries_{1};
   int spare_entry_ = nil;            ///< The first of a chain through `left`.
-  std::vector<SubQueue> subqueues_;  ///< First those of group 0 and partition 0, by shape.
+  std::vector<SubQueue> subqueues_;  ///< First those of group 0 and limit key 0, by shape.
   std::map<std::tuple<ShapeId, int, int>, int> other_subqueues_;
   /// The sub-queues that have jobs stand at the end, and shift toward the front, since small jobs come and go the most.
   std::vector<int> active_;

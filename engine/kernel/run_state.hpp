@@ -6,6 +6,7 @@
 
 #include "engine/kernel/progress.hpp"
 #include "engine/kernel/view.hpp"
+#include "engine/model/job_list.hpp"
 
 namespace farm {
 
@@ -21,12 +22,20 @@ struct RunState : SchedulerState {
   /// An empty cluster, at the first job's arrival. The cluster, shapes and texts must outlive it.
   RunState(const Cluster& of_cluster, std::span<const Shape> of_shapes, const JobTexts& of_texts, Seed of_seed,
            std::vector<Submission> of_jobs)
-      : SchedulerState{of_cluster, of_shapes, of_texts, of_seed, std::move(of_jobs)} {
+      : SchedulerState{of_cluster,
+                       of_shapes,
+                       of_texts,
+                       of_seed,
+                       reinterpret_cast<const std::byte*>(of_jobs.data()),
+                       sizeof(Submission),
+                       std::vector<JobState>(of_jobs.size())},
+        jobs(std::move(of_jobs)) {
     if (!jobs.empty()) now = jobs.front().arrival;
   }
   RunState(const RunState&) = delete;
   RunState& operator=(const RunState&) = delete;
 
+  const Submission& job(JobId id) const { return jobs[id]; }
   /// The id that users know the job by.
   std::string id_of(JobId id) const { return texts.id_of(job(id), id); }
   /// All the time that a job that has ended spent off the GPUs.
@@ -42,6 +51,7 @@ struct RunState : SchedulerState {
     published.emplace_back(&fact);
   }
 
+  std::vector<Submission> jobs;
   std::vector<Lifetime> lifetimes = std::vector<Lifetime>(jobs.size());
   std::vector<Progress> progress;  ///< By slot.
   Milli allocated = 0;             ///< GPUs held by jobs.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <cstddef>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -30,8 +31,8 @@ struct SavedProgress {
 
 /// The part of a run's state that a View is made from. `RunState` adds the rest.
 struct SchedulerState {
-  const Submission& job(JobId id) const { return jobs[id]; }
-  JobId job_count() const { return static_cast<JobId>(jobs.size()); }
+  const Job& job(JobId id) const { return *reinterpret_cast<const Job*>(first_job + id * bytes_per_job); }
+  JobId job_count() const { return static_cast<JobId>(states.size()); }
   const Shape& shape_of(JobId id) const { return shapes[job(id).shape]; }
   const Shape& shape_of(const Running& running) const { return shapes[running.shape]; }
   SavedProgress saved_progress(JobId id) const { return saved.empty() ? SavedProgress{} : saved[id]; }
@@ -53,12 +54,14 @@ struct SchedulerState {
   std::span<const Shape> shapes;
   const JobTexts& texts;
   Seed seed;
-  std::vector<Submission> jobs;
+  /// Each job is the front part of a larger record, whose type is not known here.
+  const std::byte* first_job;
+  std::size_t bytes_per_job;
+  std::vector<JobState> states;
 
   SimTime now{};
   Space space{cluster, shapes};
   Queue queue{shapes};
-  std::vector<JobState> states = std::vector<JobState>(jobs.size());
   std::vector<SavedProgress> saved;  ///< By job; empty until some job is stopped.
   std::vector<Running> slots;        ///< An unused one has no job.
   int running_count = 0;
@@ -88,7 +91,7 @@ class View {
   int arrivals() const { return state_->arrivals; }
   JobId newest() const { return state_->newest; }
   /// Throws RunError unless the job has arrived, as does all else that tells of a job.
-  Job job(JobId id) const { return state_->job(arrived(id)); }
+  const Job& job(JobId id) const { return state_->job(arrived(id)); }
   /// The job's cell in one of its trace's `extra_columns`; empty if it came from no trace. Throws RunError if the trace
   /// kept no such column.
   std::string_view column(JobId id, std::string_view name) const { return state_->texts.column(job(id), name); }
@@ -132,7 +135,7 @@ class View {
 
  private:
   JobId arrived(JobId id) const {
-    if (static_cast<std::size_t>(id) >= state_->jobs.size() || state_->states[id].phase == Phase::to_come) refuse(id);
+    if (static_cast<std::size_t>(id) >= state_->states.size() || state_->states[id].phase == Phase::to_come) refuse(id);
     return id;
   }
   [[noreturn]] static void refuse(JobId id);

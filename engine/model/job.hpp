@@ -77,26 +77,6 @@ struct Job {
   std::uint8_t source = 0;  ///< Its source's place in the mix.
 };
 
-/// A job with what only the simulator knows.
-struct Submission : Job {
-  bool measured = true;
-  SimTime duration{};  ///< Run time at full speed; positive in a timed run.
-
-  Work work() const { return Work{duration}; }
-};
-
-/// What is known of a run's jobs as a whole.
-struct JobTotals {
-  double offered_load = 0;        ///< Mean GPU demand over the window if no job waited, over capacity.
-  double invented_estimates = 0;  ///< The share of measured jobs whose estimate was drawn.
-};
-
-/// The jobs of one run, by number.
-struct JobList {
-  std::vector<Submission> jobs;
-  JobTotals totals;
-};
-
 /// The texts that go with a workload's jobs.
 class JobTexts {
  public:

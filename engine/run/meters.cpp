@@ -10,12 +10,10 @@
 #include "engine/effects/power/energy_bound.hpp"
 #include "engine/effects/power/energy_meter.hpp"
 #include "engine/effects/tenancy/project_meter.hpp"
-#include "engine/metrics/jobs/job_metrics.hpp"
 #include "engine/metrics/jobs/job_records.hpp"
-#include "engine/metrics/jobs/lower_bounds.hpp"
 #include "engine/metrics/jobs/move_metrics.hpp"
+#include "engine/metrics/jobs/outcomes.hpp"
 #include "engine/metrics/jobs/preemption_metrics.hpp"
-#include "engine/metrics/jobs/recorded_wait.hpp"
 #include "engine/metrics/usage/cost_meter.hpp"
 #include "engine/metrics/usage/fill_meter.hpp"
 #include "engine/metrics/usage/usage_meter.hpp"
@@ -40,7 +38,7 @@ class TimedRunMeter final : public UsageMeter {
     JobMetrics metrics(state, state.job_count(), totals_);
     RecordedWait recorded(state, scenario_.settings().workload);
     LowerBounds bounds(state);
-    const bool all_ended = count_outcomes(metrics, recorded, bounds);
+    const bool all_ended = count_outcomes(state, metrics, recorded, bounds);
     if (all_ended) {
       metrics.report(output);
       preemptions_.report(output);
@@ -48,25 +46,6 @@ class TimedRunMeter final : public UsageMeter {
     }
     UsageMeter::report(state, output);
     if (all_ended) bounds.report(output);
-  }
-
-  /// All in one pass, since a large run's jobs do not fit in the cache. Says whether every measured job has ended.
-  [[gnu::flatten]] bool count_outcomes(JobMetrics& metrics, RecordedWait& recorded, LowerBounds& bounds) const {
-    for (JobId id = 0, count = state_.job_count(); id < count; ++id) {
-      const Submission& job = state_.job(id);
-      const JobState& last = state_.states[id];
-      if (!job.measured) continue;
-      if (last.phase == Phase::rejected) {
-        metrics.add_rejected();
-        continue;
-      }
-      if (state_.lifetimes[id].end == never) return false;
-      const JobOutcome outcome{job, state_.wait_of(id), last.ran, last.phase == Phase::killed};
-      metrics.add(outcome);
-      recorded.add(outcome);
-      bounds.add(outcome);
-    }
-    return true;
   }
 
   const Scenario& scenario_;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/kernel/policy.hpp"
-#include "engine/model/job.hpp"
+#include "engine/model/job_list.hpp"
 #include "engine/model/random.hpp"
 
 namespace farm {

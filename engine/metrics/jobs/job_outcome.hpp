@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/job.hpp"
+#include "engine/model/job_list.hpp"
 
 namespace farm {
 

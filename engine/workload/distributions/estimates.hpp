@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "engine/model/job.hpp"
+#include "engine/model/job_list.hpp"
 #include "engine/model/random.hpp"
 
 namespace farm {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/model/job.hpp"
+#include "engine/model/job_list.hpp"
 
 namespace farm {
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/model/job_list.hpp"
 #include "engine/model/units.hpp"
 
 namespace farm {

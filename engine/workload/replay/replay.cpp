@@ -85,7 +85,7 @@ void Replay::cut_into_windows(SimTime length, Catalog& catalog) {
   }
 }
 
-// Work after the last arrival is outside the window, so the work inside it is a concave, piecewise linear function of
+// Use after the last arrival is outside the window, so the work inside it is a concave, piecewise linear function of
 // the stretch. Newton's method from above meets the root exactly, in a few steps.
 double Replay::stretch_to_load(const Period& period, const WorkloadSettings& settings, const Catalog& catalog) const {
   const SimTime last = jobs_.arrival(period.end - 1);
@@ -93,12 +93,12 @@ double Replay::stretch_to_load(const Period& period, const WorkloadSettings& set
   while (first_measured + 1 < period.end && !jobs_[first_measured].measured) ++first_measured;
   const double window = to_seconds(last - jobs_.arrival(first_measured));
 
-  struct Work {
+  struct Use {
     double ended = 0;    ///< GPU-seconds of the jobs that end inside the window.
     double growing = 0;  ///< Those of the other jobs, for each unit of stretch.
   };
   const auto work_at = [&](double stretch) {
-    Work work;
+    Use work;
     for (std::int32_t index = period.first; index < period.end; ++index) {
       const Submission job = jobs_[index];
       const double room = to_seconds(last - job.arrival);
@@ -118,7 +118,7 @@ double Replay::stretch_to_load(const Period& period, const WorkloadSettings& set
         {.key = "workload.load", .advice = "lower the load, use a smaller cluster, or set workload.mode: sample"});
   }
   for (double stretch = std::numeric_limits<double>::max();;) {
-    const Work work = work_at(stretch);
+    const Use work = work_at(stretch);
     const double next = work.ended / (wanted - work.growing);
     if (!(next < stretch * (1 - 1e-12))) return next;
     stretch = next;

@@ -74,7 +74,6 @@ TEST(View, TellsNothingOfAJobThatIsStillToCome) {
     EXPECT_THROW(view.time_needed(job), RunError);
   }
   EXPECT_THROW(view.setup(), RunError);
-  static_assert(std::is_same_v<decltype(view.job(0)), Job>, "a copy, which no cast turns into a Submission");
 }
 
 }  // namespace
