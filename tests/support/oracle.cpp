@@ -1,18 +1,30 @@
 #include "tests/support/oracle.hpp"
-#include "engine/run/simulate.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
+
+#include "tests/support/oracle_account.hpp"
 
 namespace farm::testing::oracle {
 namespace {
 
 SimTime estimate_of(const TestJob& job) { return job.estimate > SimTime{} ? job.estimate : job.runtime; }
-SimTime end_of(const Attempt& attempt) { return attempt.start + std::min(attempt.job->runtime, attempt.job->limit); }
-SimTime expected_end_of(const Attempt& attempt) { return attempt.start + estimate_of(*attempt.job); }
+
+std::set<NodeId> nodes_of(const Place& place) {
+  std::set<NodeId> nodes;
+  for (const Holding& holding : place) nodes.insert(holding.node);
+  return nodes;
+}
+
+bool is_on_device_of(const Attempt& attempt, const Holding& holding) {
+  return holding.need.share > 0 && std::ranges::any_of(attempt.place, [&](const Holding& own) {
+           return own.node == holding.node && own.devices == holding.devices;
+         });
+}
 
 /// A running job or a reservation, as conservative backfilling sees it. Where reservations are counts, only the size of
 /// the place matters.
@@ -26,7 +38,12 @@ class Oracle {
  public:
   Oracle(const TestScenario& scenario, const Rules& rules)
       : jobs_(scenario.jobs), rules_(rules), empty_(scenario.groups), machine_(empty_) {
-    for (const TestJob& job : jobs_) ways_.push_back(ways_of(job, empty_));
+    for (const TestJob& job : jobs_) {
+      ways_.push_back(ways_of(job, empty_));
+      accounts_.emplace_back(job);
+    }
+    estimates_.resize(jobs_.size());
+    neighbours_.resize(jobs_.size());
     schedule_.starts.assign(jobs_.size(), -1);
     schedule_.ends.assign(jobs_.size(), -1);
     schedule_.nodes.resize(jobs_.size());
@@ -46,31 +63,103 @@ class Oracle {
       const SimTime late = rules_.interval > SimTime{} ? now_ % rules_.interval : SimTime{};
       round = late > SimTime{} ? now_ - late + rules_.interval : never;
       if (round == never) decide();
+      for (const Attempt& attempt : running_) update_speed(attempt);
     }
     return schedule_;
   }
 
  private:
+  /// Other jobs on a job's devices, each with its start.
+  using Neighbours = std::set<std::pair<int, SimTime>>;
+
+  int id_of(const Attempt& attempt) const { return static_cast<int>(attempt.job - jobs_.data()); }
+  SimTime end_of(const Attempt& attempt) const { return accounts_[id_of(attempt)].end(); }
+  SimTime expected_end_of(const Attempt& attempt) const { return attempt.start + estimates_[id_of(attempt)]; }
+  SimTime time_needed(int job) const { return accounts_[job].estimate(); }
+
+  /// A job keeps the pace of its slowest model and of its most crowded device.
+  void update_speed(const Attempt& attempt) {
+    std::set<double> of_models;
+    Neighbours neighbours;
+    int most_beside = 0;
+    for (const Holding& holding : attempt.place) {
+      const auto model = rules_.speeds.find(empty_.node(holding.node).type->model);
+      of_models.insert(model == rules_.speeds.end() || holding.devices.empty() ? 1 : model->second);
+      int beside = 0;
+      for (const Attempt& other : running_) {
+        if (rules_.sharing == 1 || &other == &attempt || !is_on_device_of(other, holding)) continue;
+        neighbours.emplace(id_of(other), other.start);
+        ++beside;
+      }
+      most_beside = std::max(most_beside, beside);
+    }
+    const int job = id_of(attempt);
+    if (std::exchange(neighbours_[job], neighbours) == neighbours && attempt.start < now_) return;
+    accounts_[job].set_speed(now_, *of_models.begin() * (1 / (1 + most_beside * (rules_.sharing - 1))));
+  }
+
   void end_jobs() {
     for (const Attempt& attempt : running_) {
       if (end_of(attempt) != now_) continue;
       machine_.give(attempt.place);
-      schedule_.ends[attempt.job - jobs_.data()] = to_seconds(now_);
+      schedule_.ends[id_of(attempt)] = to_seconds(now_);
       has_ended_ = true;
     }
     std::erase_if(running_, [&](const Attempt& attempt) { return end_of(attempt) == now_; });
   }
 
-  void decide() {
+  void sort_queue() {
     std::sort(waiting_.begin(), waiting_.end(), [&](int one, int other) {
       return std::pair(rules_.order(jobs_[one]), one) < std::pair(rules_.order(jobs_[other]), other);
     });
+  }
+
+  void decide() {
+    sort_queue();
     if (rules_.admission == Admission::conservative) return decide_conservatively();
     for (const int job : std::vector(waiting_)) {
-      if (!is_open(job) || try_start(job, machine_) || rules_.admission == Admission::skip) continue;
+      if (!is_open(job) || try_start(job, machine_)) continue;
+      if (make_room(job) && try_start(job, machine_)) return decide();  // The victims wait too now.
+      if (rules_.admission == Admission::skip) continue;
       if (rules_.admission != Admission::strict) backfill(job);
       return;
     }
+  }
+
+  /// Stops as few of the jobs behind this one as give it room, and says whether it did.
+  bool make_room(int job) {
+    if (!rules_.preemption) return false;
+    std::vector<Attempt> behind = running_;
+    std::erase_if(behind, [&](const Attempt& attempt) {
+      return rules_.order(*attempt.job) <= rules_.order(jobs_[job]) || attempt.start == now_;
+    });
+    std::ranges::sort(behind, std::greater{}, [&](const Attempt& attempt) {
+      return std::tuple(rules_.order(*attempt.job), attempt.start, id_of(attempt));
+    });
+    Machine after = machine_;
+    std::size_t taken = 0;
+    for (; !find_place(ways_[job], after); ++taken) {
+      if (taken == behind.size()) return false;
+      after.give(behind[taken].place);
+    }
+    while (taken > 0) {
+      const Attempt& victim = behind[--taken];
+      after.take(victim.place);
+      if (find_place(ways_[job], after)) continue;
+      after.give(victim.place);
+      stop(victim, *rules_.preemption);
+    }
+    return true;
+  }
+
+  void stop(const Attempt& victim, const Preemption& options) {
+    SimTime cost = options.restart;
+    if (!options.lose_work) cost += options.checkpoint;
+    if (nodes_of(victim.place).size() > 1) cost += options.gang_restart;
+    accounts_[id_of(victim)].stop(now_, cost, options.lose_work);
+    machine_.give(victim.place);
+    waiting_.push_back(id_of(victim));
+    std::erase_if(running_, [&](const Attempt& attempt) { return attempt.job == victim.job; });
   }
 
   bool is_open(int job) const { return !rules_.limit || rules_.limit({now_, jobs_[job], running_}); }
@@ -81,9 +170,10 @@ class Oracle {
     machine_.take(*place);
     running_.push_back({&jobs_[job], now_, *place});
     std::erase(waiting_, job);
-    schedule_.starts[job] = to_seconds(now_);
-    std::set<NodeId> nodes;
-    for (const Holding& holding : *place) nodes.insert(holding.node);
+    estimates_[job] = time_needed(job);
+    accounts_[job].start(now_);
+    if (schedule_.starts[job] < 0) schedule_.starts[job] = to_seconds(now_);
+    const std::set<NodeId> nodes = nodes_of(*place);
     schedule_.nodes[job].assign(nodes.begin(), nodes.end());
     return true;
   }
@@ -129,10 +219,10 @@ class Oracle {
     std::erase(others, blocked);
     if (rules_.admission == Admission::easy_sjbf) {
       std::stable_sort(others.begin(), others.end(),
-                       [&](int one, int other) { return estimate_of(jobs_[one]) < estimate_of(jobs_[other]); });
+                       [&](int one, int other) { return time_needed(one) < time_needed(other); });
     }
     for (const int job : others) {
-      if (is_open(job)) try_start(job, machine_, now_ + estimate_of(jobs_[job]) <= shadow ? Admits{} : spares_blocked);
+      if (is_open(job)) try_start(job, machine_, now_ + time_needed(job) <= shadow ? Admits{} : spares_blocked);
     }
   }
 
@@ -265,6 +355,9 @@ class Oracle {
   Machine machine_;
   std::vector<int> waiting_;
   std::vector<Attempt> running_;
+  std::vector<Account> accounts_;   ///< By job, as are the next two.
+  std::vector<SimTime> estimates_;  ///< The time that it was expected to need at its last start.
+  std::vector<Neighbours> neighbours_;
   std::map<int, Booking> reserved_;  ///< By job.
   bool has_ended_ = false;
   Schedule schedule_;
@@ -290,6 +383,7 @@ Rules rules_named(std::string_view policy) {
     if (part.name == "easy") rules.admission = Admission::easy;
     if (part.name == "easy-sjbf") rules.admission = Admission::easy_sjbf;
     if (part.name == "conservative") rules.admission = Admission::conservative;
+    if (part.name == "preempt") rules.preemption.emplace();
     if (part.name == "first-fit") rules.placement = by_free_gpus(0, 1);
     if (part.name == "spread") rules.placement = by_free_gpus(-1, -1);
   }

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
+#include <string>
 #include <tuple>
 
 #include "engine/run/simulate.hpp"
@@ -16,7 +18,7 @@ namespace {
 
 constexpr int most_jobs_per_user = 2;
 
-/// First come, first served, behind a limit that limits each user's running jobs.
+/// First come, first served, with a limit on each user's running jobs.
 class UserLimit final : public policies::Order, private Limit {
  public:
   explicit UserLimit(const View& view) : view_(view) {}
@@ -47,28 +49,63 @@ int seeds_per_test() {
   return asked == nullptr ? 12 : std::stoi(asked);
 }
 
+/// What a comparison has beside the names of the policy's parts.
+struct Extras {
+  int depth = 0;
+  SimTime interval{};
+  oracle::Preemption costs{.checkpoint = 1s, .restart = 2s, .gang_restart = 4s};
+  std::map<std::string, double> speeds;
+  double sharing = 1;
+  Variety variety;
+};
+
+const std::map<std::string, double> slow_and_fast{{"A100", 0.7}, {"H100", 2}};
+
+ScenarioSettings settings_of(const TestScenario& scenario, const Extras& extras) {
+  ScenarioSettings settings = scenario.settings();
+  for (const auto& [model, speed] : extras.speeds) settings.hardware.models.add({.name = model, .speed = speed});
+  if (!extras.speeds.empty()) settings.hardware.measured_on = {"V100"};
+  if (extras.sharing != 1) settings.hardware.sharing_slowdown = ByClass<double>{extras.sharing};
+  return settings;
+}
+
+policies::Options options_of(const oracle::Preemption& costs) {
+  return {{"checkpoint", costs.checkpoint},
+          {"restart", costs.restart},
+          {"gang_restart", costs.gang_restart},
+          {"lose_work", costs.lose_work}};
+}
+
 /// Each test meets scenarios of its own, chosen by its name.
-void expect_agreement(const std::string& policy, int depth = 0, SimTime interval = {}) {
+void expect_agreement(const std::string& policy, const Extras& extras = {}) {
   policies::Registry registry;
   registry.add({"user-limit", "", policies::maker<policies::Order, UserLimit>()});
   policies::PolicyChoice choice = policy_named(policy);
-  choice.interval = interval;
+  choice.interval = extras.interval;
   oracle::Rules rules = oracle::rules_named(policy);
-  rules.depth = depth;
-  rules.interval = interval;
+  rules.depth = extras.depth;
+  rules.interval = extras.interval;
+  rules.speeds = extras.speeds;
+  rules.sharing = extras.sharing;
+  if (rules.preemption) rules.preemption = extras.costs;
   Schedule actual;
   for (policies::PartChoice& part : choice.parts) {
-    if (part.name == "conservative") part.options["depth"] = std::int64_t{depth};
+    if (part.name == "conservative") part.options["depth"] = std::int64_t{extras.depth};
+    if (part.name == "preempt") part.options = options_of(extras.costs);
     if (part.name == "user-limit") rules.limit = is_within_user_limit;
     if (part.name == "random") rules.choices = &actual;
   }
   const PolicyFactory factory = registry.resolve(choice).factory;
+  using Speeds = InvariantChecker::Speeds;
+  const Speeds speeds = extras.speeds.empty() && extras.sharing == 1 ? Speeds::full : Speeds::changing;
+  double preemptions = 0;
   Random seeds({}, policy + ::testing::UnitTest::GetInstance()->current_test_info()->name());
   for (int left = seeds_per_test(); left > 0; --left) {
     const std::uint64_t seed = seeds.bits();
-    const TestScenario scenario = random_scenario(seed);
+    const TestScenario scenario = random_scenario(seed, extras.variety);
     SCOPED_TRACE(policy + ", seed " + std::to_string(seed) + "\n" + describe(scenario));
-    ASSERT_NO_THROW(actual = run_checked(scenario.settings(), factory, {seed}));
+    ASSERT_NO_THROW(actual = run_checked(settings_of(scenario, extras), factory, {seed}, speeds));
+    if (rules.preemption) preemptions += actual.output.metric("preemptions");
     const Schedule expected = oracle::simulate(scenario, rules);
     for (std::size_t job = 0; job < scenario.jobs.size(); ++job) {
       ASSERT_EQ(std::tie(actual.starts[job], actual.ends[job], actual.nodes[job]),
@@ -76,6 +113,7 @@ void expect_agreement(const std::string& policy, int depth = 0, SimTime interval
           << "the start, end and nodes of job " << job;
     }
   }
+  EXPECT_EQ(preemptions > 0, rules.preemption.has_value()) << policy;
 }
 
 const std::vector<std::string> orders{"fifo", "sjf", "priority"};
@@ -91,18 +129,49 @@ TEST_P(AgreesWithTheOracle, UnderEveryOrderAndPlacement) {
   }
 }
 
-TEST_P(AgreesWithTheOracle, BehindAGate) { expect_agreement("user-limit+" + GetParam()); }
+TEST_P(AgreesWithTheOracle, UnderALimit) { expect_agreement("user-limit+" + GetParam()); }
 
-TEST_P(AgreesWithTheOracle, InRounds) { expect_agreement("priority+" + GetParam(), 0, 7s); }
+TEST_P(AgreesWithTheOracle, InRounds) { expect_agreement("priority+" + GetParam(), {.interval = 7s}); }
+
+TEST_P(AgreesWithTheOracle, OnModelsOfSeveralSpeeds) { expect_agreement(GetParam(), {.speeds = slow_and_fast}); }
+
+TEST_P(AgreesWithTheOracle, WhereSharingSlowsJobs) {
+  expect_agreement(GetParam(), {.sharing = 1.47});
+  expect_agreement("sjf+spread+" + GetParam(), {.speeds = slow_and_fast, .sharing = 2});
+}
 
 INSTANTIATE_TEST_SUITE_P(Admission, AgreesWithTheOracle,
                          ::testing::Values("strict", "skip", "easy", "easy-sjbf", "conservative"),
                          [](const auto& test) { return test.param == "easy-sjbf" ? "easy_sjbf" : test.param; });
 
+class PreemptsAsTheOracle : public ::testing::TestWithParam<std::string> {
+ protected:
+  static std::string preempting(const std::string& others) { return others + "+preempt+" + GetParam(); }
+};
+
+TEST_P(PreemptsAsTheOracle, UnderSeveralOrdersAndPlacements) {
+  for (const char* others : {"priority", "priority+spread", "sjf", "sjf+first-fit"})
+    expect_agreement(preempting(others));
+}
+
+TEST_P(PreemptsAsTheOracle, InRounds) { expect_agreement(preempting("priority"), {.interval = 7s}); }
+
+TEST_P(PreemptsAsTheOracle, WhereWorkIsLost) {
+  expect_agreement(preempting("priority"), {.costs = {1s, 2s, 4s, true}});
+}
+
+TEST_P(PreemptsAsTheOracle, AtChangingSpeeds) {
+  expect_agreement(preempting("priority"), {.speeds = slow_and_fast, .sharing = 1.47});
+  expect_agreement(preempting("sjf"), {.costs = {0s, 0s, 0s, true}, .speeds = slow_and_fast, .sharing = 2});
+}
+
+INSTANTIATE_TEST_SUITE_P(Admission, PreemptsAsTheOracle, ::testing::Values("strict", "easy", "easy-sjbf"),
+                         [](const auto& test) { return test.param == "easy-sjbf" ? "easy_sjbf" : test.param; });
+
 TEST(ConservativeDepth, AgreesWithTheOracle) {
-  expect_agreement("fifo+conservative", 1);
-  expect_agreement("sjf+conservative+spread", 3);
-  expect_agreement("user-limit+conservative+first-fit", 2);
+  expect_agreement("fifo+conservative", {.depth = 1});
+  expect_agreement("sjf+conservative+spread", {.depth = 3});
+  expect_agreement("user-limit+conservative+first-fit", {.depth = 2});
 }
 
 TEST(Oracle, FollowsSchedulesWorkedByHand) {
@@ -118,6 +187,24 @@ TEST(Oracle, FollowsSchedulesWorkedByHand) {
   EXPECT_THAT(starts("strict"), ::testing::ElementsAre(0, 100, 200, 300, -1));
   EXPECT_THAT(starts("easy"), ::testing::ElementsAre(0, 100, 253, 3, -1));
   EXPECT_THAT(starts("conservative"), ::testing::ElementsAre(0, 100, 200, 300, -1));
+}
+
+TEST(Oracle, ChargesAStopAsWorkedByHand) {
+  const TestScenario scenario{{nodes(2, 1, {.model = "H100"})},
+                              {{.gpus = 2}, {.arrival = 30s, .runtime = 10s, .priority = 1}}};
+  oracle::Rules rules = oracle::rules_named("priority+preempt");
+  EXPECT_THAT(oracle::simulate(scenario, rules).ends, ::testing::ElementsAre(40 + 60 + 70, 40));
+  rules.speeds = slow_and_fast;  // Twice as fast, but for the costs.
+  EXPECT_THAT(oracle::simulate(scenario, rules).ends, ::testing::ElementsAre(35 + 60 + 20, 35));
+  rules.preemption = {{.lose_work = true}};
+  EXPECT_THAT(oracle::simulate(scenario, rules).ends, ::testing::ElementsAre(35 + 40 + 50, 35));
+}
+
+TEST(Oracle, SlowsSharersAsWorkedByHand) {
+  const TestScenario scenario{{nodes(1, 1)}, {{.gpus = 0.5}, {.arrival = 10s, .gpus = 0.5, .runtime = 20s}}};
+  oracle::Rules rules = oracle::rules_named("fifo");
+  rules.sharing = 2;
+  EXPECT_THAT(oracle::simulate(scenario, rules).ends, ::testing::ElementsAre(120, 50));
 }
 
 TEST(Oracle, TakesAPlacementAsAScore) {
