@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FARM_BINARY", ROOT / "build/farm")).resolve().parent
+TUTORIAL, ON_PLACEMENTS = (ROOT / "docs/plugins.md").read_text().split("## A placement")
 SMALL = ["--set", "replications=3", "--set", "workload.jobs=500"]
 
 
@@ -81,7 +82,7 @@ def test_bash_completes_commands_and_options(prefix, words, offered):
 
 
 def test_the_tutorial_goes_from_an_empty_folder_to_a_verdict(farm, prefix):
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.DOTALL))
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", TUTORIAL, re.DOTALL))
     for language, name in {"cpp": "deadline.cpp", "cmake": "CMakeLists.txt", "yaml": "study.yaml"}.items():
         assert blocks[language] == (prefix / "share/farm/examples/deadline" / name).read_text()
         farm.write(name, blocks[language])
@@ -96,13 +97,23 @@ def test_the_tutorial_goes_from_an_empty_folder_to_a_verdict(farm, prefix):
     assert "60 runs (30 new)" in farm(*again, "--overwrite").stderr
 
 
-def replay(farm, plugin, policies, rows, status=0, **workload):
+def test_the_example_placement_takes_the_last_node_with_room(farm, prefix):
+    shutil.copytree(prefix / "share/farm/examples/last_fit", farm.folder, dirs_exist_ok=True)
+    assert re.search(r"```cpp\n(.*?)```", ON_PLACEMENTS, re.DOTALL)[1] in (farm.folder / "last_fit.cpp").read_text()
+    shell("cmake -S . -B build -DCMAKE_BUILD_TYPE=None && cmake --build build", farm.folder, prefix)
+    plugin = farm.folder / "build/last_fit.so"
+    assert "easy+last-fit" in farm("run", "study.yaml", "--plugin", plugin, *SMALL).stdout
+    results = replay(farm, plugin, ["last-fit"], "0,10,1,0\n0,10,2,0\n0,10,1,0\n", nodes=3)
+    assert [str(nodes) for nodes in farm.table(results, "jobs").nodes] == ["2", "1", "2"]
+
+
+def replay(farm, plugin, policies, rows, status=0, nodes=1, record="all", **workload):
     farm.write("jobs.csv", "arrival,duration,gpus,rank\n" + rows)
     spec = {
-        "cluster": {"nodes": [{"count": 1, "gpus": 2}]},
+        "cluster": {"nodes": [{"count": nodes, "gpus": 2}]},
         "workload": {"trace": "jobs.csv", **workload},
         "sweep": {"policy": policies},
-        "record": {"jobs": "all"},
+        "record": {"jobs": record},
     }
     return farm.run(spec, "--plugin", plugin, status=status)
 
@@ -110,6 +121,21 @@ def replay(farm, plugin, policies, rows, status=0, **workload):
 def test_a_plugin_reads_a_further_column(farm, assorted):
     results = replay(farm, assorted, ["by-rank"], "0,10,2,3\n0,10,2,1\n0,10,2,2\n", extra_columns=["rank"])
     assert farm.table(results, "jobs").start.tolist() == [20, 0, 10]
+
+
+def test_an_order_that_listens_sees_real_nodes_on_a_flat_pool(farm, assorted):
+    # Every job takes a whole node and none is recorded, so farm's own parts would keep only a count of GPUs.
+    runs = farm.table(replay(farm, assorted, ["node-counter"], "0,10,2,0\n" * 3, nodes=4, record="none"))
+    assert (runs.nodes_used.tolist(), runs.held_seen_idle.tolist()) == ([3], [0])
+
+
+def test_a_recipe_combines_a_plugins_order_admission_and_preemption(farm, assorted):
+    results = replay(farm, assorted, ["own-parts"], "0,10,2,2\n4,10,2,1\n", extra_columns=["rank"])
+    assert farm.table(results, "jobs").end.tolist() == [20, 14]
+
+
+def test_a_plugin_sees_at_most_twenty_headers(prefix):
+    assert 0 < len(list((prefix / "include/farm").rglob("*.hpp"))) <= 20
 
 
 def test_a_whole_policy_reports_its_own_metric(farm, assorted):
