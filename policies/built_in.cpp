@@ -1,6 +1,6 @@
 #include "policies/api/registry.hpp"
 
-// A row for each part and whole, in the order that `farm list` shows them. Each names the function that declares it.
+// A row for each part and named policy, in the order of `farm list`. Each names the function that declares it.
 // clang-format off
 #define FARM_BUILT_IN_PARTS(ROW) \
   ROW(fifo_order) \

@@ -41,7 +41,8 @@ class Composite final : public Policy {
   bool only_admits_;
   SimTime next_round_ = -never;
   SimTime next_change_ = never;
-  std::map<std::pair<int, int>, int> limit_keys_;  ///< Numbers each pair of a partition so far and a limit's.
+  /// Folds the keys of several limits into one: a number for each pair of the key so far and the next limit's key.
+  std::map<std::pair<int, int>, int> limit_keys_;
 };
 
 }  // namespace farm::policies

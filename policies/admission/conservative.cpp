@@ -128,7 +128,7 @@ class Conservative final : public Admission, private Listener {
     for (Reservation& reservation : reservations_) has_gaps_ = plan_->improve(reservation) || has_gaps_;
   }
 
-  /// False if it stopped at a job whose limit an earlier start has closed.
+  /// Starts the jobs whose reservations are due. False if it stopped at one that a limit holds after those starts.
   bool start_due(Dispatcher& dispatcher) {
     bool any = false;
     bool all_open = true;

@@ -31,7 +31,7 @@ class Easy : public Admission {
     SimTime until{};  ///< When its reservation falls due.
   };
 
-  /// Over those sub-queues, of which the first has room.
+  /// Backfills from these sub-queues around a reservation for `reserved`. The first of them has room now.
   void scan_subqueues(Dispatcher& dispatcher, std::span<const int> subqueues, const Shape& reserved);
 
   Shadow shadow_;

@@ -51,7 +51,7 @@ class Headroom final : public Admission, private Listener {
   void admit(Dispatcher& dispatcher) override {
     if (dispatcher.preempts()) dispatcher.start_in_order();
     if (view_.queue().least_gpus() > view_.space().free_gpus()) return;
-    // Most jobs find the queue empty, and then there is nothing to walk or reserve.
+    // Most jobs find the queue empty, and then there is nothing to scan or reserve.
     if (view_.queue().size() > 1) return backfill(dispatcher);
     const Waiting only = view_.queue().front();
     if (dispatcher.verdict(only.job) != LimitVerdict::allows) return;
@@ -59,7 +59,7 @@ class Headroom final : public Admission, private Listener {
     dispatcher.try_start(only.job);
   }
 
-  /// Until the reservation is made, a sub-queue that loses its room stays open, since its next job may get it.
+  /// Until the reservation is made, a sub-queue that loses its room stays in the scan: its next job may be reserved.
   void backfill(Dispatcher& dispatcher) {
     if (!dispatcher.some_subqueue_has_room()) return;
     open_scan(dispatcher);
@@ -95,7 +95,7 @@ class Headroom final : public Admission, private Listener {
     return window > SimTime{} || is_due(reserved_) ? window : never;
   }
 
-  /// Over the sub-queues that have room. The first job of each other sub-queue may get the reservation.
+  /// Starts a scan of the sub-queues that have room. The first job of each other one may get the reservation.
   void open_scan(const Dispatcher& dispatcher) {
     reserved_ = {};
     scan_.open(dispatcher, unlimited, [&](const SubQueue& subqueue) {

@@ -9,9 +9,8 @@
 
 namespace farm::policies {
 
-/// One pass in which each project offers only its first waiting job, whether or not that passes the limits. Needs
-/// sub-queues that do not mix projects, as the limit of the quotas makes them; without it all jobs count as one
-/// project's.
+/// One pass in which each project offers only its first waiting job, even if a limit holds that job. With
+/// quotas, each sub-queue has the jobs of one project. Without them, all jobs count as one project's.
 class ProjectTurns {
  public:
   ProjectTurns(const View& view, bool by_project)
@@ -58,8 +57,8 @@ class ProjectTurns {
  private:
   struct OpenSubQueue {
     int id;
-    SimTime limit = never;  ///< On the estimate.
-    Waiting first;          ///< Within that.
+    SimTime limit = never;  ///< The longest estimate that is still on offer.
+    Waiting first;          ///< The first job that is no longer.
   };
 
   void sort_subqueues() {

@@ -7,21 +7,21 @@
 
 namespace farm::policies {
 
-/// One pass over the waiting jobs that get through the limits, without visiting those that are known to be hopeless.
+/// One pass over the waiting jobs that no limit holds, without visiting those that are known to be hopeless.
 ///
 /// Free capacity only shrinks during a pass. So once a job finds no room its whole sub-queue can be closed, and once it
-/// would delay a reservation only shorter jobs of its sub-queue are worth a look. Each step costs one comparison an
-/// open sub-queue and one O(log n) search.
+/// would delay a reservation only shorter jobs of its sub-queue are worth a look. Each step costs one comparison for
+/// each open sub-queue and one O(log n) search.
 class QueueScan {
  public:
   enum class By : std::uint8_t { order, estimate };
-  /// The limit that no job meets.
+  /// As a longest estimate, this leaves a whole sub-queue out of the pass.
   static constexpr SimTime closed{-1};
 
   explicit QueueScan(By by = By::order) : by_(by) {}
 
   /// Starts a pass over the sub-queues of at most `most_gpus`, and in each the jobs with estimates up to
-  /// `limit_of(sub-queue)`.
+  /// `longest_of(subqueue)`.
   template <class LongestOf>
   void open(const Dispatcher& dispatcher, Milli most_gpus, LongestOf longest_of) {
     open(dispatcher, dispatcher.view().queue().subqueues(), most_gpus, longest_of);
@@ -58,7 +58,7 @@ class QueueScan {
     while (!cursors_.empty() && cursors_.back().gpus > free) cursors_.pop_back();
     if (cursors_.size() > few) close_subqueues_without_room();
   }
-  /// Goes on past that job, and from now on passes over the jobs of its sub-queue with estimates above `limit`.
+  /// Goes on past that job, and from now on passes over the jobs of its sub-queue with estimates above `longest`.
   void narrow(SimTime longest);
   /// The order of the sub-queues may have changed, though no job has started or stopped.
   void note_new_ranks() { watch_ = {}; }
@@ -89,8 +89,8 @@ class QueueScan {
     current_ = first;
     return cursors_[first].job;
   }
-  /// Many turns over many sub-queues would cost their square, so from then on the cursors are kept sorted, the first
-  /// last.
+  /// Comparing many sub-queues at each of many steps would take quadratic time. So a long pass keeps its cursors
+  /// sorted, with the next job at the back.
   const Waiting& turn_to_last_sorted();
   Waiting next_through_limits();
   const Waiting& find(int subqueue, SimTime longest, const Waiting& after) const {

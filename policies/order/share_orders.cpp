@@ -174,7 +174,7 @@ class DominantShare final : public ShareOrder {
 
   std::vector<Attempt> attempts_;  ///< By slot.
   std::int64_t turns_ = 0;         ///< Counts starts and stops.
-  std::int64_t ranked_at_ = 0;     ///< The turn at which the stays' ranks were worked out.
+  std::int64_t ranked_at_ = 0;     ///< The turn at which the running jobs' ranks were worked out.
   std::vector<std::pair<std::int64_t, JobId>> by_turn_;
   std::vector<std::pair<Amounts, double>> so_far_;  ///< By group, with its dominant share.
 };

@@ -25,7 +25,7 @@ struct Stoppable {
   Milli gpus;
 };
 
-/// What else than room must allow a start, as victims are tried.
+/// Conditions on a choice of victims other than room, such as that a quota must then allow the start.
 class VictimConstraints {
  public:
   virtual ~VictimConstraints() = default;
@@ -46,14 +46,14 @@ class Stopper {
   /// Whether the QOS of a waiting job lets a running one be stopped for it.
   bool qos_allows(JobId job, JobId victim) const;
 
-  /// Lists the running jobs that may be stopped now and for which `standing_of(running)` has a value, first to go
-  /// first. Visits every running job.
+  /// Lists the running jobs that may be stopped now and for which `priority_of(running)` has a value, the likeliest
+  /// victim first. Visits every running job.
   template <class StandingOf>
   void list(Dispatcher& dispatcher, std::vector<Stoppable>& candidates, StandingOf priority_of);
-  /// The same for the jobs that started before this instant and stand behind `bar` in the policy's order.
+  /// The same for the jobs that started before this instant and come after `bar` in the policy's order.
   void list_behind(Dispatcher& dispatcher, const Priority& bar, std::vector<Stoppable>& candidates);
 
-  /// Takes candidates in turn until the job has room and the books are satisfied, spares those that prove needless,
+  /// Takes candidates in turn until the job has room and the constraints are met, spares those that prove needless,
   /// last taken first, and stops the rest. Stops none, and returns false, if all would not do.
   bool clear_room(Dispatcher& dispatcher, JobId job, std::span<const Stoppable> candidates,
                   VictimConstraints& constraints);

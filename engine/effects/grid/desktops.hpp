@@ -93,7 +93,7 @@ class Desktops final : public Effect, public Foresight {
   std::vector<Host> hosts_;
   IndexedHeap next_steps_;  ///< By host. The engine has one timer for the earliest, which is quicker than one each.
   std::vector<NodeId> began_fetching_;                       ///< In this decision.
-  std::unordered_map<std::int64_t, SimTime> database_left_;  ///< To fetch, by host and piece; never walked.
+  std::unordered_map<std::int64_t, SimTime> database_left_;  ///< To fetch, by host and piece; never iterated.
   mutable bool benchmarks_ = false;
 
   Totals totals_;

@@ -9,7 +9,7 @@
 namespace farm {
 
 /// Runs each job at the speed of its slowest device, relative to the model that its run time was measured on. A job
-/// for another sort of device than that model runs as measured.
+/// for another class of device than that model runs as measured.
 class ModelSpeeds final : public Effect {
  public:
   ModelSpeeds(const RunState& state, const HardwareSettings& hardware);

@@ -8,8 +8,8 @@ namespace farm {
 
 /// Holds back the jobs that could take the cluster's predicted power past its budget.
 ///
-/// A limit is asked before a placement, so a waiting job counts as if it got the hungriest chips that it could. Once it
-/// runs, it counts on its own.
+/// The budget is checked before a job is placed, so a waiting job counts as if it got the hungriest chips that it
+/// could. Once it runs, the chips that it did get count.
 class PowerBudget final : public Effect, private Limit {
  public:
   PowerBudget(const RunState& state, const Power& power);

@@ -19,7 +19,7 @@ struct JobProfile {
   double share = 0;        ///< The weight with which jobs that have no class are dealt to this one.
 };
 
-/// Where the factors of one sort of chip come from.
+/// Where the factors of one kind of chip come from.
 struct Variation {
   double spread = 0;      ///< The standard deviation of a normal with mean 1, which is cut at three of them.
   double stragglers = 0;  ///< The chance of a factor that is uniform in 1.1 to 2.2 instead.

@@ -7,7 +7,7 @@
 namespace farm {
 namespace {
 
-/// The types with the right model, sort of device and pool, whatever their size.
+/// The types with the right model, device class and pool, whatever their size.
 std::vector<TypeId> accepted_types(const Request& request, const Cluster& cluster) {
   const Request smallest{.gpus = 1, .models = request.models, .pool = request.pool, .accelerator = request.accelerator};
   return make_shape(smallest, cluster).eligible;

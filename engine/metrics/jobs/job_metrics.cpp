@@ -49,7 +49,7 @@ constexpr Quantity makespan{"makespan",
 constexpr Quantity wait_histogram{"wait", "jobs", Better::neither,
                                   "Measured jobs by wait; the last bin has no upper end"};
 
-/// A sort of job whose waits are reported apart.
+/// A kind of job whose waits are reported apart.
 struct Sort {
   Quantity mean;
   Quantity histogram;

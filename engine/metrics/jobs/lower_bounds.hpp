@@ -22,7 +22,7 @@ class LowerBounds {
   void report(RunOutput& output);
 
  private:
-  /// The devices of one sort, relaxed to one machine that does a job in its `area`: its run time times its share of
+  /// The devices of one class, relaxed to one machine that does a job in its `area`: its run time times its share of
   /// them. Times are microseconds from the first arrival.
   class Relaxation {
    public:

@@ -21,7 +21,7 @@ struct ShapeUse {
 /// Shapes are numbered here in order of first use; the finished workload sorts them.
 struct Catalog {
   const Cluster& cluster;
-  Accelerator loaded = Accelerator::gpu;  ///< The sort of device that load speaks of.
+  Accelerator loaded = Accelerator::gpu;  ///< The class of device that `load` is a share of.
   std::vector<Shape> shapes;
   std::map<Request, ShapeId> ids;
   JobNames names;
@@ -34,7 +34,7 @@ struct Catalog {
   }
 
   double loaded_devices() const { return to_gpus(cluster.capacity_of(loaded)); }
-  /// The devices of any sort that a job of this shape holds, which are none if it cannot run.
+  /// The devices of any class that a job of this shape holds, which are none if it cannot run.
   double devices_of(ShapeId shape) const { return shapes[shape].can_run() ? to_gpus(shapes[shape].gpus()) : 0; }
   /// Those of them that add to the load.
   double load_of(ShapeId shape) const { return shapes[shape].request.accelerator == loaded ? devices_of(shape) : 0; }
