@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "analysis/report/waiting.hpp"
@@ -22,12 +23,6 @@ std::vector<int> ranked_causes(const WaitTotals& totals) {
 
 std::string run_heading(const Schedule& schedule) {
   return fmt::format("Run {}: {}, replication {}.", schedule.run, schedule.title, schedule.replication);
-}
-
-std::string request_of(const Schedule::JobFacts& job) {
-  const std::string_view kind = job.is_npu ? "NPU" : "GPU";
-  const auto whole = static_cast<std::int64_t>(job.devices);
-  return static_cast<double>(whole) == job.devices ? counted(whole, kind) : fmt::format("{} {}s", job.devices, kind);
 }
 
 TextTable table_of_causes(const Schedule& schedule, const WaitTotals& totals, std::string title) {
@@ -83,16 +78,16 @@ struct Episode {
 
 std::vector<Episode> episodes_of(const Schedule& schedule, int job, const std::vector<WaitSpan>& spans) {
   std::vector<Episode> episodes;
-  Episode* last_attempt = nullptr;
+  std::vector<int> attempts;
   for (int index = 0; index < std::ssize(schedule.attempts); ++index) {
-    const Schedule::Attempt& attempt = schedule.attempts[index];
-    if (attempt.job != job) continue;
-    last_attempt = &episodes.emplace_back(Episode{attempt.from, attempt.to, "running",
-                                                  attempt.preempted ? "preempted" : "interrupted", "",
-                                                  "runs on " + nodes_of(schedule, index)});
+    if (schedule.attempts[index].job == job) attempts.push_back(index);
   }
-  if (last_attempt != nullptr) last_attempt->cause = schedule.jobs[job].outcome;
-  for (Episode& attempt : episodes) attempt.story += " until " + attempt.cause;
+  for (const int index : attempts) {
+    const Schedule::Attempt& attempt = schedule.attempts[index];
+    const bool is_last = index == attempts.back();
+    episodes.push_back({attempt.from, attempt.to, "running", ending_of(schedule, attempt, is_last), "",
+                        story_of(schedule, index, is_last)});
+  }
   for (const WaitSpan& span : spans) {
     episodes.push_back({span.from, span.to, "waiting", schedule.causes[span.cause].name,
                         span.other == nobody ? "" : schedule.jobs[span.other].id,
@@ -130,14 +125,10 @@ std::string explain_run(const Schedule& schedule, Format format) {
     }
     return to_text(sheet, format);
   }
-  const std::string heading = run_heading(schedule);
-  if (all.seconds == 0)
-    return wrapped(fmt::format("{} None of {} waited.", heading, counted(all.jobs, "measured job")));
+  const std::string heading = run_heading(schedule) + " " + mean_wait_of(all);
+  if (all.seconds == 0) return wrapped(heading);
   return joined_tables(
-      {table_of_causes(schedule, all,
-                       fmt::format("{} {} waited {} on average.", heading, counted(all.jobs, "measured job"),
-                                   readable(all.seconds / all.jobs, "s"))),
-       table_of_sizes(schedule, account),
+      {table_of_causes(schedule, all, heading), table_of_sizes(schedule, account),
        table_of_jobs(schedule, account.longest, "The longest waits; --job ID tells a job's story:", "wait"),
        table_of_jobs(schedule, account.blockers,
                      "The jobs that others, with room to start, waited for most:", "their waits")},
@@ -159,7 +150,7 @@ std::string explain_job(const Schedule& schedule, int job, Format format) {
   const std::string opening =
       fmt::format("{} Job {}{} asked for {} at {:.0f} s", run_heading(schedule), facts.id,
                   facts.project.empty() ? "" : " of " + facts.project, request_of(facts), seconds_of(facts.arrival));
-  if (episodes.empty()) return wrapped(opening + ", and was rejected: it could not start even on the empty cluster.");
+  if (episodes.empty()) return wrapped(fmt::format("{}, and {}.", opening, rejection_of(facts)));
   WaitTotals totals{.jobs = 1, .by_cause = std::vector<double>(schedule.causes.size())};
   for (const WaitSpan& span : spans) {
     totals.seconds += seconds_of(span.to - span.from);
@@ -169,6 +160,21 @@ std::string explain_job(const Schedule& schedule, int job, Format format) {
   return joined_tables({table_of_episodes(episodes, facts.arrival, fmt::format("{}, and {}.", opening, wait)),
                         table_of_causes(schedule, totals, "Its wait by cause:")},
                        format);
+}
+
+std::string explain_rejections(const Schedule& schedule, std::optional<int> only) {
+  std::map<std::string_view, std::vector<int>> by_cause;
+  for (int job = 0; job < std::ssize(schedule.jobs); ++job) {
+    const std::string& cause = schedule.jobs[job].rejection;
+    if (!cause.empty() && job == only.value_or(job)) by_cause[cause].push_back(job);
+  }
+  std::string text;
+  for (const auto& [cause, jobs] : by_cause) {
+    const std::string others = jobs.size() == 1 ? "was" : fmt::format("and {} more were", jobs.size() - 1);
+    text +=
+        wrapped(fmt::format("Job {} {} rejected for asking for {}.", schedule.jobs[jobs.front()].id, others, cause));
+  }
+  return text;
 }
 
 }  // namespace farm::analysis

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/report/schedule.hpp"
@@ -16,8 +18,10 @@ struct ReplayIndex {
   std::vector<std::string> notes;  ///< Why a run that was wanted is not there.
 };
 
+using CurveTraits = std::function<ColumnTraits(std::string_view name)>;
+
 std::string study_json(const ResultsFile& file, const Cells& cells, const StudyResults& results,
-                       const ReplayIndex& replays);
+                       const ReplayIndex& replays, const CurveTraits& traits_of);
 
 std::string schedule_json(const Schedule& schedule);
 

@@ -34,7 +34,8 @@ struct Schedule {
     std::string project;
     std::string pool;
     std::string type;
-    std::string outcome;  ///< "finished", "killed" or "rejected".
+    std::string outcome;    ///< "finished", "killed" or "rejected".
+    std::string rejection;  ///< Of a rejected job, the words that follow "for asking for".
     double devices = 0;
     bool is_npu = false;
     bool measured = false;

@@ -27,6 +27,8 @@ Json jobs_json(const Schedule& schedule) {
           {"pool", array_of(jobs, &JobFacts::pool)},
           {"type", array_of(jobs, &JobFacts::type)},
           {"outcome", array_of(jobs, &JobFacts::outcome)},
+          {"request", array_of(jobs, request_of)},
+          {"rejection", array_of(jobs, rejection_of)},
           {"devices", array_of(jobs, &JobFacts::devices)},
           {"isNpu", array_of(jobs, &JobFacts::is_npu)},
           {"measured", array_of(jobs, &JobFacts::measured)},
@@ -36,10 +38,19 @@ Json jobs_json(const Schedule& schedule) {
 Json attempts_json(const Schedule& schedule) {
   using Attempt = Schedule::Attempt;
   const auto& attempts = schedule.attempts;
+  std::vector<int> last_attempts(schedule.jobs.size());
+  for (int index = 0; index < std::ssize(attempts); ++index) {
+    if (attempts[index].job != nobody) last_attempts[attempts[index].job] = index;
+  }
+  Json stories = Json::array();
+  for (int index = 0; index < std::ssize(attempts); ++index) {
+    const int job = attempts[index].job;
+    stories.push_back(job == nobody ? "" : story_of(schedule, index, index == last_attempts[job]));
+  }
   return {{"job", steps_of(attempts, &Attempt::job)},
           {"from", steps_of(attempts, &Attempt::from, schedule.start)},
           {"length", array_of(attempts, [](const Attempt& attempt) { return attempt.to - attempt.from; })},
-          {"preempted", array_of(attempts, &Attempt::preempted)}};
+          {"story", std::move(stories)}};
 }
 
 Json holds_json(const std::vector<Schedule::Hold>& holds) {
@@ -65,7 +76,8 @@ Json totals_json(const WaitTotals& totals) {
 
 Json account_json(const WaitAccount& account) {
   const auto entry = [](const WaitAccount::Entry& one) { return Json{{"job", one.job}, {"seconds", one.seconds}}; };
-  return {{"all", totals_json(account.all)},
+  return {{"summary", mean_wait_of(account.all)},
+          {"all", totals_json(account.all)},
           {"bySize", array_of(account.by_size, totals_json)},
           {"longest", array_of(account.longest, entry)},
           {"blockers", array_of(account.blockers, entry)}};
@@ -93,7 +105,9 @@ std::string schedule_json(const Schedule& schedule) {
     return Json{{"first", some.first}, {"count", some.count},     {"devices", some.devices}, {"isNpu", some.is_npu},
                 {"model", some.model}, {"cluster", some.cluster}, {"pools", some.pools}};
   };
-  const auto cause = [](const Schedule::Cause& one) { return Json{{"name", one.name}, {"meaning", one.meaning}}; };
+  const auto cause = [](const Schedule::Cause& one) {
+    return Json{{"name", one.name}, {"meaning", one.meaning}, {"beforeOther", before_other_job(one)}};
+  };
   const auto subqueue = [&](const std::vector<Schedule::Change>& changes) {
     return Json{{"time", steps_of(changes, &Schedule::Change::time, schedule.start)},
                 {"cause", array_of(changes, &Schedule::Change::cause)},

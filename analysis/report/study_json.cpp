@@ -16,7 +16,8 @@ constexpr std::size_t most_curve_cells = 600;
 constexpr std::size_t most_curve_runs = 20'000;
 
 Json info_json(const ColumnInfo& info) {
-  return {{"name", info.name}, {"units", info.units}, {"description", info.description}, {"better", info.better}};
+  return {{"name", info.name},     {"units", info.units},        {"description", info.description},
+          {"better", info.better}, {"topic", info.traits.topic}, {"label", info.traits.label}};
 }
 
 Json finding_json(const Finding& finding) {
@@ -89,7 +90,8 @@ std::map<std::size_t, const CellRuns*> cells_with_curves(const Cells& cells, con
   return chosen;
 }
 
-void add_curves(Json& study, const ResultsFile& file, const Cells& cells, const Lineup& lineup) {
+void add_curves(Json& study, const ResultsFile& file, const Cells& cells, const Lineup& lineup,
+                const CurveTraits& traits_of) {
   const auto chosen = cells_with_curves(cells, lineup);
   const std::size_t runs = std::max<std::size_t>(most_curve_runs / chosen.size(), 1);
   study["curveRuns"] = runs;
@@ -99,7 +101,8 @@ void add_curves(Json& study, const ResultsFile& file, const Cells& cells, const 
       const auto read = [&](RowRange rows) {
         return group == "series" ? file.series(name, rows) : file.histogram(name, rows);
       };
-      const RunMatrix layout = read({0, 0});
+      RunMatrix layout = read({0, 0});
+      layout.info.traits = traits_of(name);
       Json curve = info_json(layout.info);
       curve.update(
           {{"edges", array_of(layout.edges, rounded)}, {"edgeUnits", layout.edge_units}, {"cells", Json::object()}});
@@ -176,7 +179,7 @@ Json replay_json(const Cells& cells, const Lineup& lineup, std::size_t row) {
 }  // namespace
 
 std::string study_json(const ResultsFile& file, const Cells& cells, const StudyResults& results,
-                       const ReplayIndex& replays) {
+                       const ReplayIndex& replays, const CurveTraits& traits_of) {
   Json study{
       {"provenance", provenance_json(file)},
       {"mode", cells.mode()},
@@ -187,7 +190,7 @@ std::string study_json(const ResultsFile& file, const Cells& cells, const StudyR
       {"replays", array_of(replays.rows, [&](std::size_t row) { return replay_json(cells, results.lineup, row); })},
       {"replayNotes", replays.notes}};
   add_lineup(study, cells, results.lineup);
-  add_curves(study, file, cells, results.lineup);
+  add_curves(study, file, cells, results.lineup, traits_of);
   return text_of(study);
 }
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/statistics/readable.hpp"
+
 namespace farm::analysis {
 namespace {
 
@@ -74,10 +76,14 @@ std::vector<WaitSpan> spans_of(const Schedule& schedule, int job) {
   return spans;
 }
 
+std::string_view before_other_job(const Schedule::Cause& cause) {
+  return cause.name == "behind" ? " job " : " for job ";
+}
+
 std::string describe(const Schedule& schedule, const WaitSpan& span) {
   const std::string& cause = schedule.causes[span.cause].name;
   if (span.other == nobody) return cause;
-  return fmt::format("{}{} job {}", cause, cause == "behind" ? "" : " for", schedule.jobs[span.other].id);
+  return fmt::format("{}{}{}", cause, before_other_job(schedule.causes[span.cause]), schedule.jobs[span.other].id);
 }
 
 std::string nodes_of(const Schedule& schedule, int attempt) {
@@ -102,6 +108,32 @@ std::string nodes_of(const Schedule& schedule, int attempt) {
   const bool is_one = !ranges.empty() && ranges.front().first == ranges.back().second;
   return fmt::format("node{} {}{}", is_one ? "" : "s", fmt::join(parts, ", "),
                      unnamed > 0 ? fmt::format(" and {} more", fmt::group_digits(unnamed)) : "");
+}
+
+std::string request_of(const Schedule::JobFacts& job) {
+  const std::string_view kind = job.is_npu ? "NPU" : "GPU";
+  const auto whole = static_cast<std::int64_t>(job.devices);
+  return static_cast<double>(whole) == job.devices ? counted(whole, kind) : fmt::format("{} {}s", job.devices, kind);
+}
+
+std::string rejection_of(const Schedule::JobFacts& job) {
+  return job.rejection.empty() ? "" : "was rejected for asking for " + job.rejection;
+}
+
+std::string ending_of(const Schedule& schedule, const Schedule::Attempt& attempt, bool is_last) {
+  if (is_last) return schedule.jobs[attempt.job].outcome;
+  return attempt.preempted ? "preempted" : "interrupted";
+}
+
+std::string story_of(const Schedule& schedule, int attempt, bool is_last) {
+  return fmt::format("runs on {} until {}", nodes_of(schedule, attempt),
+                     ending_of(schedule, schedule.attempts[attempt], is_last));
+}
+
+std::string mean_wait_of(const WaitTotals& totals) {
+  const std::string jobs = counted(totals.jobs, "measured job");
+  if (totals.seconds == 0) return fmt::format("None of {} waited.", jobs);
+  return fmt::format("{} waited {} on average.", jobs, readable(totals.seconds / totals.jobs, "s"));
 }
 
 }  // namespace farm::analysis

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/report/schedule.hpp"
@@ -41,10 +42,30 @@ struct WaitSpan {
 /// The spans of all of a job's waits, in order. They sum to its wait exactly.
 std::vector<WaitSpan> spans_of(const Schedule& schedule, int job);
 
+// The words below serve both `farm explain` and the report's page.
+
+/// What joins a cause to the id of the job that it names, as in "reservation for job 17".
+std::string_view before_other_job(const Schedule::Cause& cause);
+
 /// "fragmented", or "behind job 17".
 std::string describe(const Schedule& schedule, const WaitSpan& span);
 
 /// "node 3", or "nodes 0-3, 7". Past a few ranges, the other nodes are counted.
 std::string nodes_of(const Schedule& schedule, int attempt);
+
+/// "8 GPUs", or "0.5 GPUs".
+std::string request_of(const Schedule::JobFacts& job);
+
+/// "was rejected for asking for too many GPUs, since ...". Empty for a job that was not.
+std::string rejection_of(const Schedule::JobFacts& job);
+
+/// "preempted" or "interrupted"; for a job's last attempt, the job's outcome.
+std::string ending_of(const Schedule& schedule, const Schedule::Attempt& attempt, bool is_last);
+
+/// "runs on node 3 until preempted".
+std::string story_of(const Schedule& schedule, int attempt, bool is_last);
+
+/// "900 measured jobs waited 12.0 min on average."
+std::string mean_wait_of(const WaitTotals& totals);
 
 }  // namespace farm::analysis

@@ -29,6 +29,10 @@ struct ColumnTraits {
   bool grows_with_backlog = false;
   bool set_by_arrivals = false;
   bool is_reference = false;
+  int percentile = 0;
+  std::string topic = {};
+  std::string label = {};  ///< Of a metric that has a subject, the subject.
+  std::string words = {};
   bool of_common_jobs = false;  ///< In runs with a `common_jobs_column`, it speaks of those jobs only.
 };
 

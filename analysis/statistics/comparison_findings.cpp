@@ -132,6 +132,9 @@ std::vector<Finding> findings_about(const Cells& cells, const Comparison& compar
   }
   for (Finding& finding : findings) {
     if (finding.kind == Finding::Kind::too_short) suggest_longer_runs(cells, question.run_command, finding);
+    if (finding.kind == Finding::Kind::rejected_jobs && !question.rejection_cause.empty()) {
+      finding.fact += " " + question.rejection_cause;
+    }
   }
   const CellList without_ratio = sides_where(comparison, [&](const auto&, const Side& side) {
     return comparison.metric.traits.grows_with_backlog && side.contrast.scale == Scale::difference &&

@@ -145,7 +145,9 @@ std::optional<Finding> outlasting_waits(const Cells& cells, const CellList& chos
 
 std::optional<Finding> thin_percentile(const Cells& cells, const CellList& chosen, std::string_view metric) {
   constexpr int fewest_beyond = 10;
-  const int needed = fewest_beyond * (metric.ends_with("_p99") ? 100 : metric.ends_with("_p95") ? 20 : 0);
+  const int percentile = cells.traits(metric).percentile;
+  if (percentile <= 50) return std::nullopt;
+  const int needed = fewest_beyond * 100 / (100 - percentile);
   const CellList some = cells_where(chosen, [&](const CellRuns& cell) { return cells.mean(cell, "jobs") < needed; });
   if (some.empty()) return std::nullopt;
   return Finding{Finding::Kind::too_few_jobs,

@@ -28,6 +28,7 @@ struct Question {
   std::optional<double> margin;        ///< A change within this share does not matter. By default the metric's own.
   std::string run_command = "farm run SPEC";  ///< What made the runs, for advice on adding more.
   std::string replay_fault = {};  ///< Why sides that reject different jobs could not be measured on their common ones.
+  std::string rejection_cause = {};  ///< A sentence on why jobs were rejected, if a replay has shown it.
 };
 
 /// The cells that a question sets against one another.

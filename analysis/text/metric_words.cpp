@@ -11,17 +11,7 @@
 namespace farm::analysis {
 
 std::string in_words(const ColumnInfo& metric) {
-  static const std::map<std::string, std::string> irregular{{"jct_mean", "mean completion time"},
-                                                            {"jct_p50", "median completion time"},
-                                                            {"queue_mean", "mean queue length"},
-                                                            {"stranded_mean", "stranded capacity"},
-                                                            {"wait_p50", "median wait"},
-                                                            {"lost_gpu_hours", "GPU time lost to faults"},
-                                                            {"devices_down", "share of devices down"},
-                                                            {"energy_active", "energy above idle"},
-                                                            {"energy_idle", "idle energy"}};
-  if (const auto found = irregular.find(metric.name); found != irregular.end()) return found->second;
-  if (metric.name.starts_with("project_")) return metric.name;  // It ends in a name of the user's.
+  if (!metric.traits.words.empty()) return metric.traits.words;
   static const std::map<std::string, std::string> spellings{{"gpu", "GPU"},
                                                             {"gpus", "GPUs"},
                                                             {"npu", "NPU"},

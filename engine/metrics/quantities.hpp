@@ -24,8 +24,11 @@ inline constexpr Quantity gpu_memory_utilization{
 inline constexpr Quantity fragmentation_mean{"fragmentation_mean", "share", Better::lower,
                                              "Mean share of free GPU capacity that the typical request cannot use"};
 inline constexpr Quantity stranded_mean{
-    "stranded_mean", "share", Better::lower,
-    "Mean share of all GPU capacity that is free, but of no use to the typical request"};
+    "stranded_mean",
+    "share",
+    Better::lower,
+    "Mean share of all GPU capacity that is free, but of no use to the typical request",
+    {.words = "stranded capacity"}};
 inline constexpr Quantity gpu_idle{"gpu_idle", "share", Better::neither,
                                    "Share of GPU capacity neither held nor withdrawn; the idle_* metrics sum to it"};
 inline constexpr Quantity fragmentation{"fragmentation", "share", Better::lower,

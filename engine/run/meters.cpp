@@ -114,4 +114,13 @@ const Quantity* metric_of_column(std::string_view column) {
   return nullptr;
 }
 
+const Quantity* curve_named(std::string_view name) {
+  std::vector<const Quantity*> curves = JobMetrics::histograms();
+  curves.push_back(&EnergyMeter::power);
+  for (const Quantity* curve : curves) {
+    if (curve->name == name) return curve;
+  }
+  return metric_of_column(name);  // Some metrics are also followed over time.
+}
+
 }  // namespace farm

@@ -1,20 +1,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "analysis/report/explanation.hpp"
 #include "analysis/report/perfetto.hpp"
-#include "analysis/text/text_table.hpp"
 #include "experiments/cli/format_option.hpp"
 #include "experiments/cli/output_guard.hpp"
 #include "experiments/cli/sweep_arguments.hpp"
 #include "experiments/files/new_file.hpp"
-#include "experiments/replay/rejection_recorder.hpp"
 #include "experiments/replay/replayer.hpp"
 #include "experiments/text/strings.hpp"
 
@@ -36,22 +32,6 @@ int job_with_id(const analysis::Schedule& schedule, const std::string& id) {
   return static_cast<int>(found - jobs.begin());
 }
 
-/// A sentence for each cause, of the whole run or of one job.
-std::string rejections_text(const analysis::Schedule& schedule, const RejectionRecorder& rejections,
-                            std::optional<int> only) {
-  std::map<std::string_view, std::vector<JobId>> by_cause;
-  for (const auto& [job, cause] : rejections.causes()) {
-    if (job == only.value_or(job)) by_cause[cause].push_back(job);
-  }
-  std::string text;
-  for (const auto& [cause, jobs] : by_cause) {
-    const std::string others = jobs.size() == 1 ? "was" : fmt::format("and {} more were", jobs.size() - 1);
-    text += analysis::wrapped(
-        fmt::format("Job {} {} rejected for asking for {}.", schedule.jobs[jobs.front()].id, others, cause));
-  }
-  return text;
-}
-
 int explain_waits(const Arguments& arguments, const policies::Registry& registry) {
   const analysis::Format format = format_from(arguments);
   const analysis::ResultsFile file(*arguments.text("FILE"));
@@ -67,14 +47,11 @@ int explain_waits(const Arguments& arguments, const policies::Registry& registry
   if (trace) guard_output(*trace, arguments, {.signature = "{\"traceEvents\""});
 
   const analysis::Schedule schedule = replayer.replay(row);
-  RejectionRecorder rejections;
-  if (std::ranges::count(schedule.jobs, "rejected", &analysis::Schedule::JobFacts::outcome) > 0) {
-    replayer.prepare(row).run({&rejections});
-  }
   std::optional<int> job;
   if (const auto id = arguments.text("job")) job = job_with_id(schedule, *id);
   fmt::print("{}", job ? explain_job(schedule, *job, format) : explain_run(schedule, format));
-  if (const std::string text = rejections_text(schedule, rejections, job); !text.empty()) {
+  // A job's story in words already says why it was rejected.
+  if (const std::string text = explain_rejections(schedule, job); !text.empty() && (!job || is_for_programs(format))) {
     fmt::print(is_for_programs(format) ? stderr : stdout, "\n{}", text);
   }
   if (trace) {

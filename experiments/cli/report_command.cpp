@@ -105,7 +105,7 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
   analysis::ReplayIndex index;
   const std::vector<std::string> schedules = replay_for_page(replayer, cells.table(), rows, are_named, index);
   NewFile output(page);
-  output.append(analysis::html_page(study_json(file, cells, results, index), schedules));
+  output.append(analysis::html_page(study_json(file, cells, results, index, curve_traits), schedules));
   output.commit();
   fmt::print("{}\n", page.string());
   return 0;

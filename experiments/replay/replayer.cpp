@@ -8,6 +8,7 @@
 #include "analysis/results/run_record.hpp"
 #include "engine/run/simulate.hpp"
 #include "experiments/replay/attempt_recorder.hpp"
+#include "experiments/replay/rejection_recorder.hpp"
 #include "experiments/replay/wait_recorder.hpp"
 #include "experiments/runner/planned_runs.hpp"
 #include "experiments/spec/stored_plan.hpp"
@@ -138,7 +139,9 @@ analysis::Schedule Replayer::replay(std::size_t row) {
     waits.use(view, *policy);
     return policy;
   };
-  replay.run({&attempts, &waits});
+  RejectionRecorder rejections;
+  replay.run({&attempts, &waits, &rejections});
+  for (const auto& [job, cause] : rejections.causes()) schedule.jobs[job].rejection = cause;
   return schedule;
 }
 

@@ -130,10 +130,12 @@ def test_the_cause_of_a_rejection_is_given(farm, gpus, keys, cause):
         return " ".join(farm("explain", "out.h5", *options).stdout.split())
 
     assert f"Job b and 1 more were rejected for asking for {cause}" in said()
-    assert f"Job c was rejected for asking for {cause}" in said("--job", "c")
+    assert f"at 2 s, and was rejected for asking for {cause}" in said("--job", "c")
     assert "rejected" not in said("--job", "a")
     assert rows_of(farm, "--job", "c") == []
-    assert "rejected: farm explain out.h5 --run 0" in farm("run", "in/spec.yaml", "-o", "out.h5").stderr
+    run = farm("run", "in/spec.yaml", "-o", "out.h5")
+    assert "rejected: farm explain out.h5 --run 0" in run.stderr
+    assert f"In run 0, they asked for {cause}" in " ".join((run.stdout + run.stderr).split())
 
 
 def test_a_power_budget_holds_a_job_that_has_room(farm):

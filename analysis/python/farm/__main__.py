@@ -23,7 +23,7 @@ def figures_for(results: Results) -> dict[str, Callable[..., Figure]]:
     else:
         figures["allocation"] = plots.allocation
     for name in results.histogram_names:
-        if name == "fragmentation" or name.startswith("free_"):
+        if name in plots.HISTOGRAM_AXES:
             figures[name] = partial(plots.histogram, name=name)
     return figures
 

@@ -13,7 +13,7 @@ from farm.program import FarmError
 from farm.results import Results, Value, Where
 
 _TIME_TICKS = {1: "1 s", 60: "1 min", 3600: "1 h", 86400: "1 d", 30 * 86400: "30 d"}
-_HISTOGRAM_AXES = {
+HISTOGRAM_AXES = {
     "fragmentation": ("share of the free GPUs that the typical request cannot use", "share of the time (%)"),
     "free_gpus_per_node": ("idle GPUs on a node", "share of the nodes (%)"),
     "free_share_per_gpu": ("free share of a GPU", "share of the GPUs (%)"),
@@ -152,8 +152,8 @@ def histogram(
     results: Results, name: str = "fragmentation", *, along: str | None = None, where: Where | None = None
 ) -> Figure:
     """`fragmentation`, `free_gpus_per_node` or `free_share_per_gpu`, weighted by time, over all replications."""
-    if name not in _HISTOGRAM_AXES:
-        raise FarmError(f'cannot draw the histogram "{name}"; choose from: {", ".join(_HISTOGRAM_AXES)}')
+    if name not in HISTOGRAM_AXES:
+        raise FarmError(f'cannot draw the histogram "{name}"; choose from: {", ".join(HISTOGRAM_AXES)}')
     counts = results.histogram(name)
     panels = Panels(results, results.select(where), along)
     width = 0.85 / len(panels.labels)
@@ -178,7 +178,7 @@ def histogram(
     else:
         every = 1 + len(bins) // 10
         axes.set_xticks(bins[::every], [f"{edge:g}" for edge in counts.columns.left[::every]])
-    return panels.finish(*_HISTOGRAM_AXES[name])
+    return panels.finish(*HISTOGRAM_AXES[name])
 
 
 @rc_context(STYLE)

@@ -16,14 +16,26 @@ namespace farm {
 /// last checkpoint. Inference jobs keep no state, and downtime is announced, so those lose no work.
 class Failures final : public Effect {
  public:
-  static constexpr Quantity faults{"faults", "faults", Better::neither,
-                                   "Faults of nodes and devices in the window, downtime apart"};
-  static constexpr Quantity restarts{"restarts", "stops", Better::lower,
-                                     "Times that a fault or downtime stopped a measured job"};
-  static constexpr Quantity lost_work{"lost_gpu_hours", "GPU-hours", Better::lower,
-                                      "Work that measured jobs had to do again after faults"};
-  static constexpr Quantity devices_down{"devices_down", "share", Better::neither,
-                                         "Mean share of all devices that faults and downtime keep down"};
+  static constexpr Quantity faults{"faults",
+                                   "faults",
+                                   Better::neither,
+                                   "Faults of nodes and devices in the window, downtime apart",
+                                   {.topic = Topic::failures}};
+  static constexpr Quantity restarts{"restarts",
+                                     "stops",
+                                     Better::lower,
+                                     "Times that a fault or downtime stopped a measured job",
+                                     {.topic = Topic::failures}};
+  static constexpr Quantity lost_work{"lost_gpu_hours",
+                                      "GPU-hours",
+                                      Better::lower,
+                                      "Work that measured jobs had to do again after faults",
+                                      {.topic = Topic::failures, .words = "GPU time lost to faults"}};
+  static constexpr Quantity devices_down{"devices_down",
+                                         "share",
+                                         Better::neither,
+                                         "Mean share of all devices that faults and downtime keep down",
+                                         {.topic = Topic::failures, .words = "share of devices down"}};
 
   Failures(const RunState& state, const FailureSettings& settings);
 

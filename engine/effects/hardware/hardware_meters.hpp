@@ -13,7 +13,7 @@ class GoodputMeter final : public Effect {
       "ratio",
       Better::higher,
       "Work that measured jobs did and kept, as GPU time at full speed, over the GPU time that they held",
-      {.margin = 0.005}};
+      {.margin = 0.005, .topic = Topic::failures}};
 
   explicit GoodputMeter(const RunState& state) : state_(state) {}
 

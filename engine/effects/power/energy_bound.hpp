@@ -14,8 +14,11 @@ namespace farm {
 /// It holds for proportional draw without caps. Load past a node's CPUs draws nothing, and so does not count.
 class EnergyBound final : public Effect {
  public:
-  static constexpr Quantity bound{"energy_bound", "J", Better::neither,
-                                  "The least energy of this schedule, if jobs could move and split freely"};
+  static constexpr Quantity bound{"energy_bound",
+                                  "J",
+                                  Better::neither,
+                                  "The least energy of this schedule, if jobs could move and split freely",
+                                  {.topic = Topic::energy}};
 
   EnergyBound(const RunState& state, const Power& power);
 

@@ -9,9 +9,9 @@ namespace energy {
 constexpr Quantity total{"energy", "J", Better::lower, "What all CPUs and GPUs use in the window, idle included",
                          EnergyMeter::traits};
 constexpr Quantity active{"energy_active", "J", Better::lower, "The part of energy that jobs draw above idle",
-                          EnergyMeter::traits};
+                          worded(EnergyMeter::traits, "energy above idle")};
 constexpr Quantity idle{"energy_idle", "J", Better::lower, "The part of energy that an empty cluster would use too",
-                        EnergyMeter::traits};
+                        worded(EnergyMeter::traits, "idle energy")};
 constexpr Quantity per_job{"energy_per_job", "J", Better::lower, "Energy over the jobs that finish in the window",
                            EnergyMeter::traits};
 constexpr Quantity per_work{"energy_per_gpu_hour", "J", Better::lower,

@@ -11,11 +11,12 @@ namespace farm {
 class EnergyMeter final : public Effect {
  public:
   /// Placement moves energy by a percent or so, and that is worth having.
-  static constexpr MetricTraits traits{.margin = 0.001};
-  static constexpr Quantity power{"power", "W", Better::lower, "What all CPUs and GPUs draw"};
+  static constexpr MetricTraits traits{.margin = 0.001, .topic = Topic::energy};
+  static constexpr Quantity power{"power", "W", Better::lower, "What all CPUs and GPUs draw", {.topic = Topic::energy}};
   static constexpr Quantity power_mean{"power_mean", "W", Better::lower,
                                        "Mean draw of all CPUs and GPUs; in a fill, over the arrivals", traits};
-  static constexpr Quantity power_peak{"power_peak", "W", Better::lower, "Highest draw of all CPUs and GPUs"};
+  static constexpr Quantity power_peak{
+      "power_peak", "W", Better::lower, "Highest draw of all CPUs and GPUs", {.topic = Topic::energy}};
 
   EnergyMeter(const RunState& state, const Power& power_effect);
 

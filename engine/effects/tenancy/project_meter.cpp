@@ -13,7 +13,7 @@ constexpr Quantity wait_mean{"project_wait_mean",
                              "s",
                              Better::lower,
                              "Mean wait of a project's jobs",
-                             {.grows_with_backlog = true, .has_subject = true}};
+                             {.grows_with_backlog = true, .has_subject = true, .topic = Topic::wait_by_project}};
 constexpr Quantity wait_p95{"project_wait_p95",
                             "s",
                             Better::lower,

@@ -16,6 +16,11 @@ using quantity::rejected;
 constexpr MetricTraits delay{.grows_with_backlog = true};
 constexpr MetricTraits guarded_delay{.guards = {.arrivals = true}, .grows_with_backlog = true};
 
+constexpr MetricTraits percentile_of(int percent, MetricTraits traits = delay) {
+  traits.percentile = percent;
+  return traits;
+}
+
 constexpr Quantity killed{"jobs_killed",
                           "jobs",
                           Better::lower,
@@ -24,20 +29,24 @@ constexpr Quantity killed{"jobs_killed",
 constexpr Quantity invented{"invented_estimates", "share", Better::neither,
                             "Share of measured jobs whose estimate was drawn"};
 constexpr Quantity wait_mean{"wait_mean", "s", Better::lower, "Mean time off the GPUs between arrival and end", delay};
-constexpr Quantity wait_p50{"wait_p50", "s", Better::lower, "Median wait, by nearest rank", delay};
-constexpr Quantity wait_p95{"wait_p95", "s", Better::lower, "95th percentile of wait, by nearest rank", delay};
-constexpr Quantity wait_p99{"wait_p99", "s", Better::lower, "99th percentile of wait, by nearest rank", guarded_delay};
+constexpr Quantity wait_p50{"wait_p50", "s", Better::lower, "Median wait, by nearest rank",
+                            worded(percentile_of(50), "median wait")};
+constexpr Quantity wait_p95{"wait_p95", "s", Better::lower, "95th percentile of wait, by nearest rank",
+                            percentile_of(95)};
+constexpr Quantity wait_p99{"wait_p99", "s", Better::lower, "99th percentile of wait, by nearest rank",
+                            percentile_of(99, guarded_delay)};
 constexpr Quantity wait_max{"wait_max", "s", Better::lower, "Longest wait", guarded_delay};
 constexpr Quantity jct_mean{"jct_mean",
                             "s",
                             Better::lower,
                             "Mean time from arrival to end",
                             {.guards = {.arrivals = true, .batch = true}, .grows_with_backlog = true}};
-constexpr Quantity jct_p50{"jct_p50", "s", Better::lower, "Median time from arrival to end, by nearest rank", delay};
+constexpr Quantity jct_p50{"jct_p50", "s", Better::lower, "Median time from arrival to end, by nearest rank",
+                           worded(percentile_of(50), "median completion time")};
 constexpr Quantity jct_p95{"jct_p95", "s", Better::lower,
-                           "95th percentile of time from arrival to end, by nearest rank", delay};
+                           "95th percentile of time from arrival to end, by nearest rank", percentile_of(95)};
 constexpr Quantity jct_p99{"jct_p99", "s", Better::lower,
-                           "99th percentile of time from arrival to end, by nearest rank", delay};
+                           "99th percentile of time from arrival to end, by nearest rank", percentile_of(99)};
 constexpr Quantity slowdown_mean{
     "slowdown_mean", "ratio", Better::lower,
     "Mean of completion time over run time, with run times under 10 s taken as 10 s; at least 1", delay};
@@ -46,33 +55,42 @@ constexpr Quantity makespan{"makespan",
                             Better::lower,
                             "From the first measured arrival to the last measured end",
                             {.guards = {.batch = true}, .set_by_arrivals = true}};
-constexpr Quantity wait_histogram{"wait", "jobs", Better::neither,
-                                  "Measured jobs by wait; the last bin has no upper end"};
+constexpr Quantity wait_histogram{"wait",
+                                  "jobs",
+                                  Better::neither,
+                                  "Measured jobs by wait; the last bin has no upper end",
+                                  {.topic = Topic::wait_by_class, .label = "all"}};
 
-/// A kind of job whose waits are reported apart.
-struct Sort {
+/// A type or size of job whose waits are reported apart.
+struct JobClass {
   Quantity mean;
   Quantity histogram;
 };
 
-constexpr Sort sort_of(std::string_view mean, std::string_view histogram, std::string_view description,
-                       MetricTraits traits = delay) {
-  return {{mean, "s", Better::lower, description, traits}, {histogram, "jobs", Better::neither, "Such jobs by wait"}};
+constexpr JobClass job_class_of(std::string_view mean, std::string_view histogram, std::string_view label,
+                                std::string_view description, MetricTraits traits = delay) {
+  traits.topic = Topic::wait_by_class;
+  traits.label = label;
+  return {{mean, "s", Better::lower, description, traits},
+          {histogram, "jobs", Better::neither, "Such jobs by wait", {.topic = traits.topic, .label = label}}};
 }
 
-constexpr std::array types{sort_of("wait_mean_training", "wait_training", "Mean wait of training jobs"),
-                           sort_of("wait_mean_inference", "wait_inference", "Mean wait of inference jobs")};
+constexpr std::array types{
+    job_class_of("wait_mean_training", "wait_training", "training", "Mean wait of training jobs"),
+    job_class_of("wait_mean_inference", "wait_inference", "inference", "Mean wait of inference jobs")};
 constexpr std::array sizes{
-    sort_of("wait_mean_under_1_gpu", "wait_under_1_gpu", "Mean wait of jobs with less than one GPU"),
-    sort_of("wait_mean_1_gpu", "wait_1_gpu", "Mean wait of jobs with one GPU"),
-    sort_of("wait_mean_2_to_8_gpus", "wait_2_to_8_gpus", "Mean wait of jobs with over one GPU and up to 8"),
-    sort_of("wait_mean_over_8_gpus", "wait_over_8_gpus", "Mean wait of jobs with over 8 GPUs", guarded_delay)};
+    job_class_of("wait_mean_under_1_gpu", "wait_under_1_gpu", "<1 GPU", "Mean wait of jobs with less than one GPU"),
+    job_class_of("wait_mean_1_gpu", "wait_1_gpu", "1 GPU", "Mean wait of jobs with one GPU"),
+    job_class_of("wait_mean_2_to_8_gpus", "wait_2_to_8_gpus", "2–8 GPUs",
+                 "Mean wait of jobs with over one GPU and up to 8"),
+    job_class_of("wait_mean_over_8_gpus", "wait_over_8_gpus", ">8 GPUs", "Mean wait of jobs with over 8 GPUs",
+                 guarded_delay)};
 
 int size_of(Milli gpus) { return int{gpus >= one_gpu} + int{gpus > one_gpu} + int{gpus > 8 * one_gpu}; }
 
-void report_sort(const Sort& sort, const WaitBins& bins, RunOutput& output) {
-  output.add(sort.mean, bins.mean());
-  output.histograms.push_back(bins.histogram(sort.histogram, 3));
+void report_class(const JobClass& job_class, const WaitBins& bins, RunOutput& output) {
+  output.add(job_class.mean, bins.mean());
+  output.histograms.push_back(bins.histogram(job_class.histogram, 3));
 }
 
 }  // namespace per_job
@@ -132,8 +150,8 @@ void JobMetrics::report(RunOutput& output) const {
   output.add(slowdown_mean, slowdown_ / count);
   output.add(makespan, if_any(last_end_ - first_arrival_));
   output.histograms.push_back(all.histogram(wait_histogram));
-  for (std::size_t type = 0; type < types.size(); ++type) report_sort(types[type], by_type[type], output);
-  for (std::size_t size = 0; size < sizes.size(); ++size) report_sort(sizes[size], by_size[size], output);
+  for (std::size_t type = 0; type < types.size(); ++type) report_class(types[type], by_type[type], output);
+  for (std::size_t size = 0; size < sizes.size(); ++size) report_class(sizes[size], by_size[size], output);
 }
 
 std::vector<const Quantity*> JobMetrics::metrics() {
@@ -141,9 +159,17 @@ std::vector<const Quantity*> JobMetrics::metrics() {
   std::vector<const Quantity*> metrics{&jobs,     &rejected, &killed,        &offered_load, &invented, &wait_mean,
                                        &wait_p50, &wait_p95, &wait_p99,      &wait_max,     &jct_mean, &jct_p50,
                                        &jct_p95,  &jct_p99,  &slowdown_mean, &makespan};
-  for (const Sort& sort : types) metrics.push_back(&sort.mean);
-  for (const Sort& sort : sizes) metrics.push_back(&sort.mean);
+  for (const JobClass& job_class : types) metrics.push_back(&job_class.mean);
+  for (const JobClass& job_class : sizes) metrics.push_back(&job_class.mean);
   return metrics;
+}
+
+std::vector<const Quantity*> JobMetrics::histograms() {
+  using namespace per_job;
+  std::vector<const Quantity*> histograms{&wait_histogram};
+  for (const JobClass& job_class : types) histograms.push_back(&job_class.histogram);
+  for (const JobClass& job_class : sizes) histograms.push_back(&job_class.histogram);
+  return histograms;
 }
 
 }  // namespace farm

@@ -16,6 +16,7 @@ class JobMetrics {
   JobMetrics(const RunState& state, std::size_t room, const JobTotals& totals = {});
 
   static std::vector<const Quantity*> metrics();
+  static std::vector<const Quantity*> histograms();
 
   void add(const JobOutcome& outcome);
   void add_rejected() { ++rejected_; }

@@ -10,8 +10,11 @@ constexpr Quantity throughput{"throughput",
                               Better::higher,
                               "Jobs that finish in the window, over its length; killed jobs do not count",
                               {.set_by_arrivals = true}};
-constexpr Quantity queue_mean{
-    "queue_mean", "jobs", Better::lower, "Mean number of waiting jobs", {.grows_with_backlog = true}};
+constexpr Quantity queue_mean{"queue_mean",
+                              "jobs",
+                              Better::lower,
+                              "Mean number of waiting jobs",
+                              {.grows_with_backlog = true, .words = "mean queue length"}};
 constexpr Quantity blocked_idle{"blocked_idle", "share", Better::lower,
                                 "Share of GPU time idle while a waiting job would have fitted in the idle total"};
 

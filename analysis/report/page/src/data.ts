@@ -8,6 +8,10 @@ export interface Quantity {
   units: string;
   description: string;
   better: string;
+  /** The group of charts that it belongs to, or empty. */
+  topic: "" | "energy" | "grid" | "failures" | "wait by class" | "wait by project" | "idle cause";
+  /** What tells it from the others of its topic. */
+  label: string;
 }
 
 export interface Finding {
@@ -122,17 +126,19 @@ export interface ScheduleData {
     pool: string[];
     type: string[];
     outcome: string[];
+    request: string[];
+    rejection: string[];
     devices: number[];
     isNpu: boolean[];
     measured: boolean[];
     arrival: Steps;
   };
-  attempts: { job: Steps; from: Steps; length: number[]; preempted: boolean[] };
+  attempts: { job: Steps; from: Steps; length: number[]; story: string[] };
   holds: { attempt: Steps; node: number[]; nodes: number[]; device: number[]; devices: number[]; share: number[] };
   waits: { job: Steps; subqueue: number[]; sinceArrival: number[]; to: Steps };
-  causes: { name: string; meaning: string }[];
+  causes: { name: string; meaning: string; beforeOther: string }[];
   subqueues: { time: Steps; cause: number[]; other: number[] }[];
-  account: { all: WaitTotals; bySize: WaitTotals[]; longest: JobSeconds[]; blockers: JobSeconds[] };
+  account: { summary: string; all: WaitTotals; bySize: WaitTotals[]; longest: JobSeconds[]; blockers: JobSeconds[] };
   forecastBlocks: number;
   trends: Record<Kind, { total: Trend; projects: Trend[]; models: Trend[] }>;
 }

@@ -26,7 +26,7 @@ function viewsOf(study: Study): View[] {
     { id: "fragmentation", title: "Fragmentation", build: () => fragmentationView(study) },
     ...topics
       .filter(({ sign }) => study.metric(sign))
-      .map((topic) => ({ id: topic.title.toLowerCase(), title: topic.title, build: () => topicView(study, topic) })),
+      .map((topic) => ({ id: topic.id, title: topic.title, build: () => topicView(study, topic) })),
   );
   if (mode === "fill") return [...views, { id: "fill", title: "Fill", build: () => fillView(study) }];
   const replayed =

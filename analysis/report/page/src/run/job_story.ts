@@ -1,6 +1,6 @@
 import { button, card, type Child, div, h, note, swatch } from "../dom";
-import { amount, counted, duration, moment, second } from "../format";
-import { add, distinct, placesWhere } from "../lists";
+import { amount, duration, moment, second } from "../format";
+import { add, placesWhere } from "../lists";
 import { table } from "../table";
 import { colorAt, grey } from "../theme";
 import { nobody, type Run, type Span } from "./run";
@@ -36,18 +36,13 @@ export function causeColor(run: Run, cause: number): string {
 
 const causeTag = (run: Run, cause: number): Child => [swatch(causeColor(run, cause)), run.data.causes[cause].name];
 
-export function requestOf({ data: { jobs } }: Run, job: number): string {
-  return counted(jobs.devices[job], jobs.isNpu[job] ? "NPU" : "GPU");
-}
-
 export function jobLink(run: Run, job: number, open: OpenJob): HTMLElement {
   const id = run.data.jobs.id[job];
   return button(id, () => open(id), { class: "link" });
 }
 
-/** As `farm explain` words it. */
 export function reasonOf(run: Run, { cause, other }: Span, open: OpenJob): Child {
-  const joint = run.data.causes[cause].name === "behind" ? " job " : " for job ";
+  const joint = run.data.causes[cause].beforeOther;
   return [causeTag(run, cause), other !== nobody && [joint, jobLink(run, other, open)]];
 }
 
@@ -71,22 +66,12 @@ export function causeTable(run: Run, seconds: Map<number, number>, title: string
 }
 
 function attemptsOf(run: Run, job: number): { from: number; to: number; story: Child }[] {
-  const { attempts, attemptOfHold, data } = run;
-  const nodes = new Map<number, string[]>();
-  for (const hold of placesWhere(attemptOfHold.length, (place) => run.jobOf(place) === job)) {
-    const [first, count] = [data.holds.node[hold], data.holds.nodes[hold]];
-    const ranges = nodes.get(attemptOfHold[hold]) ?? [];
-    ranges.push(count > 1 ? `${first}–${first + count - 1}` : String(first));
-    nodes.set(attemptOfHold[hold], ranges);
-  }
-  return [...nodes].map(([attempt, all], place) => {
-    const ranges = distinct(all);
-    const stop = data.attempts.preempted[attempt] ? "preempted" : "interrupted";
-    const where = `node${/\D/.test(ranges.join()) ? "s" : ""} ${ranges.slice(0, 6).join(", ")}`;
-    const ending = place === nodes.size - 1 ? data.jobs.outcome[job] : stop;
-    const story = `runs on ${where}${ranges.length > 6 ? ", …" : ""} until ${ending}`;
-    return { from: attempts.from[attempt], to: attempts.to[attempt], story };
-  });
+  const { attempts, data } = run;
+  return placesWhere(attempts.job.length, (attempt) => attempts.job[attempt] === job).map((attempt) => ({
+    from: attempts.from[attempt],
+    to: attempts.to[attempt],
+    story: data.attempts.story[attempt],
+  }));
 }
 
 /** A job's wait from left to right, coloured by cause. */
@@ -115,10 +100,8 @@ export function jobStory(run: Run, id: string, open: OpenJob): HTMLElement {
   const [arrival, waited] = [run.arrivals[job], run.waited[job]];
   const opening =
     `This ${jobs.type[job]} job${jobs.project[job] && ` of ${jobs.project[job]}`} asked for ` +
-    `${requestOf(run, job)} at ${moment(arrival)}, and `;
-  if (jobs.outcome[job] === "rejected") {
-    return card(title, h("p", {}, `${opening}was rejected: it could not start even on the empty cluster.`));
-  }
+    `${jobs.request[job]} at ${moment(arrival)}, and `;
+  if (jobs.rejection[job]) return card(title, h("p", {}, `${opening}${jobs.rejection[job]}.`));
   const spans = run.spansOf(job);
   const totals = new Map<number, number>();
   for (const { cause, from, to } of spans) add(totals, cause, (to - from) / second);

@@ -3,7 +3,6 @@ import { div, fill, h, note, svgElement, whenSized } from "../dom";
 import { duration, moment, roundTimes } from "../format";
 import { blend, channels, font, ink } from "../theme";
 import type { Coloring } from "./job_colors";
-import { requestOf } from "./job_story";
 import { MapLayout } from "./map_layout";
 import { nameOfRun, nobody, type Run } from "./run";
 import type { Viewport } from "./viewport";
@@ -213,7 +212,7 @@ export class NodeMap {
       this.hint,
       tip([
         h("b", {}, job === nobody ? run.withdrawn : `Job ${id[job]}`),
-        job !== nobody && [requestOf(run, job), type[job], project[job]].filter(Boolean).join(" · "),
+        job !== nobody && [run.data.jobs.request[job], type[job], project[job]].filter(Boolean).join(" · "),
         job !== nobody && `Waited ${duration(run.waited[job])}`,
         `From ${moment(run.attempts.from[attempt])} for ${duration(run.data.attempts.length[attempt])}`,
         [nodes[hold] > 1 ? `Nodes ${node[hold]}–${node[hold] + nodes[hold] - 1}` : `Node ${node[hold]}`, model, cluster]

@@ -37,7 +37,11 @@ export class Run {
   ) {
     this.arrivals = summed(data.jobs.arrival);
     const from = summed(data.attempts.from);
-    this.attempts = { job: summed(data.attempts.job), from, to: from.map((time, attempt) => time + data.attempts.length[attempt]) };
+    this.attempts = {
+      job: summed(data.attempts.job),
+      from,
+      to: from.map((time, attempt) => time + data.attempts.length[attempt]),
+    };
     const job = summed(data.waits.job);
     const since = job.map((owner, wait) => this.arrivals[owner] + data.waits.sinceArrival[wait]);
     this.waits = { job, from: since, to: summed(data.waits.to) };

@@ -1,10 +1,10 @@
 import { categoryAxis, figure, Plot, upTo, valueAxis } from "../chart";
 import type { JobSeconds } from "../data";
 import { card, type Child, h, note } from "../dom";
-import { amount, counted, unitFor } from "../format";
+import { amount, unitFor } from "../format";
 import { largest } from "../lists";
 import { table } from "../table";
-import { causeColor, causeTable, jobLink, type OpenJob, requestOf } from "./job_story";
+import { causeColor, causeTable, jobLink, type OpenJob } from "./job_story";
 import type { Run } from "./run";
 
 /** A chart for each run, all on one scale. */
@@ -57,19 +57,18 @@ function waitFigure(run: Run, most: number): HTMLElement | false {
 }
 
 export function waitAccount(run: Run, open: OpenJob): HTMLElement {
-  const { all, longest, blockers } = run.data.account;
+  const { summary, all, longest, blockers } = run.data.account;
   const perJob = new Map(all.byCause.map((seconds, cause) => [cause, seconds / all.jobs]));
   const jobTable = (entries: JobSeconds[], title: string, measure: string): Child =>
     entries.length > 0 &&
     table(entries, [
       { title, show: ({ job }) => jobLink(run, job, open) },
-      { title: "Request", show: ({ job }) => requestOf(run, job), isNumber: true },
+      { title: "Request", show: ({ job }) => run.data.jobs.request[job], isNumber: true },
       { title: measure, show: ({ seconds }) => amount(seconds, "s"), isNumber: true },
     ]);
   return card(
     `Where waiting time went: ${run.about.label}`,
-    all.seconds > 0 &&
-      note(`${counted(all.jobs, "measured job")} waited ${amount(all.seconds / all.jobs, "s")} on average.`),
+    all.seconds > 0 && note(summary),
     causeTable(run, perJob, "Per job", all.seconds / all.jobs),
     jobTable(longest, "Waited longest", "Wait"),
     jobTable(blockers, "Held others back most", "Their waits"),

@@ -5,7 +5,7 @@ import { present } from "../lists";
 import { type Column, type Sorting, table, textColumn } from "../table";
 import { isAllZero, seriesFigure, waitTailFigure } from "./curve_charts";
 import { cautions } from "./findings_view";
-import { changesFigure, changeUnits, familyFigure, meansFigure, sortOfJob, tradeOffFigure } from "./metric_charts";
+import { changesFigure, changeUnits, familyFigure, meansFigure, tradeOffFigure } from "./metric_charts";
 import type { Study } from "./study";
 import { winnerMap } from "./winner_map";
 
@@ -97,9 +97,9 @@ export const summaryOf = ({ conclusions: { headline, detail } }: Metric, more = 
 export function compareView(study: Study): Child {
   const { metrics, histograms, metricsLeftOut } = study.data;
   const names = metrics.map(({ name }) => name);
-  const waits = histograms.filter(({ name }) => /^wait(_|$)/.test(name));
+  const waits = histograms.filter(({ topic }) => topic === "wait by class");
   const queue = study.data.series.find((curve) => curve.name === "queue_length" && !isAllZero(curve));
-  const sorts = waits.map(({ name }) => (name === "wait" ? "all" : sortOfJob(name.slice(5))));
+  const classes = waits.map(({ label }) => label);
   return live((refresh) => {
     const set = changing(state, refresh);
     const metric = metrics[state.metric];
@@ -130,11 +130,11 @@ export function compareView(study: Study): Child {
           waitTailFigure(
             study,
             waits[state.jobs],
-            dropDown("Jobs", sorts, state.jobs, (jobs) => set({ jobs })),
+            dropDown("Jobs", classes, state.jobs, (jobs) => set({ jobs })),
           ),
         queue && seriesFigure(study, queue),
-        familyFigure(study, "Mean wait by job type and size", "wait_mean_"),
-        familyFigure(study, "Mean wait by project", "project_wait_mean_"),
+        familyFigure(study, "Mean wait by job type and size", "wait by class"),
+        familyFigure(study, "Mean wait by project", "wait by project"),
       ),
       cautions(metric.findings),
       cellTable(study, metric),

@@ -118,17 +118,14 @@ export const isAllZero = ({ cells }: Curve): boolean => !Object.values(cells).so
 
 /** A chart for each label, all on one scale. */
 export function strandedFigures(study: Study): HTMLElement {
-  const causes = study.data.series.filter(({ name }) => name.startsWith("idle_") && name !== "idle_usable");
+  const causes = study.data.series.filter(({ topic, better }) => topic === "idle cause" && better === "lower");
   const stacks = [...study.cellsOf(study.scenario())]
     .slice(0, 12)
     .map(([label, cell]) => ({
       label,
       rows: causes
         .map((cause, place) => ({
-          label: cause.name
-            .slice(5)
-            .replaceAll("_", " ")
-            .replace(/[gc]pu/, (word) => word.toUpperCase()),
+          label: cause.label,
           cell,
           values: cause.cells[cell] ?? [],
           color: colorAt(place + 3),

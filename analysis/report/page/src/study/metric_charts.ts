@@ -125,17 +125,17 @@ export function changesFigure(study: Study, metric: Metric): HTMLElement | false
   );
 }
 
-/** The metrics whose names have a prefix, side by side in the chosen scenario. */
-export function familyFigure(study: Study, title: string, prefix: string): HTMLElement | false {
+/** The metrics of one topic, side by side in the chosen scenario. */
+export function familyFigure(study: Study, title: string, family: Metric["topic"]): HTMLElement | false {
   const cells = [...study.cellsOf(study.scenario())];
   const metrics = study.data.metrics
-    .filter(({ name, mean }) => name.startsWith(prefix) && cells.some(([, cell]) => mean[cell]))
+    .filter(({ topic, mean }) => topic === family && cells.some(([, cell]) => mean[cell]))
     .slice(0, 12);
   const lines = cells.map(([label, cell]) => ({
     key: study.keyOf(label),
     points: metrics.map((metric) => meanOf(study, metric, cell)),
   }));
-  const xs = metrics.map(({ name }) => sortOfJob(name.slice(prefix.length)));
+  const xs = metrics.map(({ label }) => label);
   return (
     metrics.length > 1 &&
     estimateFigure(
@@ -145,14 +145,6 @@ export function familyFigure(study: Study, title: string, prefix: string): HTMLE
     )
   );
 }
-
-/** "2_to_8_gpus" as "2–8 GPUs". */
-export const sortOfJob = (name: string): string =>
-  name
-    .replace("_to_", "–")
-    .replace("under_", "<")
-    .replace("over_", ">")
-    .replace(/_gpu(s?)$/, " GPU$1");
 
 export function tradeOffFigure(study: Study, xMetric: Metric, yMetric: Metric, controls?: Child): HTMLElement | false {
   if (study.data.cells.length === 1) return false;

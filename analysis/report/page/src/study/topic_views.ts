@@ -13,30 +13,21 @@ export interface Topic {
   sign: string;
   /** The view speaks first of this metric, or without it of `sign`. */
   lead: string;
-  has: (quantity: Quantity) => boolean;
+  id: Quantity["topic"];
 }
 
 export const topics: Topic[] = [
-  { title: "Energy", sign: "power_mean", lead: "energy", has: ({ name }) => /^(energy|power)/.test(name) },
-  {
-    title: "Grid",
-    sign: "owner_changes",
-    lead: "guest_throughput",
-    has: ({ name, description }) => /owner|guest|desktop|hosts/i.test(`${name} ${description}`),
-  },
-  {
-    title: "Failures",
-    sign: "faults",
-    lead: "goodput",
-    has: ({ name, description }) => /\bfaults?\b|goodput/i.test(`${name} ${description}`),
-  },
+  { id: "energy", title: "Energy", sign: "power_mean", lead: "energy" },
+  { id: "grid", title: "Grid", sign: "owner_changes", lead: "guest_throughput" },
+  { id: "failures", title: "Failures", sign: "faults", lead: "goodput" },
 ];
 
 const state = { show: "Means" as "Means" | "Changes" };
 
 const isEverNonZero = ({ mean }: Metric): boolean => mean.some((one) => one?.[0]);
 
-export function topicView(study: Study, { sign, lead, has }: Topic): Child {
+export function topicView(study: Study, { id, sign, lead }: Topic): Child {
+  const has = ({ topic }: Quantity): boolean => topic === id;
   const { metrics, series, histograms } = study.data;
   const own = metrics.filter(has);
   const first = study.metric(lead) ?? study.metric(sign) ?? own[0];
@@ -66,8 +57,7 @@ export function topicView(study: Study, { sign, lead, has }: Topic): Child {
 
 export function fragmentationView(study: Study): Child {
   const { series, histograms } = study.data;
-  const isOwn = (curve: Quantity): boolean =>
-    !/^(time$|queue_length$|idle_|wait(_|$))/.test(curve.name) && !topics.some(({ has }) => has(curve));
+  const isOwn = ({ topic, name }: Quantity): boolean => !topic && name !== "time" && name !== "queue_length";
   const metrics = ["stranded_mean", "fragmentation_mean"]
     .map((name) => study.metric(name))
     .filter(present)
