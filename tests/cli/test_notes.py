@@ -124,3 +124,15 @@ def test_the_option_for_another_comparison_works(farm):
     run(farm, sample(sweep={"workload.load": [0.4, 0.6]}))
     (option,) = re.findall(r"Try farm compare with (--along \w+)", said(farm("compare", "my runs.h5").stdout))
     assert "baseline" in farm("compare", "my runs.h5", *option.split()).stdout
+
+
+def test_a_percentile_needs_ten_jobs_above_it(farm):
+    run(farm, sample(sweep=POLICIES))
+
+    def notes(metric):
+        return said(farm("compare", "my runs.h5", "--metric", metric).stdout)
+
+    # Of 300 jobs, 3 lie above the 99th percentile and 15 above the 95th.
+    assert "too few jobs for wait_p99" in notes("wait_p99")
+    assert "Measure at least 1,000 jobs" in notes("jct_p99")
+    assert "too few jobs" not in notes("wait_p95") + notes("wait_p50")
