@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "engine/model/errors.hpp"
-#include "experiments/cli/command.hpp"
+#include "experiments/cli/arguments/command.hpp"
 #include "experiments/cli/plugins.hpp"
 #include "experiments/text/suggest.hpp"
 #include "experiments/version/version.hpp"

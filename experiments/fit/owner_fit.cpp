@@ -8,7 +8,7 @@
 #include <cmath>
 #include <utility>
 
-#include "experiments/spec/yaml.hpp"
+#include "experiments/spec/document/yaml.hpp"
 #include "experiments/text/strings.hpp"
 
 namespace farm::experiments {

@@ -11,7 +11,7 @@
 
 #include "engine/metrics/quantities.hpp"
 #include "experiments/replay/job_groups.hpp"
-#include "experiments/runner/resources.hpp"
+#include "experiments/runner/execute/resources.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -10,8 +10,8 @@
 #include "experiments/replay/attempt_recorder.hpp"
 #include "experiments/replay/rejection_recorder.hpp"
 #include "experiments/replay/wait_recorder.hpp"
-#include "experiments/runner/planned_runs.hpp"
-#include "experiments/spec/stored_plan.hpp"
+#include "experiments/runner/sweep/planned_runs.hpp"
+#include "experiments/spec/load/load_plan.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "engine/model/errors.hpp"
-#include "experiments/spec/yaml.hpp"
+#include "experiments/spec/document/yaml.hpp"
 
 namespace farm::experiments {
 namespace {

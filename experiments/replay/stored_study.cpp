@@ -12,7 +12,7 @@
 #include "experiments/replay/common_jobs.hpp"
 #include "experiments/replay/rejection_recorder.hpp"
 #include "experiments/replay/short_labels.hpp"
-#include "experiments/spec/yaml.hpp"
+#include "experiments/spec/document/yaml.hpp"
 
 namespace farm::experiments {
 namespace {

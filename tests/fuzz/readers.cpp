@@ -8,8 +8,8 @@
 #include <stdexcept>
 
 #include "engine/model/errors.hpp"
-#include "experiments/runner/journal.hpp"
-#include "experiments/spec/stored_plan.hpp"
+#include "experiments/runner/store/journal.hpp"
+#include "experiments/spec/load/load_plan.hpp"
 #include "experiments/traces/describe/convert.hpp"
 #include "experiments/traces/describe/profile.hpp"
 #include "experiments/traces/formats/activity_log.hpp"

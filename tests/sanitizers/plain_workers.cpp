@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "experiments/runner/workers.hpp"
+#include "experiments/runner/execute/workers.hpp"
 
 namespace farm::experiments {
 

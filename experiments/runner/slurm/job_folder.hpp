@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "experiments/runner/planned_runs.hpp"
+#include "experiments/runner/sweep/planned_runs.hpp"
 
 namespace farm::experiments::slurm {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "experiments/files/file.hpp"
-#include "experiments/runner/shard_set.hpp"
+#include "experiments/runner/sweep/shard_set.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/text/shell.hpp"
 

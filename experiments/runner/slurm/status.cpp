@@ -5,7 +5,7 @@
 #include <map>
 
 #include "engine/model/errors.hpp"
-#include "experiments/runner/run_store.hpp"
+#include "experiments/runner/store/run_store.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/runner/slurm/job_folder.hpp"
 #include "experiments/text/strings.hpp"

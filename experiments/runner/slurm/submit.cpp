@@ -8,8 +8,8 @@
 
 #include "analysis/statistics/readable.hpp"
 #include "engine/model/errors.hpp"
-#include "experiments/runner/resources.hpp"
-#include "experiments/runner/resume.hpp"
+#include "experiments/runner/execute/resources.hpp"
+#include "experiments/runner/sweep/resume.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/text/shell.hpp"
 

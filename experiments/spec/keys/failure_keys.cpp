@@ -5,9 +5,9 @@
 
 #include "engine/workload/distributions/require.hpp"
 #include "engine/workload/distributions/sampler.hpp"
-#include "experiments/spec/keys/distribution_keys.hpp"
-#include "experiments/spec/keys/trace_keys.hpp"
-#include "experiments/spec/section.hpp"
+#include "experiments/spec/keys/common/distribution_keys.hpp"
+#include "experiments/spec/keys/common/trace_keys.hpp"
+#include "experiments/spec/keys/common/section.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "engine/model/errors.hpp"
-#include "experiments/spec/section.hpp"
+#include "experiments/spec/keys/common/section.hpp"
 #include "experiments/text/strings.hpp"
 
 namespace farm::experiments {

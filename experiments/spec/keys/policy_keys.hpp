@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "experiments/spec/type.hpp"
+#include "experiments/spec/document/type.hpp"
 #include "policies/api/registry.hpp"
 
 namespace farm::experiments {

@@ -7,7 +7,7 @@
 #include "analysis/statistics/cells.hpp"
 #include "engine/run/meters.hpp"
 #include "experiments/spec/keys/workload_keys.hpp"
-#include "experiments/spec/section.hpp"
+#include "experiments/spec/keys/common/section.hpp"
 
 namespace farm::experiments {
 namespace {

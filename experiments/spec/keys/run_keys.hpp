@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "experiments/spec/plan.hpp"
-#include "experiments/spec/value.hpp"
+#include "experiments/spec/document/value.hpp"
 
 namespace farm::experiments {
 

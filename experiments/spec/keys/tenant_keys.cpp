@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "experiments/spec/section.hpp"
+#include "experiments/spec/keys/common/section.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "experiments/spec/keys/distribution_keys.hpp"
+#include "experiments/spec/keys/common/distribution_keys.hpp"
 #include "experiments/spec/keys/source_keys.hpp"
-#include "experiments/spec/keys/trace_keys.hpp"
-#include "experiments/spec/section.hpp"
+#include "experiments/spec/keys/common/trace_keys.hpp"
+#include "experiments/spec/keys/common/section.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/workload/inputs/settings.hpp"
-#include "experiments/spec/value.hpp"
+#include "experiments/spec/document/value.hpp"
 
 namespace farm::experiments {
 

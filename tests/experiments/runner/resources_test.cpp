@@ -1,12 +1,12 @@
-#include "experiments/runner/resources.hpp"
+#include "experiments/runner/execute/resources.hpp"
 
 #include <gtest/gtest.h>
 
 #include <stdexcept>
 #include <thread>
 
-#include "experiments/runner/fan_out.hpp"
-#include "experiments/runner/memory_gate.hpp"
+#include "experiments/runner/execute/fan_out.hpp"
+#include "experiments/runner/execute/memory_gate.hpp"
 #include "tests/experiments/runner/scratch_folder.hpp"
 
 namespace farm::experiments {

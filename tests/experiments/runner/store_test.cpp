@@ -5,8 +5,8 @@
 
 #include "analysis/results/stored_runs.hpp"
 #include "engine/model/errors.hpp"
-#include "experiments/runner/recorder.hpp"
-#include "experiments/runner/run_store.hpp"
+#include "experiments/runner/execute/recorder.hpp"
+#include "experiments/runner/store/run_store.hpp"
 #include "tests/experiments/runner/scratch_folder.hpp"
 
 namespace farm::experiments {

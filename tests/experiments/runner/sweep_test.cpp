@@ -1,11 +1,11 @@
-#include "experiments/runner/sweep.hpp"
+#include "experiments/runner/sweep/sweep.hpp"
 
 #include <gmock/gmock.h>
 
 #include "engine/kernel/policy.hpp"
 #include "engine/model/errors.hpp"
 #include "engine/run/simulate.hpp"
-#include "experiments/runner/merge.hpp"
+#include "experiments/runner/sweep/merge.hpp"
 #include "tests/experiments/runner/scratch_folder.hpp"
 
 namespace farm::experiments {

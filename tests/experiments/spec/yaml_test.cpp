@@ -1,4 +1,4 @@
-#include "experiments/spec/yaml.hpp"
+#include "experiments/spec/document/yaml.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "analysis/text/comparison_formats.hpp"
+#include "engine/model/errors.hpp"
+#include "engine/model/run_output.hpp"
+#include "engine/run/meters.hpp"
+#include "experiments/cli/arguments/command.hpp"
+#include "experiments/cli/arguments/format_option.hpp"
+#include "experiments/cli/arguments/sweep_arguments.hpp"
+#include "experiments/replay/stored_study.hpp"
+#include "experiments/text/quantities.hpp"
+#include "experiments/text/strings.hpp"
+#include "experiments/text/suggest.hpp"
+
+namespace farm::experiments {
+namespace {
+
+/// Swept durations are stored in seconds, and percentages as shares.
+analysis::TypedValue typed_value(std::string_view text) {
+  analysis::TypedValue value{std::string(trimmed(text)), parse_number(text)};
+  if (const auto duration = parse_duration(text); duration && !value.number) value.number = to_seconds(*duration);
+  if (text.ends_with('%')) {
+    if (const auto percent = parse_number(text.substr(0, text.size() - 1))) value.number = *percent / 100;
+  }
+  return value;
+}
+
+analysis::Condition condition_from(std::string_view text) {
+  if (text.find('=') == std::string_view::npos) {
+    throw InputError(fmt::format("--where is \"{}\"", text), {.advice = "write KEY=VALUE, such as load=0.9"});
+  }
+  const std::string key(trimmed(take_until(text, '=')));
+  return {key, typed_value(text)};
+}
+
+/// No margin is 100% or more, so a bare number from 1 on is a percentage too.
+double margin_from(const std::string& text) {
+  const bool has_percent = text.ends_with('%');
+  const std::optional<double> number = parse_number(text.substr(0, text.size() - (has_percent ? 1 : 0)));
+  if (!number || *number < 0 || *number >= 100) {
+    throw InputError(fmt::format("--margin is \"{}\"", text),
+                     {.advice = "write a share below 100%, such as 5% or 0.05"});
+  }
+  return has_percent || *number >= 1 ? *number / 100 : *number;
+}
+
+analysis::Question question_from(const Arguments& arguments) {
+  analysis::Question question{.along = arguments.text("along").value_or("")};
+  for (const std::string& list : arguments.texts("metric")) {
+    for (std::string& metric : split(list, ',')) question.metrics.push_back(std::move(metric));
+  }
+  if (const auto baseline = arguments.text("baseline")) question.baseline = typed_value(*baseline);
+  for (const std::string& condition : arguments.texts("where")) question.where.push_back(condition_from(condition));
+  if (const auto margin = arguments.text("margin")) question.margin = margin_from(*margin);
+  return question;
+}
+
+InputError refusal_of(const analysis::UnknownName& unknown, const std::string& path) {
+  const auto is_named = [&](const Quantity* metric) { return metric->name == unknown.name; };
+  const auto extends_name = [&](const std::string& known) { return known.starts_with(unknown.name + "_"); };
+  const bool is_metric =
+      std::string_view(unknown.what()).starts_with("unknown metric") && std::ranges::any_of(known_metrics(), is_named);
+  if (is_metric && std::ranges::none_of(unknown.known, extends_name)) {
+    return InputError(unknown.name + " was not measured in these runs",
+                      {.place = path, .advice = "it needs a setting or a policy that their spec does not have"});
+  }
+  // The nearest spelling of a number means nothing.
+  const bool lists_all = parse_number(unknown.name) && !unknown.known.empty();
+  return InputError(unknown.what(),
+                    {.place = path,
+                     .advice = lists_all ? fmt::format("choose from: {}", fmt::join(unknown.known, ", "))
+                                         : suggest(unknown.name, unknown.known)});
+}
+
+int compare_runs(const Arguments& arguments, const policies::Registry& registry) {
+  const analysis::Format format = format_from(arguments);
+  analysis::Question question = question_from(arguments);
+  const std::string path = *arguments.text("FILE");
+  StoredStudy study(path, registry, arguments.text("spec-folder"));
+  const analysis::Cells& cells = study.cells();
+  question.run_command = extending_command(study.file().provenance().command, path);
+  try {
+    study.prepare_for(question);
+    const std::vector<analysis::Comparison> comparisons = analysis::compare(cells, question);
+    fmt::print("{}", to_text(cells, comparisons, format));
+    if (format == analysis::Format::csv) fmt::print(stderr, "{}", to_terminal(all_findings(comparisons)));
+  } catch (const analysis::UnknownName& unknown) {
+    throw refusal_of(unknown, path);
+  } catch (const analysis::BadInput& fault) {
+    throw InputError(fault.what(), {.place = path});
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {
+      .name = "compare",
+      .summary = "Say which policy is better, by how much, and how surely",
+      .operands = {{"FILE"}},
+      .options = {{"metric", "M", "what to compare (default: the study's main metric, such as wait_mean)", true},
+                  {"along", "KEY", "policy (the default), variant, or any swept key"},
+                  {"baseline", "VALUE", "the value to compare against (default: the first listed)"},
+                  {"where", "KEY=VALUE", "keep only the cells with this value, or any given for the same key", true},
+                  {"margin", "P", "a change within this share is equivalent (default: the metric's own, mostly 2%)"},
+                  replay_folder_option,
+                  format_option},
+      .run = compare_runs,
+      .details =
+          "Examples:\n"
+          "  farm compare results/sweep.h5 --metric wait_p95 --baseline easy --where load=0.9\n"
+          "  farm compare results/sweep.h5 --along variant --format latex"};
+}
+
+}  // namespace farm::experiments

@@ -1,9 +1,0 @@
-#include "experiments/runner/run_key.hpp"
-
-#include <xxhash.h>
-
-namespace farm::experiments {
-
-std::uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
-
-}  // namespace farm::experiments
