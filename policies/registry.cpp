@@ -59,7 +59,8 @@ Slots sort_into_slots(const Registry& registry, const std::vector<PartChoice>& c
     Configured configured = configure(registry, choice);
     const auto kind = static_cast<std::size_t>(configured.part.kind());
     if (slots[kind]) {
-      throw InputError(fmt::format("a policy has one {}, and this has both \"{}\" and \"{}\"", part_kind_names[kind],
+      const std::string_view what = kind == named_slot ? "named policy" : part_kind_names[kind];
+      throw InputError(fmt::format("a policy has one {}, and this has both \"{}\" and \"{}\"", what,
                                    slots[kind]->part.name, choice.name),
                        {.advice = "to compare the two, list them as separate policies"});
     }
@@ -74,13 +75,25 @@ void fill_gaps(Slots& slots, Slots from) {
   }
 }
 
+std::string advice_if_slow(const Configured& configured) {
+  for (const Option& option : configured.part.options) {
+    if (option.is_slow_by_default && configured.options.find(option.name)->second == option.preset) {
+      return fmt::format("{} is slow: set its {} option", configured.part.name, option.name);
+    }
+  }
+  return {};
+}
+
 ResolvedPolicy resolve_own(const Configured& whole, const PolicyChoice& choice) {
   if (choice.parts.size() > 1 || choice.interval.value_or(SimTime{}) > SimTime{}) {
     throw InputError(
         fmt::format("\"{}\" is a policy of its own, and takes no other parts and no interval", whole.part.name));
   }
-  return {
-      describe(whole), {std::string(whole.part.name)}, [whole](const View& view) { return whole.make<Policy>(view); }};
+  return {describe(whole),
+          {std::string(whole.part.name)},
+          [whole](const View& view) { return whole.make<Policy>(view); },
+          {},
+          advice_if_slow(whole)};
 }
 
 ResolvedPolicy resolve_composite(Slots slots, SimTime interval) {
@@ -90,6 +103,7 @@ ResolvedPolicy resolve_composite(Slots slots, SimTime interval) {
     if (slots[kind]) resolved.part_names.emplace_back(slots[kind]->part.name);
     if (slots[kind] && !slots[kind]->part.needs.empty())
       resolved.needs.emplace_back(slots[kind]->part.name, slots[kind]->part.needs);
+    if (slots[kind] && resolved.advice_if_slow.empty()) resolved.advice_if_slow = advice_if_slow(*slots[kind]);
     if (kind != named_slot) texts.push_back(slots[kind] ? describe(*slots[kind]) : "no-preemption");
   }
   resolved.description = fmt::format("{}", fmt::join(texts, "+"));

@@ -29,6 +29,7 @@ const Column& column_in_role(const RunTable& table, Role role, std::string_view 
     if (column.info.name == name || (!name.empty() && column.info.key == name)) return column;
     known.push_back(column.info.name);
   }
+  if (role == Role::metric) throw UnknownMetric(sort, std::string(name), std::move(known));
   throw UnknownName(sort, std::string(name), std::move(known));
 }
 

@@ -20,6 +20,11 @@ class UnknownName : public BadInput {
   std::vector<std::string> known;
 };
 
+class UnknownMetric : public UnknownName {
+ public:
+  using UnknownName::UnknownName;
+};
+
 /// A column that no file holds: the share of a run's jobs that all sides of its scenario ran, where the run has been
 /// measured again on those.
 inline constexpr std::string_view common_jobs_column = "common_jobs";

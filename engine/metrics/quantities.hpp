@@ -10,17 +10,23 @@ inline constexpr Quantity rejected{"jobs_rejected",
                                    "jobs",
                                    Better::lower,
                                    "Jobs past the warm-up that could never run on this cluster",
-                                   {.guards = {.arrivals = true, .batch = true}}};
-inline constexpr Quantity offered_load{"offered_load", "share", Better::neither,
-                                       "Mean GPU demand in the window if no job waited, over capacity"};
-inline constexpr Quantity gpu_utilization{"gpu_utilization",
-                                          "share",
-                                          Better::higher,
-                                          "Share of GPU capacity that jobs hold",
-                                          {.guards = {.fill = true}, .set_by_arrivals = true}};
-inline constexpr Quantity gpu_memory_utilization{
-    "gpu_memory_utilization", "share", Better::higher,
-    "Share of GPU memory that jobs hold, over the nodes that state theirs"};
+                                   {.guards = {.arrivals = true, .batch = true}, .with_less_load = Tendency::falls}};
+inline constexpr Quantity offered_load{"offered_load",
+                                       "share",
+                                       Better::neither,
+                                       "Mean GPU demand in the window if no job waited, over capacity",
+                                       {.with_less_load = Tendency::falls}};
+inline constexpr Quantity gpu_utilization{
+    "gpu_utilization",
+    "share",
+    Better::higher,
+    "Share of GPU capacity that jobs hold",
+    {.guards = {.fill = true}, .set_by_arrivals = true, .with_less_load = Tendency::falls}};
+inline constexpr Quantity gpu_memory_utilization{"gpu_memory_utilization",
+                                                 "share",
+                                                 Better::higher,
+                                                 "Share of GPU memory that jobs hold, over the nodes that state theirs",
+                                                 {.with_less_load = Tendency::falls}};
 inline constexpr Quantity fragmentation_mean{"fragmentation_mean", "share", Better::lower,
                                              "Mean share of free GPU capacity that the typical request cannot use"};
 inline constexpr Quantity stranded_mean{

@@ -27,7 +27,10 @@ enum class Topic : std::uint8_t {
   idle_cause,       ///< A part of the idle GPU capacity, by why the typical request could not use it.
 };
 
-/// What a comparison must know of a built-in metric. It is not stored, so it holds for files of any age.
+/// Which way a metric can be counted on to move.
+enum class Tendency : std::uint8_t { unknown, falls, rises };
+
+/// What comparisons and searches must know of a built-in metric. It is not stored, so it holds for files of any age.
 struct MetricTraits {
   double margin = 0.02;  ///< A change within this share of the baseline does not matter.
   GuardedModes guards = {};
@@ -39,6 +42,8 @@ struct MetricTraits {
   Topic topic = Topic::none;
   std::string_view label = {};  ///< What tells it from the others of its topic in one chart, such as "1 GPU".
   std::string_view words = {};  ///< What a sentence calls it, if its name does not read well as words.
+  Tendency with_less_load = grows_with_backlog ? Tendency::falls : Tendency::unknown;
+  Tendency with_more_nodes = with_less_load;  ///< For the same jobs.
 };
 
 constexpr MetricTraits worded(MetricTraits traits, std::string_view words) {

@@ -71,9 +71,4 @@ struct Plan {
   std::vector<Cell> cells;  ///< In plan order.
 };
 
-/// Reads a spec and its input files. `overrides` are "KEY=VALUE". Throws InputError for any fault in them.
-/// Relative paths start from `folder`, or else from the spec's own.
-Plan load_plan(const std::filesystem::path& spec, const std::vector<std::string>& overrides,
-               const policies::Registry& registry, const std::optional<std::filesystem::path>& folder = {});
-
 }  // namespace farm::experiments

@@ -33,9 +33,8 @@ std::size_t edit_distance(std::string_view one, std::string_view other) {
 
 }  // namespace
 
-std::string suggest(std::string_view unknown, const std::vector<std::string>& known) {
+const std::string* nearest_name(std::string_view unknown, const std::vector<std::string>& known) {
   constexpr std::size_t longest_name = 200;
-  constexpr std::size_t most_listed = 40;
   unknown = unknown.substr(0, longest_name);
   const std::string* nearest = nullptr;
   std::size_t least = unknown.size() / 3 + 2;
@@ -46,7 +45,12 @@ std::string suggest(std::string_view unknown, const std::vector<std::string>& kn
       nearest = &name;
     }
   }
-  if (nearest != nullptr) return fmt::format("did you mean \"{}\"?", *nearest);
+  return nearest;
+}
+
+std::string suggest(std::string_view unknown, const std::vector<std::string>& known) {
+  constexpr std::size_t most_listed = 40;
+  if (const std::string* nearest = nearest_name(unknown, known)) return fmt::format("did you mean \"{}\"?", *nearest);
   if (known.empty()) return "there are none to choose from";
   const std::size_t listed = std::min(known.size(), most_listed);
   return fmt::format("choose from: {}{}", fmt::join(known.begin(), known.begin() + listed, ", "),

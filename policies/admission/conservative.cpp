@@ -210,7 +210,8 @@ Part conservative_admission() {
           maker<Admission, Conservative>(),
           {{.name = "depth",
             .preset = std::int64_t{0},
-            .meaning = "How many jobs hold a reservation at once; 0 is all, which is slow under overload"}}};
+            .meaning = "How many jobs hold a reservation at once; 0 is all, which is slow under overload",
+            .is_slow_by_default = true}}};
 }
 
 }  // namespace farm::policies

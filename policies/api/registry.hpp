@@ -30,6 +30,7 @@ struct Option {
   double least = 0;  ///< Bounds of a number or count, or of a duration in seconds; both are allowed.
   double most = std::numeric_limits<double>::infinity();
   std::vector<std::string_view> words;  ///< The choices, for a word.
+  bool is_slow_by_default = false;      ///< Left at its default, it can make a run very slow.
 };
 
 /// Option values by name, each of its declared type.
@@ -81,14 +82,14 @@ Maker<Kind> maker() {
   };
 }
 
-/// A whole that is a choice of parts, given its own options.
+/// A named policy that is a choice of parts, given its own options.
 using Recipe = std::function<PolicyChoice(const Options&)>;
 
-/// The one declaration of a part or a whole.
+/// The one declaration of a part or a named policy.
 struct Part {
   std::string_view name;
   std::string_view summary;
-  /// A whole is a recipe, or a policy of its own, which takes no other parts.
+  /// A named policy is a recipe, or a policy of its own, which takes no other parts.
   std::variant<Maker<Order>, Maker<Admission>, Maker<Placement>, Maker<Preemption>, Recipe, Maker<Policy>> make;
   std::vector<Option> options;
   std::string_view needs;  ///< A top-level spec key without which it has nothing to go by.
@@ -105,15 +106,16 @@ struct ResolvedPolicy {
   /// All four parts, such as "fifo+easy+best-fit+no-preemption", with every option that differs from its default.
   /// Equal descriptions give equal runs.
   std::string description;
-  std::vector<std::string> part_names;  ///< The parts in use, and the whole that they came from.
+  std::vector<std::string> part_names;  ///< The parts in use, and the named policy that they came from.
   PolicyFactory factory;
   std::vector<std::pair<std::string, std::string>> needs;  ///< Each part that needs a spec key, and that key.
+  std::string advice_if_slow;  ///< Which option to set if a run takes long; empty if none would help.
 };
 
-/// farm's own parts and wholes.
+/// farm's own parts and named policies.
 std::vector<Part> built_in_parts();
 
-/// The parts and wholes that a spec may name.
+/// The parts and named policies that a spec may name.
 class Registry {
  public:
   /// Holds farm's own.

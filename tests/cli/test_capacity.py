@@ -2,6 +2,9 @@
 
 import io
 import math
+import signal
+import subprocess
+import time
 
 import pandas
 import pytest
@@ -113,3 +116,22 @@ def test_targets_on_a_project_and_on_the_share_that_meets_its_wait_target(farm):
     by_percentile = searched(farm, spec, "wait_p95<10min").load[0]
     assert searched(farm, spec, "wait_target_met>95%").load[0] == pytest.approx(by_percentile, abs=0.03)
     assert "cannot be counted on" in farm("capacity", "spec.yaml", "--target", "wait_target_met<95%", status=2).stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+def test_a_stopped_search_resumes_with_its_finished_runs_and_leaves_no_file(farm, stop):
+    command = ["capacity", farm.write("spec.yaml", pool(4)), "--target", "wait_mean<20min", "--threads", "1"]
+    expected = farm(*command).stdout
+    with subprocess.Popen([farm.binary, *command], cwd=farm.folder) as process:
+        while sum(journal.stat().st_size for journal in farm.folder.glob("*.journal")) < 20_000:
+            assert process.poll() is None
+            time.sleep(0.002)
+        process.send_signal(signal.SIGSTOP)
+        beside = farm(*command)
+        process.send_signal(stop)
+        process.send_signal(signal.SIGCONT)
+    assert process.returncode == (-stop if stop == signal.SIGKILL else 128 + stop)
+    assert beside.stdout == expected and "cannot be resumed" in beside.stderr
+    resumed = farm(*command)
+    assert resumed.stdout == expected and "resuming, with" in resumed.stderr
+    assert [file.name for file in farm.folder.iterdir()] == ["spec.yaml"]

@@ -5,10 +5,12 @@ endif()
 
 # The runner's tests under ThreadSanitizer. Only the folders whose objects threads share are compiled again; their
 # definitions take the place of the libraries' own, and the rest is linked as it is.
-set(folders engine/kernel engine/run engine/workload experiments/runner experiments/spec tests/experiments/runner)
+set(folders engine/kernel engine/run engine/workload experiments/runner/capacity experiments/runner/execute
+            experiments/runner/store experiments/runner/sweep experiments/spec/document experiments/spec/keys/common
+            experiments/spec/load tests/experiments/runner)
 list(TRANSFORM folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
-list(FILTER sources EXCLUDE REGEX "/runner/workers\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/execute/workers\\.cpp$")
 
 add_executable(race_test EXCLUDE_FROM_ALL plain_workers.cpp)
 farm_sources(race_test ${sources})

@@ -30,8 +30,11 @@ class GoodputMeter final : public Effect {
 class WaitTargetMeter final : public Effect {
  public:
   static constexpr Quantity met{
-      "wait_target_met", "share", Better::higher,
-      "Share of measured inference jobs with a wait target that met it; a rejected job misses"};
+      "wait_target_met",
+      "share",
+      Better::higher,
+      "Share of measured inference jobs with a wait target that met it; a rejected job misses",
+      {.with_less_load = Tendency::rises}};
 
   /// `targets` is by source.
   WaitTargetMeter(const RunState& /*state*/, const std::vector<std::optional<SimTime>>& targets) : targets_(targets) {}
@@ -45,8 +48,11 @@ class WaitTargetMeter final : public Effect {
 /// The load and utilisation of a cluster's NPUs.
 class NpuMeter final : public Effect {
  public:
-  static constexpr Quantity utilization{"npu_utilization", "share", Better::higher,
-                                        "Share of NPU capacity that jobs hold"};
+  static constexpr Quantity utilization{"npu_utilization",
+                                        "share",
+                                        Better::higher,
+                                        "Share of NPU capacity that jobs hold",
+                                        {.with_less_load = Tendency::falls}};
   static constexpr Quantity offered_load{"npu_offered_load", "share", Better::neither,
                                          "Mean NPU demand in the window if no job waited, over NPU capacity"};
 

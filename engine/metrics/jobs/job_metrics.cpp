@@ -54,7 +54,7 @@ constexpr Quantity makespan{"makespan",
                             "s",
                             Better::lower,
                             "From the first measured arrival to the last measured end",
-                            {.guards = {.batch = true}, .set_by_arrivals = true}};
+                            {.guards = {.batch = true}, .set_by_arrivals = true, .with_more_nodes = Tendency::falls}};
 constexpr Quantity wait_histogram{"wait",
                                   "jobs",
                                   Better::neither,

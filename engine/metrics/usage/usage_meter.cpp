@@ -9,7 +9,7 @@ constexpr Quantity throughput{"throughput",
                               "jobs/s",
                               Better::higher,
                               "Jobs that finish in the window, over its length; killed jobs do not count",
-                              {.set_by_arrivals = true}};
+                              {.set_by_arrivals = true, .with_more_nodes = Tendency::rises}};
 constexpr Quantity queue_mean{"queue_mean",
                               "jobs",
                               Better::lower,

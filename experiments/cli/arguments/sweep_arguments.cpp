@@ -4,6 +4,7 @@
 
 #include "analysis/statistics/readable.hpp"
 #include "experiments/runner/store/run_store.hpp"
+#include "experiments/spec/load/load_plan.hpp"
 #include "experiments/text/shell.hpp"
 
 namespace farm::experiments {

@@ -1,16 +1,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <memory>
 #include <set>
+#include <system_error>
 
+#include "analysis/statistics/readable.hpp"
 #include "engine/model/errors.hpp"
 #include "engine/run/meters.hpp"
-#include "experiments/cli/commands/capacity_text.hpp"
 #include "experiments/cli/arguments/command.hpp"
 #include "experiments/cli/arguments/format_option.hpp"
 #include "experiments/cli/arguments/sweep_arguments.hpp"
+#include "experiments/cli/commands/capacity_text.hpp"
 #include "experiments/runner/execute/progress_line.hpp"
 #include "experiments/runner/execute/resources.hpp"
+#include "experiments/runner/store/interruption.hpp"
+#include "experiments/spec/load/load_plan.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
@@ -55,21 +61,18 @@ analysis::Target target_from(std::string_view text) {
   return target;
 }
 
-/// The search goes toward less load or more nodes until the target is met, so that must help.
-void require_helped_by_room(const analysis::Target& target, bool varies_nodes) {
-  const std::string& name = target.metric;
-  const bool rises_with_room = name == "wait_target_met" || (name == "throughput" && varies_nodes);
-  const bool falls_with_room = metric_named(name).traits.grows_with_backlog || name.ends_with("_utilization") ||
-                               name == "offered_load" || name == "jobs_rejected" ||
-                               (name == "makespan" && varies_nodes);
-  if (target.is_upper_limit ? falls_with_room && !rises_with_room : rises_with_room) return;
+/// The search moves toward less load or more nodes until the target is met, so that must bring the metric nearer to it.
+void require_reachable(const analysis::Target& target, bool varies_nodes) {
+  const MetricTraits& traits = metric_named(target.metric).traits;
+  const Tendency tendency = varies_nodes ? traits.with_more_nodes : traits.with_less_load;
+  if (tendency == (target.is_upper_limit ? Tendency::falls : Tendency::rises)) return;
   throw InputError(
       fmt::format("{} cannot be counted on to bring {}", varies_nodes ? "more nodes" : "a lower load", target.text()),
       {.advice = "limit a wait, completion time, slowdown or queue from above, or wait_target_met from below; or sweep "
                  "the key with farm run"});
 }
 
-/// Nothing for the load.
+/// The node group that --vary names; nothing if it names the load.
 std::optional<std::string> node_group_from(std::string_view key) {
   constexpr std::string_view prefix = "cluster.nodes.";
   constexpr std::string_view suffix = ".count";
@@ -83,11 +86,9 @@ std::optional<std::string> node_group_from(std::string_view key) {
 }
 
 CapacityQuestion capacity_question(const Arguments& arguments) {
-  CapacityQuestion question{
-      .node_group = node_group_from(arguments.text("vary").value_or("load")),
-      .threads = static_cast<int>(arguments.integer("threads", 1, most_threads).value_or(available_threads()))};
+  CapacityQuestion question{.node_group = node_group_from(arguments.text("vary").value_or("load"))};
   for (const std::string& text : arguments.texts("target")) {
-    require_helped_by_room(question.targets.emplace_back(target_from(text)), question.node_group.has_value());
+    require_reachable(question.targets.emplace_back(target_from(text)), question.node_group.has_value());
   }
   if (question.targets.empty())
     throw InputError("no target is given", {.advice = "add one, such as --target 'wait_p95<30min'"});
@@ -132,24 +133,61 @@ std::vector<SearchedCell> distinct_cells(const Plan& plan, const std::vector<std
   return cells;
 }
 
-void search_cells(const Plan& plan, CapacityQuestion question, std::vector<SearchedCell>& cells) {
+/// The store of one search, whose journal lies in the working folder until the search ends. Its name stands for the
+/// plan and the question, so that only the same command resumes from it and removes it.
+std::unique_ptr<RunStore> open_store(const Plan& plan, const CapacityQuestion& question) {
+  std::string search = PlannedRuns(plan).hash() + (question.node_group ? " nodes " + *question.node_group : " load");
+  for (const analysis::Target& target : question.targets) search += fmt::format(" {} {}", target.text(), target.limit);
+  const auto unsaved = [](const std::exception& fault) {
+    fmt::print(stderr, "note: this search cannot be resumed if it is stopped: {}\n", fault.what());
+    return std::make_unique<RunStore>();
+  };
+  try {
+    return std::make_unique<RunStore>(fmt::format("{}.capacity-{:08x}", plan.name, hash_of(search) >> 32), false);
+  } catch (const InputError& fault) {
+    return unsaved(fault);  // The same search is running elsewhere.
+  } catch (const std::system_error& fault) {
+    return unsaved(fault);  // The folder is read-only.
+  }
+}
+
+void search_cells(const Plan& plan, const CapacityQuestion& question, int threads, RunStore& store,
+                  std::vector<SearchedCell>& cells) {
   ProgressLine progress(cells.size(), "cell");
   for (std::size_t done = 0; done < cells.size(); ++done) {
     const Cell& cell = *cells[done].cell;
-    question.tick = [&] { progress.show(done, "searching for " + cell.policy_label); };
-    cells[done].answer = search_capacity(plan.scenarios[cell.scenario](), cell, question);
+    const auto show = [&] { progress.show(done, "searching for " + cell.policy_label); };
+    show();
+    Evaluator evaluator(store, threads, [&](std::size_t /*done*/, std::size_t /*total*/) { show(); });
+    cells[done].answer = search_capacity(plan.scenarios[cell.scenario](), cell, question, evaluator);
+    store.sync();
   }
 }
 
 int find_capacity(const Arguments& arguments, const policies::Registry& registry) {
   const analysis::Format format = format_from(arguments);
   const CapacityQuestion question = capacity_question(arguments);
+  const auto threads = static_cast<int>(arguments.integer("threads", 1, most_threads).value_or(available_threads()));
   const Plan plan = plan_to_search(arguments, registry, question);
   print_notes(plan);
   const std::vector<std::size_t> axes = other_axes(plan, question);
   std::vector<SearchedCell> cells = distinct_cells(plan, axes);
-  search_cells(plan, question, cells);
+  const std::unique_ptr<RunStore> store = open_store(plan, question);
+  if (const std::size_t stored = store->inventory().runs.size(); stored > 0) {
+    fmt::print(stderr, "resuming, with {} stored\n", analysis::counted(stored, "run"));
+  }
+  try {
+    const InterruptionGuard guard;
+    search_cells(plan, question, threads, *store, cells);
+  } catch (const Interrupted& interrupted) {
+    fmt::print(stderr, "interrupted: every finished run is saved; the same command resumes\n");
+    return interrupted.exit_status();
+  } catch (const InputError&) {
+    store->discard();  // The same command would only be refused again.
+    throw;
+  }
   fmt::print("{}", capacity_text(plan, axes, question, cells, format));
+  if (std::fflush(stdout) == 0) store->discard();
   const auto failed = [](const SearchedCell& cell) { return cell.answer.limit == Limit::failed_runs; };
   return std::any_of(cells.begin(), cells.end(), failed) ? 1 : 0;
 }

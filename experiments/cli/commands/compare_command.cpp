@@ -60,20 +60,23 @@ analysis::Question question_from(const Arguments& arguments) {
 }
 
 InputError refusal_of(const analysis::UnknownName& unknown, const std::string& path) {
-  const auto is_named = [&](const Quantity* metric) { return metric->name == unknown.name; };
-  const auto extends_name = [&](const std::string& known) { return known.starts_with(unknown.name + "_"); };
-  const bool is_metric =
-      std::string_view(unknown.what()).starts_with("unknown metric") && std::ranges::any_of(known_metrics(), is_named);
-  if (is_metric && std::ranges::none_of(unknown.known, extends_name)) {
-    return InputError(unknown.name + " was not measured in these runs",
-                      {.place = path, .advice = "it needs a setting or a policy that their spec does not have"});
-  }
   // The nearest spelling of a number means nothing.
   const bool lists_all = parse_number(unknown.name) && !unknown.known.empty();
   return InputError(unknown.what(),
                     {.place = path,
                      .advice = lists_all ? fmt::format("choose from: {}", fmt::join(unknown.known, ", "))
                                          : suggest(unknown.name, unknown.known)});
+}
+
+/// A metric that farm knows is no misspelling, unless the file has longer names that the user may have cut short.
+InputError refusal_of_metric(const analysis::UnknownMetric& unknown, const std::string& path) {
+  const auto is_named = [&](const Quantity* metric) { return metric->name == unknown.name; };
+  const auto extends_name = [&](const std::string& known) { return known.starts_with(unknown.name + "_"); };
+  if (std::ranges::none_of(known_metrics(), is_named) || std::ranges::any_of(unknown.known, extends_name)) {
+    return refusal_of(unknown, path);
+  }
+  return InputError(unknown.name + " was not measured in these runs",
+                    {.place = path, .advice = "it needs a setting or a policy that their spec does not have"});
 }
 
 int compare_runs(const Arguments& arguments, const policies::Registry& registry) {
@@ -88,6 +91,8 @@ int compare_runs(const Arguments& arguments, const policies::Registry& registry)
     const std::vector<analysis::Comparison> comparisons = analysis::compare(cells, question);
     fmt::print("{}", to_text(cells, comparisons, format));
     if (format == analysis::Format::csv) fmt::print(stderr, "{}", to_terminal(all_findings(comparisons)));
+  } catch (const analysis::UnknownMetric& unknown) {
+    throw refusal_of_metric(unknown, path);
   } catch (const analysis::UnknownName& unknown) {
     throw refusal_of(unknown, path);
   } catch (const analysis::BadInput& fault) {

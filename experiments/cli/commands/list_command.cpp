@@ -10,7 +10,7 @@
 #include "engine/run/meters.hpp"
 #include "engine/workload/presets.hpp"
 #include "experiments/cli/arguments/command.hpp"
-#include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/sections.hpp"
 #include "experiments/spec/study/study.hpp"
 #include "experiments/text/quantities.hpp"
 #include "policies/api/registry.hpp"

@@ -12,6 +12,7 @@
 #include "experiments/fit/fit_quality.hpp"
 #include "experiments/fit/source_text.hpp"
 #include "experiments/spec/keys/common/trace_keys.hpp"
+#include "experiments/spec/load/load_plan.hpp"
 #include "experiments/spec/plan.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"

@@ -1,65 +1,50 @@
 #include "experiments/runner/capacity/capacity_search.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <map>
-#include <span>
+#include <utility>
 
 #include "analysis/statistics/stopping.hpp"
 #include "engine/metrics/usage/cost_meter.hpp"
 #include "engine/model/errors.hpp"
-#include "experiments/runner/capacity/capacity_range.hpp"
-#include "experiments/runner/execute/fan_out.hpp"
-
 #include "engine/run/simulate.hpp"
+#include "experiments/runner/capacity/capacity_range.hpp"
 #include "experiments/runner/capacity/probe.hpp"
-#include "experiments/runner/execute/recorder.hpp"
-#include "experiments/runner/execute/resources.hpp"
-#include "experiments/runner/sweep/saturation.hpp"
+#include "experiments/runner/capacity/run_evidence.hpp"
 
 namespace farm::experiments {
 namespace {
 
 using analysis::Standing;
 
-/// One step of a search: how it stands, and the answer if it is the threshold.
+/// One load or size that was tried: whether it meets the targets, and the answer if it turns out to be the threshold.
 struct Attempt {
   Standing standing = Standing::surely_misses;
   CapacityAnswer answer;
 };
 
-/// What one replication of a step gave.
-struct Replicate {
-  RunOutput output;
-  bool rejects_more = false;
-  std::string failure;
-};
+using Records = std::vector<analysis::RunRecord>;
 
-std::vector<double> values_of(std::span<const Replicate> runs, std::string_view metric) {
+/// All that a replication reports if its jobs were not worth simulating.
+constexpr Quantity too_small{"too_small", "", Better::neither, "1 if the cluster rejects a job that a larger one runs"};
+
+std::vector<double> values_of(const Records& runs, std::string_view metric) {
   std::vector<double> values;
-  for (const Replicate& run : runs) {
-    for (const MetricValue& one : run.output.metrics) {
-      if (!std::isnan(one.value) && dataset_name(one.quantity->name, one.subject) == metric)
-        values.push_back(one.value);
-    }
+  for (const analysis::RunRecord& run : runs) {
+    if (const double value = run.metric(metric); !std::isnan(value)) values.push_back(value);
   }
   return values;
 }
 
-RunEvidence evidence_of(const std::vector<Replicate>& runs) {
-  RunEvidence evidence;
-  for (const Replicate& run : runs) {
-    evidence.add([&](std::string_view metric) { return analysis::mean_of(values_of({&run, 1}, metric)); });
-  }
-  return evidence;
-}
-
 class CapacitySearch {
  public:
-  CapacitySearch(const Scenario& base, const Cell& cell, const CapacityQuestion& question)
+  CapacitySearch(const Scenario& base, const Cell& cell, const CapacityQuestion& question, Evaluator& evaluator)
       : cell_(cell),
         question_(question),
+        evaluator_(evaluator),
         range_(question.node_group ? range_of_sizes(base, *question.node_group) : range_of_loads(base)),
         replications_(cell.precision ? std::min(cell.replications, analysis::first_batch) : cell.replications) {}
 
@@ -99,20 +84,22 @@ class CapacitySearch {
     const bool is_sample = cell_.mode == Mode::sample;
     const double load = range_->expected_load(*scenario);
     if (is_sample && is_saturated(load, highest_speed(*scenario))) return miss(Limit::saturation);
-    const std::vector<Replicate> runs = replicate(*scenario);
-    for (const Replicate& run : runs) {
-      if (run.rejects_more) return miss(Limit::rejected_jobs);
-      if (!run.failure.empty()) return miss(Limit::failed_runs, run.failure);
+    const Records runs = replicate(step, *scenario);
+    for (const analysis::RunRecord& run : runs) {
+      if (run.metric(too_small.name) == 1) return miss(Limit::rejected_jobs);
+      if (!run.ok()) return miss(Limit::failed_runs, run.error);
     }
     if (is_sample) {
-      result.answer.capacity = evidence_of(runs).correct(capacity_of(*scenario), load).value;
+      RunEvidence evidence;
+      for (const analysis::RunRecord& run : runs) evidence.add(run);
+      result.answer.capacity = evidence.correct(capacity_of(step, *scenario), load).value;
       if (is_saturated(load, result.answer.capacity)) return miss(Limit::saturation);
     }
     judge(*scenario, runs, result);
     return result;
   }
 
-  void judge(const Scenario& scenario, const std::vector<Replicate>& runs, Attempt& result) const {
+  void judge(const Scenario& scenario, const Records& runs, Attempt& result) const {
     CapacityAnswer& answer = result.answer;
     result.standing = Standing::surely_meets;
     for (std::size_t place = 0; place < question_.targets.size(); ++place) {
@@ -129,50 +116,58 @@ class CapacitySearch {
     answer.cost_per_job = analysis::mean_of(values_of(runs, "cost_per_job"));
   }
 
+  Configuration configuration_at(int step, const Scenario& scenario, RunFunction run) const {
+    const std::string searched = question_.node_group ? fmt::format("count of \"{}\"", *question_.node_group) : "load";
+    return {.settings = with_rules(fmt::format("searched {} = {}\n{}", searched, range_->value(step), cell_.settings)),
+            .label = cell_.policy_label,
+            .scenario = &scenario,
+            .policy = &cell_.policy,
+            .seed = cell_.seed,
+            .run = std::move(run)};
+  }
+
   /// NaN if the probe fails; the runs themselves then say why.
-  analysis::Estimate capacity_of(const Scenario& scenario) {
+  analysis::Estimate capacity_of(int step, const Scenario& scenario) {
     const auto [known, is_new] = capacities_.try_emplace(scenario.cluster().node_count());
     if (!is_new) return known->second;
-    analysis::Estimate& capacity = known->second;
-    run_all(scenario, 1, [&](const RunOptions& options) {
-      capacity = probe_capacity(scenario, cell_.policy.factory, options, std::min(replications_, analysis::first_batch),
-                                [&](JobList jobs) { return range_->counted(scenario, std::move(jobs)); });
-      return Replicate{};
-    });
-    return capacity;
+    const int served = std::min(replications_, analysis::first_batch);
+    Configuration probe = configuration_at(
+        step, scenario, [&](const Scenario& at, const PolicyFactory& policy, const RunOptions& options) {
+          return probe_capacity(at, policy, options, served,
+                                [&](JobList jobs) { return range_->counted(at, std::move(jobs)); });
+        });
+    probe.settings += fmt::format("probe = capacity for {} replications\n", served);
+    const RunRequest request{&probe, RunKey::probe};
+    evaluator_.run({request});
+    return known->second = probed_capacity(evaluator_.record(request));
   }
 
-  std::vector<Replicate> replicate(const Scenario& scenario) const {
-    return run_all(scenario, replications_, [&](const RunOptions& options) -> Replicate {
-      JobList jobs = range_->jobs(scenario, options.seed);
-      if (range_->rejects_more(scenario, jobs)) return {.rejects_more = true};
-      return {{.metrics = simulate(scenario, std::move(jobs), cell_.policy.factory, options).metrics}};
-    });
-  }
-
-  std::vector<Replicate> run_all(const Scenario& scenario, int count,
-                                 const std::function<Replicate(const RunOptions&)>& run) const {
-    question_.tick();
-    const std::int64_t fit = available_memory(question_.threads) / scenario.bytes_per_run(false);
-    std::vector<Replicate> runs(count);
-    std::atomic<bool> stop = false;
-    const auto work = [&](std::size_t replication, int /*worker*/) {
-      try {
-        runs[replication] = run({.seed = {cell_.seed, static_cast<std::uint32_t>(replication)}});
-      } catch (const RunError& fault) {
-        runs[replication].failure = fault.what();
-      }
-    };
-    fan_out({.tasks = runs.size(),
-             .threads = static_cast<int>(std::clamp<std::int64_t>(fit, 1, std::min(question_.threads, count))),
-             .work = work,
-             .tick = question_.tick},
-            stop);
+  Records replicate(int step, const Scenario& scenario) const {
+    const Configuration configuration = configuration_at(
+        step, scenario, [&](const Scenario& at, const PolicyFactory& policy, const RunOptions& options) {
+          JobList jobs = range_->jobs(at, options.seed);
+          RunOutput output;
+          if (range_->rejects_more(at, jobs)) {
+            output.add(too_small, 1);
+          } else {
+            output.metrics = simulate(at, std::move(jobs), policy, options).metrics;
+          }
+          return output;
+        });
+    std::vector<RunRequest> requests;
+    requests.reserve(replications_);
+    for (int replication = 0; replication < replications_; ++replication)
+      requests.push_back({&configuration, replication});
+    evaluator_.run(requests);
+    Records runs;
+    runs.reserve(requests.size());
+    for (const RunRequest& request : requests) runs.push_back(evaluator_.record(request));
     return runs;
   }
 
   const Cell& cell_;
   const CapacityQuestion& question_;
+  Evaluator& evaluator_;
   std::unique_ptr<CapacityRange> range_;
   int replications_;
   std::map<int, Attempt> attempts_;
@@ -181,8 +176,9 @@ class CapacitySearch {
 
 }  // namespace
 
-CapacityAnswer search_capacity(const Scenario& scenario, const Cell& cell, const CapacityQuestion& question) {
-  return CapacitySearch(scenario, cell, question).answer();
+CapacityAnswer search_capacity(const Scenario& scenario, const Cell& cell, const CapacityQuestion& question,
+                               Evaluator& evaluator) {
+  return CapacitySearch(scenario, cell, question, evaluator).answer();
 }
 
 }  // namespace farm::experiments

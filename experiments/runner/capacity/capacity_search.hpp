@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "analysis/statistics/target.hpp"
+#include "experiments/runner/execute/evaluator.hpp"
 #include "experiments/spec/plan.hpp"
 
 namespace farm::experiments {
@@ -16,8 +16,6 @@ struct CapacityQuestion {
   /// The name or place of the node group whose count is searched, which may be empty if there is one. Unset, the search
   /// is over the load.
   std::optional<std::string> node_group;
-  int threads = 1;
-  std::function<void()> tick = [] {};  ///< Called often, from any thread.
 };
 
 /// Why a load or a size is not good enough.
@@ -38,8 +36,9 @@ struct CapacityAnswer {
   double cost_per_job = analysis::no_value;
 };
 
-/// Searches one cell of a plan. Every value tried meets the same random draws, and every size the very same jobs.
+/// Searches one cell of a plan. Every value tried gets the same random draws, and every size the very same jobs.
 /// Throws InputError for a question that does not suit the cell.
-CapacityAnswer search_capacity(const Scenario& scenario, const Cell& cell, const CapacityQuestion& question);
+CapacityAnswer search_capacity(const Scenario& scenario, const Cell& cell, const CapacityQuestion& question,
+                               Evaluator& evaluator);
 
 }  // namespace farm::experiments

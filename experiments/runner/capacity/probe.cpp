@@ -113,10 +113,8 @@ void throttle(JobList& list, JobId arrivals, double load, Seed seed) {
   for (Submission& job : list.jobs) job.arrival = job.measured ? from_seconds(mean_gap * draw_gap(random)) : SimTime{};
 }
 
-}  // namespace
-
-analysis::Estimate probe_capacity(const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options,
-                                  int replications, const std::function<JobList(JobList)>& keep) {
+analysis::Estimate carried_load(const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options,
+                                int replications, const std::function<JobList(JobList)>& keep) {
   JobList list;
   try {
     list = keep(probe_workload(scenario, replications).draw(options.seed));
@@ -139,6 +137,24 @@ analysis::Estimate probe_capacity(const Scenario& scenario, const PolicyFactory&
   analysis::Estimate capacity = meter.load();
   if (capacity.value <= 1) capacity.high = std::min(capacity.high, highest_speed(scenario));
   return capacity;
+}
+
+}  // namespace
+
+RunOutput probe_capacity(const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options,
+                         int replications, const std::function<JobList(JobList)>& keep) {
+  const analysis::Estimate capacity = carried_load(scenario, policy, options, replications, keep);
+  RunOutput output;
+  output.add(capacity_value, capacity.value);
+  output.add(capacity_low, capacity.low);
+  output.add(capacity_high, capacity.high);
+  return output;
+}
+
+analysis::Estimate probed_capacity(const analysis::RunRecord& record) {
+  return {.value = record.metric(capacity_value.name),
+          .low = record.metric(capacity_low.name),
+          .high = record.metric(capacity_high.name)};
 }
 
 }  // namespace farm::experiments

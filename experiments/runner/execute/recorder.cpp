@@ -2,14 +2,16 @@
 
 #include <array>
 #include <set>
+#include <string_view>
 #include <utility>
 
 #include "engine/model/errors.hpp"
 #include "experiments/runner/store/codec.hpp"
 
 namespace farm::experiments {
+namespace {
 
-// A slash would make a group of a dataset's name.
+/// The column of a metric, or of its value for one subject, such as a project. HDF5 would read a slash as a group.
 std::string dataset_name(std::string_view name, std::string_view subject) {
   std::string result;
   for (const char letter : subject.empty() ? std::string(name) : std::string(name) + "_" + std::string(subject)) {
@@ -17,8 +19,6 @@ std::string dataset_name(std::string_view name, std::string_view subject) {
   }
   return result;
 }
-
-namespace {
 
 analysis::ColumnInfo describe(const Quantity& quantity, std::string_view subject = {}) {
   return {.name = dataset_name(quantity.name, subject),

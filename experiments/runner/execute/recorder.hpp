@@ -4,15 +4,11 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <string_view>
 
 #include "analysis/results/run_record.hpp"
 #include "engine/model/run_output.hpp"
 
 namespace farm::experiments {
-
-/// The column of a metric, or of its value for one subject, such as a project.
-std::string dataset_name(std::string_view name, std::string_view subject);
 
 /// Turns what runs report into records, giving equal layouts one address. Thread-safe.
 class Recorder {

@@ -12,36 +12,36 @@
 
 namespace farm::experiments {
 
-Simulator::Simulator(const PlannedRuns& planned, const std::vector<Task>& tasks, int threads,
-                     const std::atomic<bool>& cancel)
-    : planned_(planned),
-      threads_(static_cast<int>(std::min<std::size_t>(threads, tasks.size()))),
+Simulator::Simulator(const std::vector<RunRequest>& requests, int threads, const std::atomic<bool>& cancel)
+    : threads_(static_cast<int>(std::min<std::size_t>(threads, requests.size()))),
       cancel_(cancel),
-      scenarios_(planned.plan().scenarios.size()),
       gate_(available_memory(threads_) / 5 * 4) {  // The rest is for scenarios and the index of runs.
-  for (const Task& task : tasks) ++scenarios_[planned.plan().cells[task.run.cell].scenario].tasks_left;
+  for (const RunRequest& request : requests) ++scenarios_[request.configuration->scenario].runs_left;
 }
 
-std::shared_ptr<const Scenario> Simulator::scenario_for(const Task& task) {
-  const std::size_t index = planned_.plan().cells[task.run.cell].scenario;
-  SharedScenario& shared = scenarios_[index];
+std::shared_ptr<const Scenario> Simulator::scenario_for(const RunRequest& request) {
+  const ScenarioSource& source = request.configuration->scenario;
+  if (const auto* built = std::get_if<const Scenario*>(&source)) return {*built, [](const Scenario* /*borrowed*/) {}};
+  SharedScenario& shared = scenarios_.at(source);
   const std::lock_guard lock(shared.mutex);
-  const bool last = --shared.tasks_left == 0;
-  if (!shared.built) shared.built = std::make_shared<const Scenario>(planned_.plan().scenarios[index]());
+  const bool last = --shared.runs_left == 0;
+  const auto& build = *std::get<const std::function<Scenario()>*>(source);
+  if (!shared.built) shared.built = std::make_shared<const Scenario>(build());
   return last ? std::move(shared.built) : shared.built;
 }
 
-analysis::RunRecord Simulator::run_within_memory(const Task& task) {
-  const Cell& cell = planned_.plan().cells[task.run.cell];
-  const std::shared_ptr<const Scenario> scenario = scenario_for(task);
-  const RunOptions options{.seed = {cell.seed, static_cast<std::uint32_t>(task.run.replication)},
-                           .record_jobs = task.probe == nullptr && planned_.records_jobs(task.run),
-                           .cancel = &cancel_};
+analysis::RunRecord Simulator::run_within_memory(const RunRequest& request) {
+  const Configuration& configuration = *request.configuration;
+  const PolicyFactory& policy = configuration.policy->factory;
+  const std::shared_ptr<const Scenario> scenario = scenario_for(request);
+  const auto replication = static_cast<std::uint32_t>(request.is_probe() ? 0 : request.replication);
+  const RunOptions options{
+      .seed = {configuration.seed, replication}, .record_jobs = request.record_jobs, .cancel = &cancel_};
   const auto attempt = [&](std::int64_t bytes) {
     const MemoryGate::Pass pass(gate_, bytes);
     if (cancel_) throw Cancelled();
-    return recorder_.record(task.probe != nullptr ? task.probe->run(*scenario, cell.policy.factory, options)
-                                                  : simulate(*scenario, cell.policy.factory, options));
+    return recorder_.record(configuration.run ? configuration.run(*scenario, policy, options)
+                                              : simulate(*scenario, policy, options));
   };
   const std::int64_t bytes = scenario->bytes_per_run(options.record_jobs);
   if (bytes > gate_.budget() / threads_ && !told_of_memory_.exchange(true)) {
@@ -58,9 +58,9 @@ analysis::RunRecord Simulator::run_within_memory(const Task& task) {
   }
 }
 
-std::optional<analysis::RunRecord> Simulator::run(const Task& task) {
+std::optional<analysis::RunRecord> Simulator::run(const RunRequest& request) {
   try {
-    return run_within_memory(task);
+    return run_within_memory(request);
   } catch (const Cancelled&) {
     return std::nullopt;
   } catch (const Stalled& fault) {

@@ -14,8 +14,8 @@ std::filesystem::path JobFolder::plugin(std::size_t place, const std::filesystem
   return path_ / fmt::format("plugin-{}", place) / original.filename();
 }
 
-Submission JobFolder::last_submission() const {
-  Submission last;
+SubmittedJobs JobFolder::last_submission() const {
+  SubmittedJobs last;
   std::ifstream words(path_ / "submission");
   for (std::string name; words >> name;) {
     if (name == "runs") words >> last.runs;
@@ -26,7 +26,7 @@ Submission JobFolder::last_submission() const {
   return last;
 }
 
-void JobFolder::remember(const Submission& submission) const {
+void JobFolder::remember(const SubmittedJobs& submission) const {
   write_file(path_ / "submission",
              fmt::format("runs {}\nshards {}\narray_job \"{}\"\nmerge_job \"{}\"\n", submission.runs, submission.shards,
                          submission.array_job, submission.merge_job));

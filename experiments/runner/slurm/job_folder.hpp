@@ -9,7 +9,7 @@
 namespace farm::experiments::slurm {
 
 /// What is remembered of the last submission.
-struct Submission {
+struct SubmittedJobs {
   std::size_t runs = 0;
   int shards = 0;         ///< 0 if there was none.
   std::string array_job;  ///< Empty if it was not needed, or was refused.
@@ -29,8 +29,8 @@ class JobFolder {
   std::filesystem::path shard_stem() const { return path_ / "runs"; }
   std::filesystem::path shard(const Shard& shard) const { return shard.file_name(shard_stem().string()); }
 
-  Submission last_submission() const;
-  void remember(const Submission& submission) const;
+  SubmittedJobs last_submission() const;
+  void remember(const SubmittedJobs& submission) const;
 
  private:
   std::filesystem::path path_;

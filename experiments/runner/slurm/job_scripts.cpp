@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "experiments/files/file.hpp"
-#include "experiments/runner/sweep/shard_set.hpp"
 #include "experiments/runner/slurm/client.hpp"
+#include "experiments/runner/sweep/shard_set.hpp"
 #include "experiments/text/shell.hpp"
 
 namespace farm::experiments::slurm {

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "engine/model/errors.hpp"
-#include "experiments/runner/store/run_store.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/runner/slurm/job_folder.hpp"
+#include "experiments/runner/store/run_store.hpp"
 #include "experiments/text/strings.hpp"
 
 namespace farm::experiments::slurm {
@@ -38,7 +38,7 @@ std::string describe_runs(const Inventory& stored, const Plan* plan, std::size_t
     const PlannedRuns planned(*plan);
     const std::vector<RunId> runs = planned.of({});
     total = runs.size();
-    for (const RunId& run : runs) count(stored.find(planned.key(run)), planned.needed(run));
+    for (const RunId& run : runs) count(stored.find(planned.key(run)), needed_for(planned.records_jobs(run)));
   } else {
     for (const auto& [key, kind] : stored.runs) {
       if (key.replication != RunKey::probe) count(kind, Stored::result);
@@ -65,7 +65,7 @@ std::string describe_job(std::string_view what, const std::string& job) {
 
 std::string describe_status(const std::filesystem::path& output, const Plan* plan) {
   const JobFolder folder(output);
-  const Submission last = folder.last_submission();
+  const SubmittedJobs last = folder.last_submission();
   Inventory stored;
   std::map<std::string, int> shard_states;
   for (const auto& stem : {folder.shard_stem(), std::filesystem::path(output).replace_extension()}) {

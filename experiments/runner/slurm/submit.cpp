@@ -9,8 +9,8 @@
 #include "analysis/statistics/readable.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/runner/execute/resources.hpp"
-#include "experiments/runner/sweep/resume.hpp"
 #include "experiments/runner/slurm/client.hpp"
+#include "experiments/runner/sweep/resume.hpp"
 #include "experiments/text/shell.hpp"
 
 namespace farm::experiments::slurm {
@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void refuse_while_queued(const Submission& last, const fs::path& output) {
+void refuse_while_queued(const SubmittedJobs& last, const fs::path& output) {
   std::vector<std::string> queued;
   for (const std::string& job : {last.array_job, last.merge_job}) {
     if (!job.empty() && !queued_tasks(job).empty()) queued.push_back(job_id(job));
@@ -28,7 +28,7 @@ void refuse_while_queued(const Submission& last, const fs::path& output) {
                    {.advice = fmt::format("wait for them, or stop them with: scancel {}", fmt::join(queued, " "))});
 }
 
-int shard_count(const SubmitRequest& request, const Submission& last, std::size_t runs) {
+int shard_count(const SubmitRequest& request, const SubmittedJobs& last, std::size_t runs) {
   constexpr std::size_t usual_shards = 32;
   const int limit = std::min(array_limit(), most_shards);
   if (limit < 1)
@@ -74,7 +74,7 @@ class Backlog {
     if (jobs_.folder.path().string().find('\\') != std::string::npos) {
       throw InputError("Slurm cannot write logs under a path with a backslash", {.advice = "choose another with -o"});
     }
-    const Submission last = jobs_.folder.last_submission();
+    const SubmittedJobs last = jobs_.folder.last_submission();
     refuse_while_queued(last, request.output);
     const std::vector<RunId> all = planned_.of({});
     runs_ = all.size();
@@ -135,15 +135,15 @@ class Backlog {
     write_file(folder.merge_script(), jobs_.merge_script());
   }
 
-  Submission queue_array() const {
-    Submission submission{.runs = runs_, .shards = jobs_.shards};
+  SubmittedJobs queue_array() const {
+    SubmittedJobs submission{.runs = runs_, .shards = jobs_.shards};
     if (!jobs_.tasks.empty()) submission.array_job = queue_job(jobs_.array_command());
     jobs_.folder.remember(submission);
     return submission;
   }
 
   /// Gives what to tell the user.
-  std::string queue_merge(Submission submission) const {
+  std::string queue_merge(SubmittedJobs submission) const {
     const std::string array =
         jobs_.tasks.empty()
             ? "every shard is finished"
@@ -181,7 +181,7 @@ class Backlog {
 std::string submit(const Plan& plan, const SubmitRequest& request) {
   const Backlog backlog(plan, request);
   if (backlog.empty()) return backlog.nothing_to_do();
-  Submission submission;
+  SubmittedJobs submission;
   {
     // Its lock keeps out a second submit, and must be gone before the merge job can start.
     RunStore pool(request.output, request.overwrite);

@@ -18,6 +18,8 @@ namespace farm::experiments {
 enum class Stored : std::uint8_t { nothing, failure, result, result_with_jobs };
 
 Stored stored_kind(const analysis::RunRecord& record);
+/// What has to be stored for a run to be done.
+inline Stored needed_for(bool record_jobs) { return record_jobs ? Stored::result_with_jobs : Stored::result; }
 
 /// A file of run records that only grows. Each is checksummed, so damage costs only the records that it touches.
 ///

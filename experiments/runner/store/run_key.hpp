@@ -2,11 +2,15 @@
 
 #include <compare>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace farm::experiments {
 
 std::uint64_t hash_of(std::string_view bytes);
+
+/// Settings as they are stored: with the version of the simulation's rules.
+std::string with_rules(const std::string& settings);
 
 /// A run's identity, which stays the same when a sweep grows around it.
 struct RunKey {

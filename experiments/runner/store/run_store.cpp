@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <random>
 #include <system_error>
 
 #include "analysis/results/stored_runs.hpp"
@@ -121,6 +122,11 @@ RunStore::RunStore(const fs::path& output, bool overwrite) : output_(behind_link
   }
 }
 
+RunStore::RunStore() {
+  const fs::path name = fs::temp_directory_path() / fmt::format("farm-{:x}.journal", std::random_device()());
+  journal_ = std::make_unique<Journal>(File::scratch(name));
+}
+
 RunStore::~RunStore() { remove_empty_journal(); }
 
 void RunStore::remove_empty_journal() const {
@@ -194,7 +200,11 @@ void RunStore::publish(const analysis::Results& results) {
     throw;
   }
   sync_name(output_);
-  fs::remove(journal_->file().path());
+  discard();
+}
+
+void RunStore::discard() {
+  if (journal_->file().still_named()) fs::remove(journal_->file().path());
 }
 
 }  // namespace farm::experiments

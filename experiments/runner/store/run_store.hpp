@@ -45,6 +45,8 @@ class RunStore {
  public:
   /// Throws InputError if another farm has the output, or if the file cannot be read and `overwrite` is off.
   RunStore(const std::filesystem::path& output, bool overwrite);
+  /// A store without an output, whose runs go with the process. It cannot publish or borrow.
+  RunStore();
   /// Leaves the journal behind only if it holds something.
   ~RunStore();
 
@@ -69,6 +71,8 @@ class RunStore {
 
   /// Replaces the results file in one step, and only then removes the journal. Nothing can be saved afterwards.
   void publish(const analysis::Results& results);
+  /// Removes the journal without writing a results file, once its runs have served their purpose.
+  void discard();
 
  private:
   struct Place {

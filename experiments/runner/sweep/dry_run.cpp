@@ -8,13 +8,15 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <set>
 
 #include "analysis/statistics/readable.hpp"
-#include "experiments/runner/store/codec.hpp"
 #include "experiments/runner/execute/fan_out.hpp"
 #include "experiments/runner/execute/resources.hpp"
+#include "experiments/runner/execute/simulator.hpp"
+#include "experiments/runner/store/codec.hpp"
 #include "experiments/runner/sweep/resume.hpp"
 #include "experiments/text/quantities.hpp"
 
@@ -47,19 +49,19 @@ std::string describe_plan(const Plan& plan, std::size_t runs) {
   return text;
 }
 
-/// Runs from all over the plan, in an order whose every beginning is spread out too. One with job records comes first.
-std::vector<Task> spread_sample(const PlannedRuns& planned, const std::vector<RunId>& runs) {
+/// Runs from all over the plan, ordered so that the first few are spread out too. One with job records comes first.
+std::vector<RunId> spread_sample(const PlannedRuns& planned, const std::vector<RunId>& runs) {
   constexpr std::size_t most_samples = 100;
   constexpr double golden_fraction = 0.6180339887498949;
-  std::vector<Task> tasks;
+  std::vector<RunId> sample;
   const auto recorded =
       std::find_if(runs.begin(), runs.end(), [&](const RunId& run) { return planned.records_jobs(run); });
-  if (recorded != runs.end()) tasks.push_back({*recorded});
+  if (recorded != runs.end()) sample.push_back(*recorded);
   for (std::size_t index = 0; index < std::min(most_samples, runs.size()); ++index) {
     const double place = std::fmod(0.5 + static_cast<double>(index) * golden_fraction, 1);
-    tasks.push_back({runs[static_cast<std::size_t>(place * static_cast<double>(runs.size()))]});
+    sample.push_back(runs[static_cast<std::size_t>(place * static_cast<double>(runs.size()))]);
   }
-  return tasks;
+  return sample;
 }
 
 struct CostSample {
@@ -94,9 +96,10 @@ void sample_cost(const PlannedRuns& planned, const std::vector<RunId>& runs,
   constexpr double deadline = 2;
   constexpr double stuck = 2.5;
   const auto start = std::chrono::steady_clock::now();
-  const std::vector<Task> tasks = spread_sample(planned, runs);
+  std::map<std::size_t, Configuration> configurations;
+  const std::vector<RunRequest> tasks = planned.requests(spread_sample(planned, runs), configurations);
   std::atomic<bool> stop = false;
-  Simulator simulator(planned, tasks, 1, stop);
+  Simulator simulator(tasks, 1, stop);
   CostSample sample;
   std::mutex mutex;
   const auto clock = [&] {

@@ -56,10 +56,6 @@ int dealt_to(std::size_t position, int count) {
   return static_cast<int>((position + ((round * golden_ratio) >> 32)) % count);
 }
 
-std::string with_rules(const std::string& settings) {
-  return fmt::format("rules_version = {}\n{}", rules_version, settings);
-}
-
 PlannedRuns::PlannedRuns(const Plan& plan) : plan_(plan) {
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) hashes_.push_back(hash_of(settings(cell)));
 }
@@ -69,6 +65,27 @@ bool PlannedRuns::records_jobs(const RunId& run) const {
   return wanted == RecordJobs::all || (wanted == RecordJobs::first && run.replication == 0);
 }
 
+Configuration PlannedRuns::configuration(std::size_t cell) const {
+  const Cell& planned = plan_.cells[cell];
+  return {.settings = settings(cell),
+          .label = label(cell),
+          .scenario = &plan_.scenarios[planned.scenario],
+          .policy = &planned.policy,
+          .seed = planned.seed};
+}
+
+std::vector<RunRequest> PlannedRuns::requests(const std::vector<RunId>& runs,
+                                              std::map<std::size_t, Configuration>& configurations) const {
+  std::vector<RunRequest> wanted;
+  wanted.reserve(runs.size());
+  for (const RunId& run : runs) {
+    const auto [entry, is_new] = configurations.try_emplace(run.cell);
+    if (is_new) entry->second = configuration(run.cell);
+    wanted.push_back({&entry->second, run.replication, records_jobs(run)});
+  }
+  return wanted;
+}
+
 void PlannedRuns::deal(int shard_count, const std::function<void(const RunId&, int shard)>& visit) const {
   std::vector<std::size_t> cells(plan_.cells.size());
   std::iota(cells.begin(), cells.end(), 0);
@@ -76,7 +93,7 @@ void PlannedRuns::deal(int shard_count, const std::function<void(const RunId&, i
   for (int replication = 0; !cells.empty(); ++replication) {
     std::erase_if(cells, [&](std::size_t cell) { return plan_.cells[cell].replications <= replication; });
     for (const std::size_t cell : cells) {
-      // Where to stop follows from all runs of a scenario, so they stay together.
+      // With a precision, all runs of a scenario decide together when to stop, so they go to one shard.
       const Cell& planned = plan_.cells[cell];
       visit({cell, replication}, dealt_to(planned.precision ? planned.scenario : position++, shard_count));
     }

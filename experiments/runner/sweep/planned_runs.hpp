@@ -1,12 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "analysis/results/results_writer.hpp"
-#include "experiments/runner/store/journal.hpp"
+#include "experiments/runner/execute/run_request.hpp"
 #include "experiments/spec/plan.hpp"
 
 namespace farm::experiments {
@@ -21,23 +22,20 @@ struct RunId {
 
 inline constexpr int most_shards = 100'000;
 
-/// One of several parts of a sweep, or the whole if `count` is 0.
+/// One of several parts of a sweep, or all of it if `count` is 0.
 struct Shard {
   int index = 0;
   int count = 0;
 
   /// From "I/N". Throws InputError.
   static Shard parse(std::string_view text);
-  /// The stem followed by ".shard-I-of-N.h5", or by ".h5" for the whole.
+  /// The stem followed by ".shard-I-of-N.h5", or by ".h5" for an unsplit sweep.
   std::string file_name(std::string_view stem) const;
 };
 
 /// The shard that gets the item at `position`. Each round of `count` items gives one to every shard, starting at a
 /// shard of its own, so that no shard keeps meeting the same slow policy.
 int dealt_to(std::size_t position, int count);
-
-/// Settings as they are stored: with the version of the simulation's rules.
-std::string with_rules(const std::string& settings);
 
 /// A plan's runs, their identities, and how they are dealt to shards.
 class PlannedRuns {
@@ -50,8 +48,11 @@ class PlannedRuns {
   std::string settings(std::size_t cell) const { return with_rules(plan_.cells[cell].settings); }
   RunKey key(const RunId& run) const { return {hashes_[run.cell], run.replication}; }
   bool records_jobs(const RunId& run) const;
-  /// What has to be stored for a run to be done.
-  Stored needed(const RunId& run) const { return records_jobs(run) ? Stored::result_with_jobs : Stored::result; }
+  /// What the runs of a cell have in common.
+  Configuration configuration(std::size_t cell) const;
+  /// Requests for the runs. They point into `configurations`, which gains an entry for each of their cells.
+  std::vector<RunRequest> requests(const std::vector<RunId>& runs,
+                                   std::map<std::size_t, Configuration>& configurations) const;
 
   /// Visits every run with the shard that it goes to. Adding replications moves no run to another shard.
   void deal(int shard_count, const std::function<void(const RunId&, int shard)>& visit) const;

@@ -55,7 +55,8 @@ std::string nearest_difference(const std::string& settings, const KeptCells& kep
 }  // namespace
 
 std::vector<RunId> missing_runs(const PlannedRuns& planned, std::vector<RunId> runs, const Inventory& stored) {
-  std::erase_if(runs, [&](const RunId& run) { return stored.find(planned.key(run)) >= planned.needed(run); });
+  std::erase_if(
+      runs, [&](const RunId& run) { return stored.find(planned.key(run)) >= needed_for(planned.records_jobs(run)); });
   return runs;
 }
 

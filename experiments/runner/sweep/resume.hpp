@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "experiments/runner/sweep/planned_runs.hpp"
 #include "experiments/runner/store/run_store.hpp"
+#include "experiments/runner/sweep/planned_runs.hpp"
 
 namespace farm::experiments {
 

@@ -12,14 +12,12 @@
 #include "analysis/statistics/stopping.hpp"
 #include "engine/run/simulate.hpp"
 #include "experiments/runner/capacity/probe.hpp"
+#include "experiments/runner/capacity/run_evidence.hpp"
 #include "experiments/text/strings.hpp"
 
 namespace farm::experiments {
 namespace {
 
-constexpr Quantity capacity_value{"capacity", "share", Better::higher, "The highest load that the policy can carry"};
-constexpr Quantity capacity_low{"capacity_low", "share", Better::higher, "The lower end of its interval"};
-constexpr Quantity capacity_high{"capacity_high", "share", Better::higher, "The upper end of its interval"};
 constexpr Quantity expected_load{"expected_load", "share", Better::neither, "The mean offered_load over all seeds"};
 constexpr Quantity near_flag{"near_capacity", "", Better::neither, "1 if the load is inside that interval, else 0"};
 constexpr Quantity saturated_flag{"saturated", "", Better::neither, "1 if the load is above that interval, else 0"};
@@ -63,7 +61,7 @@ std::vector<analysis::Column> empty_capacity_columns(std::size_t cells) {
   return columns;
 }
 
-/// Its settings leave out those that it ignores, so that cells which differ only in their load share one.
+/// A probe ignores the load, so its settings leave that out, and cells that differ only in their load share a probe.
 Probe capacity_probe(const Plan& plan, std::size_t index) {
   constexpr std::array ignored{"workload.load ", "workload.load_on ", "workload.rate ", "workload.warmup "};
   const Cell& cell = plan.cells[index];
@@ -73,48 +71,11 @@ Probe capacity_probe(const Plan& plan, std::size_t index) {
     if (std::ranges::none_of(ignored, [&](const char* key) { return line.starts_with(key); })) settings += line + '\n';
   }
   return {index, settings, [=](const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options) {
-            const analysis::Estimate capacity = probe_capacity(scenario, policy, options, replications);
-            RunOutput output;
-            output.add(capacity_value, capacity.value);
-            output.add(capacity_low, capacity.low);
-            output.add(capacity_high, capacity.high);
-            return output;
+            return probe_capacity(scenario, policy, options, replications);
           }};
 }
 
-void add_record(RunEvidence& evidence, const analysis::RunRecord& record) {
-  if (record.ok()) evidence.add([&](std::string_view name) { return record.metric(name); });
-}
-
 }  // namespace
-
-void RunEvidence::add(const Metrics& run) {
-  ++runs_;
-  const double completed = run("jobs") - std::fmax(run("jobs_killed"), 0);  // Throughput counts only these.
-  const double length = std::fmin(completed / run("throughput"), run("makespan"));
-  const double mean_run_time = run("jct_mean") - run("wait_mean");
-  // A queue that grows by 1% of the arrivals gives a mean wait of 0.5% of the run's length.
-  const bool waits_are_short = run("wait_mean") <= 0.001 * length;
-  const bool some_job_is_left = run("wait_max") > 0.9 * length;
-  if (run("wait_max") == 0 || (waits_are_short && !some_job_is_left)) ++kept_up_;
-  // In a short run, it may only have waited for a long job to end.
-  const bool is_long = length > 100 * mean_run_time && length > run("makespan") / 3;
-  if (some_job_is_left && !waits_are_short && is_long) {
-    carried_when_starving_.push_back(std::fmin(run("gpu_utilization") / run("offered_load"), 1));
-  }
-}
-
-analysis::Estimate RunEvidence::correct(analysis::Estimate probed, double load) const {
-  if (2 * kept_up_ > runs_) {
-    const double above = load + 1e-6;
-    for (double* figure : {&probed.low, &probed.value, &probed.high}) *figure = std::fmax(*figure, above);
-  } else if (2 * std::ssize(carried_when_starving_) > runs_ && !is_saturated(load, probed.high)) {
-    probed.high = load;
-    probed.value = std::fmin(probed.value, load * analysis::mean_of(carried_when_starving_));
-    probed.low = std::fmin(probed.low, load * std::ranges::min(carried_when_starving_));
-  }
-  return probed;
-}
 
 std::vector<bool> measure_capacities(Sweep& sweep, const std::vector<RunId>& runs) {
   const Plan& plan = sweep.planned().plan();
@@ -124,7 +85,7 @@ std::vector<bool> measure_capacities(Sweep& sweep, const std::vector<RunId>& run
     const Cell& cell = plan.cells[run.cell];
     if (cell.mode != Mode::sample || run.replication >= analysis::first_batch) continue;
     if (run.replication == 0) probes.push_back(capacity_probe(plan, run.cell));
-    if (sweep.options().shard.count == 0 || cell.precision) add_record(evidence[run.cell], sweep.record(run));
+    if (sweep.options().shard.count == 0 || cell.precision) evidence[run.cell].add(sweep.record(run));
   }
   sweep.run(probes);
 
@@ -151,7 +112,7 @@ void judge_saturation(analysis::Results& merged) {
   for (std::size_t place = 0; place < merged.runs.size(); ++place) {
     const analysis::RunRow& run = merged.runs[place];
     if (run.replication >= analysis::first_batch || std::isnan(CapacityRow{columns, run.cell}[expected_load])) continue;
-    add_record(evidence[run.cell], merged.record(place));
+    evidence[run.cell].add(merged.record(place));
   }
   for (const auto& [cell, runs] : evidence) CapacityRow{columns, cell}.judge(runs);
 }

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "engine/model/errors.hpp"
-#include "experiments/runner/sweep/planned_runs.hpp"
 #include "experiments/runner/store/run_store.hpp"
+#include "experiments/runner/sweep/planned_runs.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -1,16 +1,19 @@
 #include "experiments/runner/sweep/sweep.hpp"
 
-#include <algorithm>
-#include <tuple>
+#include <deque>
+#include <map>
+#include <utility>
 
-#include "experiments/runner/execute/batch.hpp"
 #include "experiments/runner/store/interruption.hpp"
 #include "experiments/runner/sweep/resume.hpp"
 
 namespace farm::experiments {
 
 Sweep::Sweep(const Plan& plan, SweepOptions options)
-    : planned_(plan), options_(std::move(options)), store_(options_.output, options_.overwrite) {
+    : planned_(plan),
+      options_(std::move(options)),
+      store_(options_.output, options_.overwrite),
+      evaluator_(store_, options_.threads, options_.progress) {
   if (!options_.overwrite) refuse_to_drop_runs(options_.output, store_.inventory(), planned_);
 }
 
@@ -19,31 +22,24 @@ std::vector<RunId> Sweep::missing(const std::vector<RunId>& runs) const {
 }
 
 void Sweep::run(const std::vector<RunId>& runs) {
-  // Cells that differ only in their labels, such as `easy` and `fifo+easy`, share their runs.
-  std::vector<RunId> wanted = missing(runs);
-  const auto rank = [&](const RunId& run) { return std::tuple(planned_.key(run), !planned_.records_jobs(run), run); };
-  std::sort(wanted.begin(), wanted.end(),
-            [&](const RunId& one, const RunId& other) { return rank(one) < rank(other); });
-  const auto same = [&](const RunId& one, const RunId& other) { return planned_.key(one) == planned_.key(other); };
-  wanted.erase(std::unique(wanted.begin(), wanted.end(), same), wanted.end());
-  std::sort(wanted.begin(), wanted.end());
-
-  std::vector<Task> tasks;
-  tasks.reserve(wanted.size());
-  for (const RunId& run : wanted) tasks.push_back({run});
-  outcome_.made += tasks.size();
-  outcome_.failed += run_batch(planned_, std::move(tasks), options_.threads, store_);
+  std::map<std::size_t, Configuration> configurations;
+  const Evaluator::Tally tally = evaluator_.run(planned_.requests(missing(runs), configurations));
+  outcome_.made += tally.made;
+  outcome_.failed += tally.failed;
 }
 
 void Sweep::run(const std::vector<Probe>& probes) {
-  std::vector<Task> tasks;
+  std::deque<Configuration> configurations;
+  std::vector<RunRequest> requests;
   for (const Probe& probe : probes) {
-    const auto [settings, added] = probe_settings_.insert(with_rules(probe.settings));
-    if (added && store_.inventory().find({hash_of(*settings), RunKey::probe}) < Stored::result) {
-      tasks.push_back({{probe.cell, 0}, &probe});
-    }
+    const auto [settings, is_new] = probe_settings_.insert(with_rules(probe.settings));
+    if (!is_new) continue;
+    Configuration& configuration = configurations.emplace_back(planned_.configuration(probe.cell));
+    configuration.settings = *settings;
+    configuration.run = probe.run;
+    requests.push_back({&configuration, RunKey::probe});
   }
-  run_batch(planned_, std::move(tasks), options_.threads, store_);
+  evaluator_.run(requests);
 }
 
 analysis::RunRecord Sweep::record(const Probe& probe) const {

@@ -2,18 +2,29 @@
 
 #include <filesystem>
 #include <set>
+#include <string>
 #include <vector>
 
+#include "experiments/runner/execute/evaluator.hpp"
 #include "experiments/runner/store/run_store.hpp"
-#include "experiments/runner/execute/simulator.hpp"
+#include "experiments/runner/sweep/planned_runs.hpp"
 
 namespace farm::experiments {
+
+/// A run that serves a sweep without being one of its rows, such as one that measures a policy's capacity.
+struct Probe {
+  std::size_t cell = 0;  ///< The probe has this cell's scenario, policy and seed.
+  /// All that shapes its results, as "key = value" lines. Probes with equal settings are made once.
+  std::string settings;
+  RunFunction run;
+};
 
 struct SweepOptions {
   std::filesystem::path output;
   int threads = 1;
   Shard shard;
-  bool overwrite = false;  ///< Stored runs that are not in the plan may be dropped.
+  bool overwrite = false;        ///< Stored runs that are not in the plan may be dropped.
+  Evaluator::Progress progress;  ///< Takes the place of the progress line.
 };
 
 /// Fills one output with the runs of a plan, batch by batch: ask for runs, look at them, ask for more, and finish.
@@ -54,6 +65,7 @@ class Sweep {
   PlannedRuns planned_;
   SweepOptions options_;
   RunStore store_;
+  Evaluator evaluator_;
   std::set<std::string> probe_settings_;
   std::vector<analysis::Column> cell_columns_;
   Outcome outcome_;

@@ -146,8 +146,10 @@ std::string checked_name(const Type& names, const std::string& name, const Value
 }
 
 void refuse_unknown_key(const Type& record, const std::string& name, const Value& where, const std::string& prefix) {
-  std::string advice = suggest(name, record.field_names());
-  if (const std::size_t quote = advice.find('"'); quote != std::string::npos) advice.insert(quote + 1, prefix);
+  const std::vector<std::string> known = record.field_names();
+  const std::string* nearest = nearest_name(name, known);
+  std::string advice =
+      nearest != nullptr ? fmt::format("did you mean \"{}{}\"?", prefix, *nearest) : suggest(name, known);
   if (name.find_first_of(": =") != std::string::npos) advice = "write key: value, with a space after the colon";
   if (!name.empty() && holds_only(name, "0123456789.")) {
     advice = "a comma ends a value here: write numbers like 0.8 and 20000, and lists in [ ]";
@@ -157,7 +159,7 @@ void refuse_unknown_key(const Type& record, const std::string& name, const Value
   try {
     where.refuse_name(fmt::format("unknown key {}{}", in_quotes(name), key == name ? "" : " in " + key), advice);
   } catch (const InputError& error) {
-    throw UnknownKey(error, name);
+    throw UnknownKey(error, name, nearest != nullptr);
   }
 }
 

@@ -36,11 +36,15 @@ std::string checked_name(const Type& names, const std::string& name, const Value
 /// A key that is not one of its map's fields. It may be one of another map's.
 class UnknownKey : public InputError {
  public:
-  UnknownKey(const InputError& error, std::string name) : InputError(error), name_(std::move(name)) {}
+  UnknownKey(const InputError& error, std::string name, bool is_near_a_key)
+      : InputError(error), name_(std::move(name)), is_near_a_key_(is_near_a_key) {}
   const std::string& name() const { return name_; }
+  /// Whether the map that holds it has a key of much the same spelling, which the advice then names.
+  bool is_near_a_key() const { return is_near_a_key_; }
 
  private:
   std::string name_;
+  bool is_near_a_key_;
 };
 
 /// `prefix` is what was written before the name in a dotted key.

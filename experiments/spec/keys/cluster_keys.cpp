@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "engine/model/errors.hpp"
-#include "experiments/spec/keys/common/trace_keys.hpp"
 #include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/common/trace_keys.hpp"
 
 namespace farm::experiments {
 namespace {

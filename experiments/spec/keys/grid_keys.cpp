@@ -8,10 +8,10 @@
 #include "engine/effects/grid/search.hpp"
 #include "engine/effects/grid/settings.hpp"
 #include "engine/model/errors.hpp"
-#include "experiments/spec/keys/common/distribution_keys.hpp"
-#include "experiments/spec/keys/owner_keys.hpp"
-#include "experiments/spec/keys/common/section.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/spec/keys/common/distribution_keys.hpp"
+#include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/owner_keys.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 

@@ -5,8 +5,8 @@
 
 #include "engine/model/errors.hpp"
 #include "experiments/spec/keys/cluster_keys.hpp"
-#include "experiments/spec/keys/source_keys.hpp"
 #include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/source_keys.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 

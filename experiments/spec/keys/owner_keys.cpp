@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "engine/model/errors.hpp"
-#include "experiments/spec/keys/common/distribution_keys.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/spec/keys/common/distribution_keys.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 #include "experiments/traces/formats/activity_log.hpp"

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "engine/effects/grid/sharing.hpp"
-#include "experiments/spec/keys/common/inputs.hpp"
 #include "experiments/spec/document/type.hpp"
+#include "experiments/spec/keys/common/inputs.hpp"
 
 namespace farm::experiments {
 

@@ -49,7 +49,7 @@ OptionValue read_option(const Option& option, const Value& value) {
   return value.text();
 }
 
-/// Defaults are not filled in, since a whole may give its parts other ones.
+/// Defaults are not filled in, since a named policy may give its parts other ones.
 Key options_key(const Part& part) {
   std::vector<Key> keys;
   keys.reserve(part.options.size());
@@ -139,13 +139,13 @@ policies::PartChoice read_part(const Value& policy, const Part& part) {
   return choice;
 }
 
-/// The options that the policy's whole gives to one of its parts.
-policies::Options options_from_whole(const Value& policy, const Registry& registry, const std::string& part) {
-  const Part* whole = registry.find(policy["whole"].text());
-  const auto* recipe = whole == nullptr ? nullptr : std::get_if<policies::Recipe>(&whole->make);
+/// The options that the named policy in `policy.whole` gives to one of its parts.
+policies::Options options_from_named_policy(const Value& policy, const Registry& registry, const std::string& part) {
+  const Part* named = registry.find(policy["whole"].text());
+  const auto* recipe = named == nullptr ? nullptr : std::get_if<policies::Recipe>(&named->make);
   if (recipe == nullptr) return {};
-  policies::Options options = read_part(policy, *whole).options;
-  for (const Option& option : whole->options) options.emplace(option.name, option.preset);
+  policies::Options options = read_part(policy, *named).options;
+  for (const Option& option : named->options) options.emplace(option.name, option.preset);
   for (const policies::PartChoice& choice : (*recipe)(options).parts) {
     if (choice.name == part) return choice.options;
   }
@@ -160,11 +160,12 @@ policies::ResolvedPolicy resolve_policy(const Value& policy, const Registry& reg
   }
   policies::ResolvedPolicy resolved = registry.resolve(choice);
   const std::size_t named = choice.parts.size();
-  // A part that a whole or a default brings is named only if it has options to take.
+  // A part that a named policy or a default brings is named only if it has options to take.
   for (const std::string& name : resolved.part_names) {
     const Part* part = registry.find(name);
     if (part == nullptr || !policy[name] || policy[kind_name(*part)]) continue;
-    choice.parts.emplace_back(read_part(policy, *part)).options.merge(options_from_whole(policy, registry, name));
+    choice.parts.emplace_back(read_part(policy, *part))
+        .options.merge(options_from_named_policy(policy, registry, name));
   }
   return choice.parts.size() == named ? resolved : registry.resolve(choice);
 }

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "engine/effects/power/power_settings.hpp"
-#include "experiments/spec/keys/common/trace_keys.hpp"
 #include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/common/trace_keys.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 #include "experiments/traces/formats/read_measurements.hpp"

@@ -6,8 +6,8 @@
 
 #include "analysis/statistics/cells.hpp"
 #include "engine/run/meters.hpp"
-#include "experiments/spec/keys/workload_keys.hpp"
 #include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/workload_keys.hpp"
 
 namespace farm::experiments {
 namespace {

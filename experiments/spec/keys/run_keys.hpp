@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "experiments/spec/plan.hpp"
 #include "experiments/spec/document/value.hpp"
+#include "experiments/spec/plan.hpp"
 
 namespace farm::experiments {
 

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "experiments/spec/keys/policy_keys.hpp"
-#include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/sections.hpp"
 #include "experiments/text/strings.hpp"
 
 namespace farm::experiments {

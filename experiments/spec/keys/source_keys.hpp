@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "engine/workload/inputs/source.hpp"
-#include "experiments/spec/keys/common/inputs.hpp"
 #include "experiments/spec/document/value.hpp"
+#include "experiments/spec/keys/common/inputs.hpp"
 
 namespace farm::experiments {
 

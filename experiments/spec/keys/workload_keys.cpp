@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "experiments/spec/keys/common/distribution_keys.hpp"
-#include "experiments/spec/keys/source_keys.hpp"
-#include "experiments/spec/keys/common/trace_keys.hpp"
 #include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/common/trace_keys.hpp"
+#include "experiments/spec/keys/source_keys.hpp"
 
 namespace farm::experiments {
 namespace {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <utility>
 
-#include "experiments/spec/keys/policy_keys.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/spec/keys/policy_keys.hpp"
 
 namespace farm::experiments {
 namespace {

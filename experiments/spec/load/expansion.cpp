@@ -11,11 +11,12 @@
 
 #include "engine/effects/grid/host_kinds.hpp"
 #include "engine/run/notes.hpp"
-#include "experiments/spec/study/axes.hpp"
+#include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/run_keys.hpp"
+#include "experiments/spec/keys/sections.hpp"
 #include "experiments/spec/load/identity.hpp"
 #include "experiments/spec/load/main_metrics.hpp"
-#include "experiments/spec/keys/run_keys.hpp"
-#include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/study/axes.hpp"
 #include "experiments/traces/describe/rejection.hpp"
 
 namespace farm::experiments {
@@ -198,7 +199,7 @@ class Expansion {
     for (std::size_t place = 0; place < study_.dimensions.size(); ++place) {
       const Dimension& dimension = study_.dimensions[place];
       if (dimension.is_of_policy()) continue;
-      const Level& level = dimension.levels[choice.cells.front().coordinates[place]];
+      const SweptValue& level = dimension.levels[choice.cells.front().coordinates[place]];
       labels.push_back(fmt::format("{} = {}", dimension.name(), level.label));
     }
     if (!labels.empty()) found += fmt::format(" (with {})", fmt::join(labels, ", "));

@@ -3,8 +3,8 @@
 #include <memory>
 #include <span>
 
-#include "experiments/spec/load/combinations.hpp"
 #include "experiments/spec/keys/common/inputs.hpp"
+#include "experiments/spec/load/combinations.hpp"
 #include "experiments/spec/plan.hpp"
 
 namespace farm::experiments {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "experiments/spec/keys/common/inputs.hpp"
 #include "experiments/spec/document/type.hpp"
+#include "experiments/spec/keys/common/inputs.hpp"
 
 namespace farm::experiments {
 

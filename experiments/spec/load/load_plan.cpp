@@ -1,15 +1,14 @@
-#include "experiments/spec/plan.hpp"
+#include "experiments/spec/load/load_plan.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "experiments/spec/load/expansion.hpp"
-#include "experiments/spec/keys/run_keys.hpp"
-#include "experiments/spec/keys/common/section.hpp"
-#include "experiments/spec/load/load_plan.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/spec/keys/run_keys.hpp"
+#include "experiments/spec/keys/sections.hpp"
+#include "experiments/spec/load/expansion.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -18,7 +17,7 @@ namespace {
 Value as_written(const Dimension& dimension) {
   const Value blank;
   std::vector<Entry> entries;
-  for (const Level& level : dimension.levels) {
+  for (const SweptValue& level : dimension.levels) {
     std::vector<Entry> changes;
     for (const Assignment& change : level.assignments) changes.push_back({change.key->dotted(), change.written});
     entries.push_back({level.label, dimension.key ? changes.front().value : blank.as_map(changes)});
@@ -72,7 +71,7 @@ InputError with_proper_place(const UnknownKey& error, const Type& root) {
     detail.advice = "dotted keys belong in sweep, variants and --set; here, indent each key under the one before";
   } else if (places.front() == error.name()) {
     detail.advice = fmt::format("\"{}\" belongs at the top level of the spec; check its indentation", error.name());
-  } else if (!detail.advice.starts_with("did you mean") || error.detail().key == error.name()) {
+  } else if (!error.is_near_a_key() || error.detail().key == error.name()) {
     detail.advice = fmt::format("did you mean \"{}\"?", fmt::join(places, "\" or \""));
   }
   return InputError(error.what(), detail);

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "experiments/spec/document/key_path.hpp"
-#include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/sections.hpp"
 #include "experiments/spec/study/study.hpp"
 
 namespace farm::experiments {

@@ -21,7 +21,7 @@ template <class Item, class Get>
 std::vector<Item> each_level(const Dimension& dimension, Get get) {
   std::vector<Item> items;
   items.reserve(dimension.levels.size());
-  for (const Level& level : dimension.levels) items.push_back(get(level));
+  for (const SweptValue& level : dimension.levels) items.push_back(get(level));
   return items;
 }
 
@@ -42,10 +42,10 @@ std::vector<Axis> axes_of(const Study& study) {
     Axis axis{.key = dimension.name(), .column = last_word(dimension)};
     if (words.count(axis.column) > 1) axis.column = axis.key;
     std::ranges::replace(axis.column, '/', '_');  // HDF5 would take it for a path.
-    if (std::ranges::all_of(dimension.levels, [](const Level& level) { return level.number.has_value(); })) {
-      axis.values = each_level<double>(dimension, [](const Level& level) { return *level.number; });
+    if (std::ranges::all_of(dimension.levels, [](const SweptValue& level) { return level.number.has_value(); })) {
+      axis.values = each_level<double>(dimension, [](const SweptValue& level) { return *level.number; });
     } else {
-      axis.values = each_level<std::string>(dimension, [](const Level& level) { return level.label; });
+      axis.values = each_level<std::string>(dimension, [](const SweptValue& level) { return level.label; });
     }
     axes.push_back(std::move(axis));
   }

@@ -19,11 +19,11 @@ std::vector<int> matching_levels(const Dimension& dimension, const Value& value)
     }
     return places;
   };
-  std::vector<int> labelled = places_where([&](const Level& level) { return level.label == value.text(); });
+  std::vector<int> labelled = places_where([&](const SweptValue& level) { return level.label == value.text(); });
   if (!labelled.empty() || !dimension.key) return labelled;
   try {
     const Value checked = read_level(dimension.key, value).assignments.front().checked;
-    return places_where([&](const Level& level) { return level.assignments.front().checked == checked; });
+    return places_where([&](const SweptValue& level) { return level.assignments.front().checked == checked; });
   } catch (const InputError&) {
     return {};  // It may be a mistyped label, which the caller can say better.
   }
@@ -52,7 +52,7 @@ std::size_t find_dimension(const Type& root, const Study& study, const Entry& co
 [[noreturn]] void refuse_unswept_value(const Dimension& dimension, const Value& value) {
   std::vector<std::string> labels;
   labels.reserve(dimension.levels.size());
-  for (const Level& level : dimension.levels) labels.push_back(level.label);
+  for (const SweptValue& level : dimension.levels) labels.push_back(level.label);
   value.refuse(fmt::format("{} is {}, which is not among the swept values", value.key(), flow_text(value)),
                suggest(value.text(), labels));
 }
@@ -102,7 +102,7 @@ Value Exclusions::as_value(const Study& current) const {
       const Dimension& dimension = current.dimensions[condition.dimension];
       std::vector<Value> values;
       for (const int place : condition.levels) {
-        const Level& level = dimension.levels[place];
+        const SweptValue& level = dimension.levels[place];
         values.push_back(dimension.has_labels ? blank.as_text(level.label) : level.assignments.front().written);
       }
       entries.push_back(

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "experiments/spec/study/study.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/spec/study/study.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 
@@ -14,9 +14,11 @@ namespace {
 bool keep_labelled(Dimension& dimension, const Value& names) {
   if (!dimension.has_labels) return false;
   const std::vector<std::string> wanted = names.is_list() ? names.texts() : std::vector{names.text()};
-  const auto is_wanted = [&](const Level& level) { return std::ranges::find(wanted, level.label) != wanted.end(); };
+  const auto is_wanted = [&](const SweptValue& level) {
+    return std::ranges::find(wanted, level.label) != wanted.end();
+  };
   if (wanted.empty() || std::ranges::count_if(dimension.levels, is_wanted) != std::ssize(wanted)) return false;
-  std::erase_if(dimension.levels, [&](const Level& level) { return !is_wanted(level); });
+  std::erase_if(dimension.levels, [&](const SweptValue& level) { return !is_wanted(level); });
   return true;
 }
 
@@ -25,7 +27,7 @@ void keep_variants(Study& study, const Value& names) {
   if (variants == nullptr) names.refuse("the spec has no variants", "leave this option out");
   if (keep_labelled(*variants, names)) return;
   std::vector<std::string> labels;
-  for (const Level& level : variants->levels) labels.push_back(level.label);
+  for (const SweptValue& level : variants->levels) labels.push_back(level.label);
   names.refuse("no variant is named " + flow_text(names), suggest(names.text(), labels));
 }
 
@@ -47,7 +49,7 @@ template <class Holds>
 bool any_varied_key(const Study& study, Holds holds) {
   return std::ranges::any_of(study.dimensions, [&](const Dimension& dimension) {
     if (dimension.key) return holds(*dimension.key);
-    return std::ranges::any_of(dimension.levels, [&](const Level& level) {
+    return std::ranges::any_of(dimension.levels, [&](const SweptValue& level) {
       return std::ranges::any_of(level.assignments, [&](const Assignment& one) { return holds(*one.key); });
     });
   });
@@ -55,7 +57,7 @@ bool any_varied_key(const Study& study, Holds holds) {
 
 void set_one_value(const Type& root, const KeyPath& key, const Value& value, Study& study) {
   const auto shared = std::make_shared<const KeyPath>(key);
-  Level level = read_level(shared, value);
+  SweptValue level = read_level(shared, value);
   if (Dimension* swept = study.find(key.dotted())) {
     *swept = {.key = shared, .levels = {std::move(level)}, .is_fixed = swept->is_fixed};
     return;

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <set>
 
-#include "experiments/spec/plan.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/spec/plan.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 
@@ -82,7 +82,7 @@ Dimension read_variants(const Type& root, const Value& variants) {
     if (changes.is_text() || changes.is_list()) {
       changes.refuse(fmt::format("{} is {}", changes.key(), changes.shown()), "give it a map of dotted keys, or {}");
     }
-    Level level{.label = variant.name};
+    SweptValue level{.label = variant.name};
     std::set<std::string> keys;
     for (const Entry& change : changes.entries()) {
       for (const auto& [key, value] : spread_keys(root, change.name, change.value)) {
@@ -141,10 +141,10 @@ std::vector<Key> sweep_keys() {
   };
 }
 
-Level read_level(const std::shared_ptr<const KeyPath>& key, const Value& value) {
+SweptValue read_level(const std::shared_ptr<const KeyPath>& key, const Value& value) {
   if (value.kind() == Value::Kind::null) return {.label = "default", .assignments = {{key, value, {}}}};
   const Value checked = check(*key->type, value);
-  Level level{.label = value.is_text() ? value.text() : flow_text(value), .assignments = {{key, value, checked}}};
+  SweptValue level{.label = value.is_text() ? value.text() : flow_text(value), .assignments = {{key, value, checked}}};
   const Type& scalar = key->type->scalar_type();
   if (value.is_text() && scalar.form != Form::memory) level.number = parse_amount(scalar, value.text());
   return level;
@@ -168,7 +168,7 @@ Dimension read_dimension(const KeyPath& key, const Value& values, const Value& b
   const Value list = values.is_list() ? values : values.as_list(range_values(*key.type, values));
   std::set<std::string> seen;
   for (const Entry& entry : list.entries()) {
-    const Level& level = dimension.levels.emplace_back(read_level(dimension.key, entry.value));
+    const SweptValue& level = dimension.levels.emplace_back(read_level(dimension.key, entry.value));
     if (!seen.insert(level.number ? flow_text(level.assignments.front().checked) : level.label).second) {
       entry.value.refuse(fmt::format("{} has the value {} twice", values.key(), in_quotes(level.label)), "keep one");
     }
@@ -224,7 +224,7 @@ void check_dimensions(const Study& study) {
       check_varied_key(*dimension.key, study);
       continue;
     }
-    for (const Level& level : dimension.levels) {
+    for (const SweptValue& level : dimension.levels) {
       for (const Assignment& assignment : level.assignments) check_varied_key(*assignment.key, study);
     }
   }

@@ -20,7 +20,7 @@ struct Assignment {
 };
 
 /// One value of a swept key, or one variant.
-struct Level {
+struct SweptValue {
   std::string label;
   std::optional<double> number;
   std::vector<Assignment> assignments;
@@ -29,7 +29,7 @@ struct Level {
 /// A swept key, or the variants.
 struct Dimension {
   std::shared_ptr<const KeyPath> key;  ///< Null for the variants.
-  std::vector<Level> levels;
+  std::vector<SweptValue> levels;
   bool has_labels = false;  ///< Written as a map.
   /// A single value from the command line that must be applied after the swept ones. It gets no column.
   bool is_fixed = false;
@@ -57,7 +57,7 @@ Study read_study(const Type& root, const Value& document);
 /// From a list, a range, or a map of labels.
 Dimension read_dimension(const KeyPath& key, const Value& values, const Value& base);
 /// One value, labelled as it is written.
-Level read_level(const std::shared_ptr<const KeyPath>& key, const Value& value);
+SweptValue read_level(const std::shared_ptr<const KeyPath>& key, const Value& value);
 
 /// What `key: value` sets in a variant or on the command line. A map given to a section sets each of its keys, and
 /// leaves the others as they are.

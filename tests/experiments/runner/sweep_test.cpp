@@ -6,6 +6,7 @@
 #include "engine/model/errors.hpp"
 #include "engine/run/simulate.hpp"
 #include "experiments/runner/sweep/merge.hpp"
+#include "experiments/spec/load/load_plan.hpp"
 #include "tests/experiments/runner/scratch_folder.hpp"
 
 namespace farm::experiments {
@@ -69,6 +70,21 @@ TEST_F(SmallSweep, BuildsEachScenarioOnceAndOnlyIfItIsNeeded) {
   run_all(plan, 4);
   run_all(plan);
   EXPECT_EQ(built, 2);
+}
+
+TEST_F(SmallSweep, AnEvaluatorMakesEachRunOnceAndNeedsNoOutput) {
+  RunStore store;
+  Evaluator evaluator(store, 2);
+  const Configuration configuration = PlannedRuns(plan).configuration(0);
+  const Configuration twin = configuration;
+  EXPECT_EQ(evaluator.run({{&configuration, 0}, {&twin, 0, true}, {&configuration, 1}}).made, 2U);
+  EXPECT_FALSE(evaluator.record({&configuration, 0}).jobs.empty());
+  EXPECT_EQ(evaluator.run({{&twin, 0}, {&twin, 1}}).made, 0U);
+  EXPECT_EQ(evaluator.run({{&twin, 1, true}}).made, 1U);
+
+  const Scenario scenario = plan.scenarios[0]();
+  EXPECT_EQ(evaluator.record({&twin, 1}).fingerprint,
+            simulate(scenario, plan.cells[0].policy.factory, {.seed = {1, 1}}).fingerprint);
 }
 
 TEST_F(SmallSweep, KeepsProbesOutOfItsRowsAndThroughAMerge) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/model/errors.hpp"
+#include "experiments/spec/load/load_plan.hpp"
 #include "experiments/spec/plan.hpp"
 
 namespace farm::experiments {

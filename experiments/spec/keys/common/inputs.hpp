@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "experiments/spec/plan.hpp"
 #include "experiments/spec/document/value.hpp"
+#include "experiments/spec/plan.hpp"
 
 namespace farm::experiments {
 

@@ -9,8 +9,8 @@
 
 #include "engine/effects/grid/settings.hpp"
 #include "engine/model/model_names.hpp"
-#include "experiments/spec/keys/common/section.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/spec/keys/common/section.hpp"
 
 namespace farm::experiments {
 namespace {

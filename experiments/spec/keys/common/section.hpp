@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "engine/run/scenario.hpp"
+#include "experiments/spec/document/type.hpp"
 #include "experiments/spec/keys/common/inputs.hpp"
 #include "experiments/spec/keys/common/model_mix.hpp"
-#include "experiments/spec/document/type.hpp"
 
 namespace farm::experiments {
 
@@ -33,10 +33,5 @@ struct Section {
   /// Checks what only the whole sweep shows, and may add notes for the user.
   void (*review)(std::span<const BuiltScenario> scenarios, std::vector<std::string>& notes) = nullptr;
 };
-
-const std::vector<Section>& all_sections();
-
-/// The keys of all sections, and `policy` with the registry's parts. The registry must outlive the type.
-Type spec_type(const policies::Registry& registry);
 
 }  // namespace farm::experiments
