@@ -62,12 +62,12 @@ Running& RunningJobs::occupy_slot(JobId job) {
   return pause;
 }
 
-void RunningJobs::schedule_end(const Running& running) {
+void RunningJobs::schedule_end(Running& running) {
   Progress& progress = state_.progress[running.slot];
   double speed = 1;
   for (Effect* effect : others_.effects) speed *= effect->speed(running);
   progress.set_speed(speed);
-  state_.slots[running.slot].ready_at = progress.ready_at();
+  running.ready_at = progress.ready_at();
   const SimTime killed = running.start + state_.job(running.job).limit - state_.states[running.job].ran +
                          state_.saved_progress(running.job).limit_credit;
   ends_.push(running.slot, min_time(progress.finish(), killed));

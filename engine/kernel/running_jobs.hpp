@@ -39,7 +39,7 @@ class RunningJobs {
   void add_slot();
   /// How long the effects keep a starting job waiting on its GPUs, which does not count against its time limit.
   SimTime prepare(const Running& running);
-  void schedule_end(const Running& running);
+  void schedule_end(Running& running);
   void release(Running& running, StopReason reason);
 
   RunState& state_;

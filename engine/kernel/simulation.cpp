@@ -21,6 +21,8 @@ constexpr SimTime latest_event = never / 2;
                              expected == Phase::waiting ? "waiting" : "running"));
 }
 
+[[noreturn, gnu::noinline]] void give_up() { throw Cancelled(); }
+
 }  // namespace
 
 Simulation::Simulation(RunState& state, const Parts& parts)
@@ -54,7 +56,14 @@ void Simulation::set_up_policy(const Parts& parts) {
 }
 
 // This and `start` are the hot path. Each is compiled as one body, apart from what is marked as rare.
-[[gnu::flatten]] bool Simulation::advance() {
+[[gnu::flatten]] void Simulation::run_to_end(const std::atomic<bool>& cancel) {
+  while (advance()) {
+    if (cancel.load(std::memory_order_relaxed)) give_up();
+    decide();
+  }
+}
+
+bool Simulation::advance() {
   settle_effects();
   if (unfinished_ == 0) return false;
   if (!next_arrival_.is_fixed) ask_source();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -36,6 +37,8 @@ class Simulation final : public Actions, private World {
   void decide() {
     if (policy_) policy_->decide(view_, *this);
   }
+  /// Advances and decides until every job has ended. Throws Cancelled soon after `cancel` becomes true.
+  void run_to_end(const std::atomic<bool>& cancel);
   /// Adds what the observers, the effects and the policy report.
   void finish(RunOutput& output);
 

@@ -11,7 +11,7 @@
 namespace farm {
 
 Run::Run(const Scenario& scenario, JobList jobs, const PolicyFactory& make_policy, const RunOptions& options)
-    : cancel_(options.cancel),
+    : cancel_(options.cancel != nullptr ? *options.cancel : never_cancelled),
       shuffled_(scenario.settings().shuffle_nodes ? std::optional(shuffled_cluster(scenario, options.seed))
                                                   : std::nullopt),
       state_(shuffled_ ? *shuffled_ : scenario.cluster(), scenario.workload().shapes(), scenario.workload().texts(),

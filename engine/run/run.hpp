@@ -19,16 +19,19 @@ class Run {
   Simulation& simulation() { return simulation_; }
   /// `Simulation::advance`, which throws Cancelled if the options ask the run to stop.
   bool advance() {
-    if (cancel_ != nullptr && cancel_->load(std::memory_order_relaxed)) throw Cancelled();
+    if (cancel_.load(std::memory_order_relaxed)) throw Cancelled();
     return simulation_.advance();
   }
+  void run_to_end() { simulation_.run_to_end(cancel_); }
   /// What the run has to report. The metrics of jobs are left out if it was cut short.
   RunOutput finish();
 
  private:
   Simulation::Parts parts(const PolicyFactory& make_policy, const RunOptions& options);
 
-  const std::atomic<bool>* cancel_;
+  static constexpr std::atomic<bool> never_cancelled{false};
+
+  const std::atomic<bool>& cancel_;
   std::optional<Cluster> shuffled_;
   RunState state_;
   TimedArrivals timed_arrivals_;

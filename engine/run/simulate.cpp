@@ -16,7 +16,7 @@ RunOutput simulate(const Scenario& scenario, JobList jobs, const PolicyFactory& 
                    const RunOptions& options) {
   if (scenario.workload().mode() == Mode::fill) return fill_cluster(scenario, std::move(jobs), make_policy, options);
   Run run(scenario, std::move(jobs), make_policy, options);
-  while (run.advance()) run.simulation().decide();
+  run.run_to_end();
   return run.finish();
 }
 
