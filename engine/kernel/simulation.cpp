@@ -110,7 +110,7 @@ void Simulation::ask_source() {
 void Simulation::arrive(JobId job) {
   stall_detector_.note_arrival_or_end();
   state_.jobs[job].arrival = state_.now;
-  state_.states[job] = {.turn = state_.arrivals++, .phase = Phase::waiting};
+  state_.states[job] = {.turn = state_.arrivals++, .phase = Phase::arriving};
   state_.newest = job;
   if (window_start_ == never && state_.job(job).measured) open_window();
   if (state_.arrivals == state_.job_count() && state_.now > window_start_) close_window();
@@ -147,6 +147,7 @@ void Simulation::enqueue(JobId job) {
   const QueuePlace place = policy_ ? policy_->queue_place(view_, job) : QueuePlace{};
   JobState& state = state_.states[job];
   state.handle = state_.queue.push(job, state.turn, state_.job(job).shape, state_.time_needed(job), place);
+  state.phase = Phase::waiting;
 }
 
 [[gnu::flatten]] void Simulation::start(JobId job, const Allocation& allocation) {

@@ -50,7 +50,7 @@ class Simulation final : public Actions, private World {
   void stop(JobId job, const StopCost& cost) override;
   void requeue(JobId job) override;
   void wake_at(SimTime time) override;
-  /// Takes a waiting job out of the run for good.
+  /// Takes a waiting job out of the run for good. No listener hears of it.
   void drop(JobId job);
 
  private:

@@ -13,7 +13,7 @@
 
 namespace farm {
 
-enum class Phase : std::uint8_t { to_come, waiting, running, finished, killed, rejected, dropped };
+enum class Phase : std::uint8_t { to_come, waiting, running, finished, killed, rejected, dropped, arriving };
 
 struct JobState {
   SimTime ran{};   ///< Time on the GPUs, in attempts that have ended.
@@ -90,7 +90,7 @@ class View {
   /// How many jobs have arrived, and the last of them.
   int arrivals() const { return state_->arrivals; }
   JobId newest() const { return state_->newest; }
-  /// Throws RunError unless the job has arrived, as does all else that tells of a job.
+  /// Throws RunError unless the job has arrived, as do `column`, `shape_of` and `time_needed`.
   const Job& job(JobId id) const { return state_->job(arrived(id)); }
   /// The job's cell in one of its trace's `extra_columns`; empty if it came from no trace. Throws RunError if the trace
   /// kept no such column.
