@@ -18,10 +18,14 @@ class Skip final : public Admission {
       dispatcher.try_start(next.job) ? scan_.pass_started() : scan_.close_subqueue();
   }
 
+  /// Ends at the first stop, so that the next pass gives the victims their turn before the jobs behind them.
   void make_room(Dispatcher& dispatcher) {
     scan_.open(dispatcher, unlimited, [](const SubQueue&) { return never; });
     while (const Waiting next = scan_.next()) {
-      dispatcher.try_start_or_preempt(next.job) ? scan_.pass() : scan_.close_subqueue();
+      const int running = dispatcher.view().running_count();
+      const bool started = dispatcher.try_start_or_preempt(next.job);
+      if (started && dispatcher.view().running_count() <= running) return;
+      started ? scan_.pass() : scan_.close_subqueue();
     }
   }
 

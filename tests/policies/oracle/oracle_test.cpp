@@ -165,8 +165,19 @@ TEST_P(PreemptsAsTheOracle, AtChangingSpeeds) {
   expect_agreement(preempting("sjf"), {.costs = {0s, 0s, 0s, true}, .speeds = slow_and_fast, .sharing = 2});
 }
 
-INSTANTIATE_TEST_SUITE_P(Admission, PreemptsAsTheOracle, ::testing::Values("strict", "easy", "easy-sjbf"),
+INSTANTIATE_TEST_SUITE_P(Admission, PreemptsAsTheOracle, ::testing::Values("strict", "skip", "easy", "easy-sjbf"),
                          [](const auto& test) { return test.param == "easy-sjbf" ? "easy_sjbf" : test.param; });
+
+TEST(SkipWithPreemption, GivesAVictimItsTurnBeforeTheJobsBehindIt) {
+  // At 10 s job 1 takes the node of job 0. The other node is free for job 0 or job 2.
+  const TestScenario scenario{{nodes(1, 2, {.model = "H100"}), nodes(1, 2, {.model = "A100"})},
+                              {{.gpus = 2, .priority = 1},
+                               {.arrival = 10s, .gpus = 2, .request = {.models = {"H100"}}, .priority = 2},
+                               {.arrival = 10s}}};
+  const Schedule schedule = run_checked(scenario.settings(), factory_of(policy_named("priority+skip+preempt")));
+  EXPECT_THAT(schedule.starts, ::testing::ElementsAre(0, 10, 110));
+  EXPECT_THAT(schedule.ends, ::testing::ElementsAre(140, 110, 210));
+}
 
 TEST(ConservativeDepth, AgreesWithTheOracle) {
   expect_agreement("fifo+conservative", {.depth = 1});
