@@ -88,12 +88,14 @@ void RunningJobs::stop(int slot, const StopCost& cost, StopReason reason) {
   progress.advance(state_.now);
   const Work lost = cost.loses_unsaved ? progress.unsaved() : Work{};
   if (cost.loses_unsaved) roll_back(slot);
+  // A restart that is cut short and dropped was credited in full when it was charged.
+  const SimTime unspent = cost.loses_unsaved ? progress.pause() : SimTime{};
   if (reason == StopReason::preempted) {
     for (Observer* observer : others_.observers) observer->on_preempt(state_.slots[slot], cost.restart, lost);
   }
   state_.saved.resize(state_.job_count());
   state_.saved[job] = {progress.done(), cost.restart + (cost.loses_unsaved ? SimTime{} : progress.pause()),
-                       state_.saved[job].limit_credit + cost.restart};
+                       state_.saved[job].limit_credit + cost.restart - unspent};
   state_.states[job].phase = Phase::waiting;
   release(state_.slots[slot], reason);
 }

@@ -56,6 +56,16 @@ TEST(Simulation, AStoppedJobKeepsItsWorkAndPaysToRestart) {
   EXPECT_EQ(schedule.output.metric("wait_mean"), 20);
 }
 
+// It works for 10 s in vain, restarts for 5 s in vain, and then has a restart of 60 s and its limit of 100 s ahead.
+TEST(Simulation, ARestartThatIsCutShortAddsOnlyItsOwnTimeToTheLimit) {
+  const auto policy = scripted([](const View& view, Actions& actions) {
+    if (view.now() == 0s || view.now() == 20s || view.now() == 35s) actions.start(0, {first_gpu});
+    if (view.now() == 10s || view.now() == 25s) actions.stop(0, {.restart = 60s, .loses_unsaved = true});
+    if (view.now() < 35s) actions.wake_at(view.now() + 5s);
+  });
+  EXPECT_THAT(run(replay_of({nodes(1, 2)}, {{.runtime = 1000s, .limit = 100s}}), policy).ends, ElementsAre(195));
+}
+
 TEST(Simulation, AnIntervalDelaysDecisionsToTheNextRound) {
   policies::PolicyChoice choice = policy_named("fifo");
   choice.interval = 60s;
