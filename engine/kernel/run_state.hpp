@@ -19,7 +19,8 @@ struct Lifetime {
 /// All that is true of a run at one moment. The simulation changes it, observers and effects read it, and policies see
 /// a part of it through a View.
 struct RunState : SchedulerState {
-  /// An empty cluster, at the arrival time of job 0, before which no job may come. The cluster, shapes and texts must outlive it.
+  /// An empty cluster, at the arrival time of job 0, before which no job may come. The cluster, shapes and texts must
+  /// outlive it.
   RunState(const Cluster& of_cluster, std::span<const Shape> of_shapes, const JobTexts& of_texts, Seed of_seed,
            std::vector<Submission> of_jobs)
       : SchedulerState{of_cluster,
