@@ -79,10 +79,8 @@ class Judge {
 
   Pairs pairs_of(const Side& side, const Side& other) const { return cells_.pairs(*side.cell, *other.cell, metric_); }
 
-  /// A killed job ends early and frees its GPUs, which flatters most metrics. A few do not move them.
   bool kills_more(const CellRuns& cell, const CellRuns& other) const {
-    constexpr double tolerated_share = 0.01;
-    return cells_.excess(cell, other, "jobs_killed") > tolerated_share * cells_.mean(cell, "jobs");
+    return cells_.excess(cell, other, "jobs_killed") > tolerated_kills * cells_.mean(cell, "jobs");
   }
 
   /// Nothing is won by falling behind or by killing jobs, whether the side does that or its baseline.

@@ -33,6 +33,9 @@ enum class Obstacle : std::uint8_t {
   fewer_kills
 };
 
+/// A killed job ends early and frees its GPUs, which flatters most metrics. This share of the jobs does not move them.
+inline constexpr double tolerated_kills = 0.01;
+
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Obstacle obstacle);
 

@@ -84,6 +84,8 @@ std::vector<double> differences_of(std::span<const double> values, std::span<con
   return differences;
 }
 
+double critical_t(int n, double rate) { return -boost::math::quantile(StudentT(n - 1), rate / 2); }
+
 Estimate student_t(std::span<const double> values) { return stretched_t(values, {0}); }
 
 Estimate mean_difference(std::span<const double> values, std::span<const double> baseline, bool is_share) {

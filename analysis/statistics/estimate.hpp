@@ -26,6 +26,9 @@ double variance_of(std::span<const double> values);
 /// Pair by pair.
 std::vector<double> differences_of(std::span<const double> values, std::span<const double> baseline);
 
+/// How many standard errors a two-sided interval from n observations reaches, at that error rate.
+double critical_t(int n, double rate);
+
 /// The mean, by Student's t.
 Estimate student_t(std::span<const double> values);
 

@@ -78,6 +78,11 @@ std::string readable_difference(const Estimate& difference, std::string_view uni
   return with_interval(difference, units == "share" ? "points" : units, true);
 }
 
+std::string readable_p(double p) {
+  if (std::isnan(p)) return "";
+  return p < 0.001 ? "<0.001" : fmt::format("{:.3f}", p);
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_decimals(static_cast<double>(count), 0), noun, count == 1 ? "" : "s");
 }

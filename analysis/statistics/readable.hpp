@@ -17,6 +17,8 @@ std::string readable(double amount, std::string_view units);
 std::string readable(const Estimate& estimate, std::string_view units);
 /// The same with signs, and for a share in percentage points: "+1.20 pp [+0.80, +1.60]".
 std::string readable_difference(const Estimate& difference, std::string_view units);
+/// "0.012" or "<0.001"; empty for a NaN.
+std::string readable_p(double p);
 
 /// "1 run", "2,000 runs".
 std::string counted(std::int64_t count, std::string_view noun);

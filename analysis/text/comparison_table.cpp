@@ -39,11 +39,6 @@ std::string change_text(const Side& side, const ColumnInfo& metric) {
   return side.contrast.scale == Scale::ratio ? readable(change, "") : readable_difference(change, metric.units);
 }
 
-std::string p_text(double p) {
-  if (std::isnan(p)) return "";
-  return p < 0.001 ? "<0.001" : fmt::format("{:.3f}", p);
-}
-
 std::string bare_verdict(const Side& side) {
   std::string verdict = fmt::format("{}{}", name_of(side.verdict), side.cell->near_capacity ? ", near capacity" : "");
   if (side.obstacle == Obstacle::none) return verdict;
@@ -177,7 +172,7 @@ TextTable table_of(const Comparison& comparison) {
       row.insert(row.end(),
                  {side.label + (side.could_be_best ? " *" : ""), std::to_string(contrast.n),
                   mean_text(side, comparison, !compares), change_text(side, comparison.metric),
-                  has_ratio ? readable(contrast.ratio_of_means()) : "", p_text(side.p_adjusted),
+                  has_ratio ? readable(contrast.ratio_of_means()) : "", readable_p(side.p_adjusted),
                   compares || side.verdict == Verdict::saturated ? verdict_text(side, side.caveats().size()) : ""});
     }
   }

@@ -25,6 +25,17 @@ void read_final_state(const Replay& replay, const std::function<void(const RunSt
   replay.run({&reader});
 }
 
+std::string_view group_name(const RunState& state, JobId job, Grouping by) {
+  const JobNames& names = state.texts.names;
+  switch (by) {
+    case Grouping::user: return names.users[state.job(job).user];
+    case Grouping::project: return names.projects[state.job(job).project];
+    case Grouping::qos: return names.qos[state.job(job).qos];
+    case Grouping::pool: break;
+  }
+  return state.shape_of(job).request.pool;
+}
+
 std::map<std::string, RunOutput> metrics_by_group(const RunState& state, const GroupOf& group_of) {
   std::map<std::string_view, std::vector<JobId>> groups;
   for (JobId id = 0; id < state.job_count(); ++id) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -14,6 +16,12 @@ namespace farm::experiments {
 
 /// Lets `read` see a run as it ends. Throws InputError unless that is the stored run.
 void read_final_state(const Replay& replay, const std::function<void(const RunState&)>& read);
+
+enum class Grouping : std::uint8_t { user, project, pool, qos };
+inline constexpr std::array<const char*, 4> grouping_names{"user", "project", "pool", "qos"};
+
+/// Empty if the job names none.
+std::string_view group_name(const RunState& state, JobId job, Grouping by);
 
 /// The name of a job's group, such as its user, or nothing to leave it out.
 using GroupOf = std::function<std::optional<std::string_view>(JobId)>;

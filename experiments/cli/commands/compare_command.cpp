@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "analysis/groups/group_text.hpp"
 #include "analysis/text/comparison_formats.hpp"
 #include "engine/model/errors.hpp"
 #include "engine/model/run_output.hpp"
@@ -11,6 +12,7 @@
 #include "experiments/cli/arguments/command.hpp"
 #include "experiments/cli/arguments/format_option.hpp"
 #include "experiments/cli/arguments/sweep_arguments.hpp"
+#include "experiments/replay/compare_groups.hpp"
 #include "experiments/replay/stored_study.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
@@ -79,17 +81,40 @@ InputError refusal_of_metric(const analysis::UnknownMetric& unknown, const std::
                     {.place = path, .advice = "it needs a setting or a policy that their spec does not have"});
 }
 
+std::optional<Grouping> grouping_from(const Arguments& arguments) {
+  if (!arguments.has("by")) return std::nullopt;
+  const std::vector<std::string> names(grouping_names.begin(), grouping_names.end());
+  return static_cast<Grouping>(std::ranges::find(names, arguments.choice("by", names)) - names.begin());
+}
+
+std::string text_by_group(StoredStudy& study, const std::vector<analysis::Comparison>& comparisons, Grouping by,
+                          analysis::Format format) {
+  std::vector<analysis::GroupComparison> grouped;
+  for (const analysis::Comparison& comparison : comparisons) {
+    if (!is_group_metric(comparison.metric.name)) {
+      throw InputError(fmt::format("--by cannot split {} among groups of jobs", comparison.metric.name),
+                       {.advice = "choose a wait, a completion time or the slowdown, such as --metric wait_p95"});
+    }
+    grouped.push_back(compare_groups(comparison, by, study.replayer()));
+  }
+  return to_text(study.cells(), grouped, all_findings(comparisons), format);
+}
+
 int compare_runs(const Arguments& arguments, const policies::Registry& registry) {
   const analysis::Format format = format_from(arguments);
   analysis::Question question = question_from(arguments);
+  const std::optional<Grouping> by = grouping_from(arguments);
   const std::string path = *arguments.text("FILE");
   StoredStudy study(path, registry, arguments.text("spec-folder"));
   const analysis::Cells& cells = study.cells();
   question.run_command = extending_command(study.file().provenance().command, path);
   try {
+    if (by && question.metrics.empty() && cells.has_values("wait_mean") && !is_group_metric(cells.main_metric())) {
+      question.metrics = {"wait_mean"};
+    }
     study.prepare_for(question);
     const std::vector<analysis::Comparison> comparisons = analysis::compare(cells, question);
-    fmt::print("{}", to_text(cells, comparisons, format));
+    fmt::print("{}", by ? text_by_group(study, comparisons, *by, format) : to_text(cells, comparisons, format));
     if (format == analysis::Format::csv) fmt::print(stderr, "{}", to_terminal(all_findings(comparisons)));
   } catch (const analysis::UnknownMetric& unknown) {
     throw refusal_of_metric(unknown, path);
@@ -113,12 +138,14 @@ Command compare_command() {
                   {"baseline", "VALUE", "the value to compare against (default: the first listed)"},
                   {"where", "KEY=VALUE", "keep only the cells with this value, or any given for the same key", true},
                   {"margin", "P", "a change within this share is equivalent (default: the metric's own, mostly 2%)"},
+                  {"by", "GROUP", "user, project, pool or qos: who wins and who loses, the worst hit first"},
                   replay_folder_option,
                   format_option},
       .run = compare_runs,
       .details =
           "Examples:\n"
           "  farm compare results/sweep.h5 --metric wait_p95 --baseline easy --where load=0.9\n"
+          "  farm compare results/sweep.h5 --by user\n"
           "  farm compare results/sweep.h5 --along variant --format latex"};
 }
 
