@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/kernel/queue.hpp"
@@ -19,7 +21,7 @@ class View;
 struct Running {
   JobId job = no_job;
   int slot = 0;       ///< Small, and unique among running jobs: an index for tables about them.
-  ShapeId shape = 0;  ///< What it was granted. A running job's size is read here, and never from its request.
+  ShapeId shape = 0;  ///< What it was granted. At another size than it asks for, this lies past the workload's shapes.
   Milli gpus = 0;     ///< Those of that shape.
   SimTime start{};
   SimTime ready_at{};  ///< When it begins to work, after restarting and fetching its data; `never` while it fetches.
@@ -32,6 +34,7 @@ enum class StopReason : std::uint8_t {
   killed,       ///< By its time limit.
   preempted,    ///< By the policy; it waits again.
   interrupted,  ///< By an effect, such as a fault; it waits again.
+  resized,      ///< By the policy, which gives it other GPUs at once.
 };
 
 constexpr bool is_final(StopReason reason) { return reason == StopReason::finished || reason == StopReason::killed; }
@@ -68,6 +71,8 @@ class Limit {
   /// What `farm explain` calls a wait for this limit.
   virtual std::string_view name() const = 0;
   virtual LimitVerdict check(JobId job) const = 0;
+  /// Whether it allows a waiting job to start on that many GPUs, which need not be those that the job asks for.
+  virtual bool allows_size(JobId job, Milli /*gpus*/) const { return check(job) == LimitVerdict::allows; }
   /// A job for which this is false is rejected on arrival.
   virtual bool could_ever_allow(JobId /*job*/) const { return true; }
   /// Words that follow "it asks for more than", for a job that it could never allow.
@@ -82,6 +87,25 @@ struct StopCost {
   bool loses_unsaved = false;  ///< Work since its last checkpoint must be done again.
 };
 
+/// Some of a node's GPUs. A share counts as one.
+struct NodeGpus {
+  NodeId node = 0;
+  int gpus = 0;
+
+  bool operator==(const NodeGpus&) const = default;
+};
+
+/// Where a job is to run from now on. With no nodes, it waits.
+struct Grant {
+  JobId job = no_job;
+  std::vector<NodeGpus> nodes;
+};
+
+/// In order of nodes, with each named once.
+std::vector<NodeGpus> nodes_of(const Allocation& allocation);
+/// Appends the pieces that a grant would take for that part of a job, on idle devices. False if the node has no room.
+bool append_part(const Space& space, const Shape& shape, NodeGpus part, Allocation& allocation);
+
 /// What a policy can do. Each is checked and applied at once; an illegal one throws RunError, which fails the run.
 class Actions {
  public:
@@ -91,6 +115,15 @@ class Actions {
   virtual void start(JobId job, const Allocation& allocation) = 0;
   /// Sends a running job back to the queue.
   virtual void stop(JobId job, const StopCost& cost) = 0;
+  /// Starts, resizes, moves and suspends jobs, all at once, so that they may swap GPUs. Any split over eligible nodes
+  /// will do if its total is within the job's range; CPUs and memory are taken in proportion. A job that already runs
+  /// so is left alone, and any other running job pays for a restart. One that a limit holds, or whose nodes lack CPUs
+  /// or memory, is left waiting.
+  virtual void reallocate(std::span<const Grant> grants) = 0;
+  void resize(JobId job, std::vector<NodeGpus> nodes) {
+    const Grant grant{job, std::move(nodes)};
+    reallocate({&grant, 1});
+  }
   /// Asks the policy again for a waiting job's place in the queue.
   virtual void requeue(JobId job) = 0;
   /// Asks for a decision at a later time, whether or not anything changes.
@@ -112,6 +145,7 @@ struct Setup {
   GroupRanks group_ranks;
   SimTime round{};            ///< The longest that it puts a decision off.
   bool spreads_jobs = false;  ///< It may put a job on more nodes than the job's layouts have.
+  bool resizes_jobs = false;  ///< An elastic job is then rejected only if its least size could never run.
   /// False promises that it asks `Space::fits` before each start, and that its times would be the same whichever empty
   /// nodes a job got. A flat pool is then simulated as a count of GPUs, which is quicker.
   bool tells_nodes_apart = true;

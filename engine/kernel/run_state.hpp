@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,6 +59,9 @@ struct RunState : SchedulerState {
   std::vector<Progress> progress;  ///< By slot.
   Milli allocated = 0;             ///< GPUs held by jobs.
   SimTime round{};                 ///< The longest that the policy puts a decision off.
+
+  std::map<std::pair<ShapeId, Milli>, ShapeId> granted_ids;  ///< By the shape asked for, and the size.
+  std::function<SimTime(JobId)> restart_cost;                ///< Of a job that is reallocated; nothing if unset.
 };
 
 }  // namespace farm

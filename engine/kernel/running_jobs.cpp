@@ -11,10 +11,10 @@ void copy_pieces(const Allocation& from, Allocation& to) {
 
 }  // namespace
 
-void RunningJobs::begin(JobId job, const Allocation& allocation) {
+void RunningJobs::begin(JobId job, const Allocation& allocation, ShapeId granted) {
   const int handle = state_.states[job].handle;
   state_.space.take(allocation);
-  Running& running = occupy_slot(job);
+  Running& running = occupy_slot(job, granted);
   state_.allocated += running.gpus;
   running.expected_end = state_.now + state_.queue.at(handle).estimate;
   state_.queue.erase(handle);
@@ -30,12 +30,12 @@ void RunningJobs::begin(JobId job, const Allocation& allocation) {
   schedule_end(running);
 }
 
-Running& RunningJobs::occupy_slot(JobId job) {
+Running& RunningJobs::occupy_slot(JobId job, ShapeId granted) {
   if (spare_slots_.empty()) add_slot();
   Running& running = state_.slots[spare_slots_.back()];
   spare_slots_.pop_back();
   running.job = job;
-  running.shape = state_.job(job).shape;
+  running.shape = granted;
   running.gpus = state_.shape_of(running).gpus();
   running.start = state_.now;
   state_.lifetimes[job].start = min_time(state_.lifetimes[job].start, state_.now);
@@ -106,6 +106,7 @@ void RunningJobs::release(Running& running, StopReason reason) {
   state_.allocated -= running.gpus;
   --state_.running_count;
   state_.states[running.job].ran += state_.now - running.start;
+  if (state_.is_granted(running.shape)) state_.extra_gpu_time[running.job] += state_.extra_gpu_time_of(running);
   for (Listener* listener : others_.listeners) listener->on_stop(running, reason);
   running.job = no_job;
   spare_slots_.push_back(running.slot);

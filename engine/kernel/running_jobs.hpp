@@ -24,7 +24,8 @@ class RunningJobs {
   SimTime next_end() const { return ends_.top().time; }
 
   /// Takes a waiting job from the queue. Throws RunError if the allocation is not free.
-  void begin(JobId job, const Allocation& allocation);
+  void begin(JobId job, const Allocation& allocation, ShapeId granted);
+  void begin(JobId job, const Allocation& allocation) { begin(job, allocation, state_.job(job).shape); }
   /// Ends a job whose end is `next_end`, which is now.
   void end_next();
   /// Takes a job off its GPUs, and keeps what it has done for its next start.
@@ -35,7 +36,7 @@ class RunningJobs {
   void refresh_speed(int slot);
 
  private:
-  Running& occupy_slot(JobId job);
+  Running& occupy_slot(JobId job, ShapeId granted);
   void add_slot();
   /// How long the effects keep a starting job waiting on its GPUs, which does not count against its time limit.
   SimTime prepare(const Running& running);

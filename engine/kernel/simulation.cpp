@@ -52,6 +52,7 @@ void Simulation::set_up_policy(const Parts& parts) {
   state_.queue.rank_groups_by(setup.group_ranks);
   state_.round = setup.round;
   may_spread_ = setup.spreads_jobs;
+  may_resize_ = setup.resizes_jobs;
   if (!setup.tells_nodes_apart && !parts.tell_nodes_apart) state_.space.stop_naming_nodes();
 }
 
@@ -127,7 +128,7 @@ void Simulation::arrive(JobId job) {
 
 [[gnu::noinline]] bool Simulation::submit_to_effects(JobId job) {
   for (Effect* effect : others_.effects) effect->on_submit(job, state_.jobs[job]);
-  return state_.shape_of(job).can_run() &&
+  return (state_.shape_of(job).can_run() || could_run_smaller(job)) &&
          std::ranges::all_of(state_.limits, [&](const Limit* limit) { return limit->could_ever_allow(job); });
 }
 

@@ -48,6 +48,7 @@ class Simulation final : public Actions, private World {
   // Actions
   void start(JobId job, const Allocation& allocation) override;
   void stop(JobId job, const StopCost& cost) override;
+  void reallocate(std::span<const Grant> grants) override;
   void requeue(JobId job) override;
   void wake_at(SimTime time) override;
   /// Takes a waiting job out of the run for good. No listener hears of it.
@@ -73,6 +74,8 @@ class Simulation final : public Actions, private World {
   bool submit_to_effects(JobId job);
   void enqueue(JobId job);
   void suspend(JobId job, const StopCost& cost, StopReason reason);
+  void start_on(const Grant& grant);
+  bool could_run_smaller(JobId job);
   /// Throws RunError unless the job is in that phase.
   int handle_of(JobId job, Phase expected, const char* action) const;
   [[noreturn]] void report_stall() const;
@@ -86,6 +89,7 @@ class Simulation final : public Actions, private World {
   StallDetector stall_detector_{state_};
   std::unique_ptr<Policy> policy_;
   bool may_spread_ = false;
+  bool may_resize_ = false;
 
   JobSource::Arrival next_arrival_;
   int unfinished_ = 0;

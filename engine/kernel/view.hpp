@@ -2,6 +2,7 @@
 
 #include <any>
 #include <cstddef>
+#include <deque>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -34,7 +35,13 @@ struct SchedulerState {
   const Job& job(JobId id) const { return *reinterpret_cast<const Job*>(first_job + id * bytes_per_job); }
   JobId job_count() const { return static_cast<JobId>(states.size()); }
   const Shape& shape_of(JobId id) const { return shapes[job(id).shape]; }
-  const Shape& shape_of(const Running& running) const { return shapes[running.shape]; }
+  const Shape& shape_of(const Running& running) const { return shape(running.shape); }
+  const Shape& shape(ShapeId id) const { return is_granted(id) ? granted_shapes[id - shapes.size()] : shapes[id]; }
+  bool is_granted(ShapeId id) const { return static_cast<std::size_t>(id) >= shapes.size(); }
+  /// The GPU-microseconds by which an attempt has so far held more than its job asks for.
+  double extra_gpu_time_of(const Running& running) const {
+    return static_cast<double>((now - running.start).count()) * to_gpus(running.gpus - shape_of(running.job).gpus());
+  }
   SavedProgress saved_progress(JobId id) const { return saved.empty() ? SavedProgress{} : saved[id]; }
   /// How long a job that is not running is expected to hold GPUs once it starts; always positive.
   SimTime time_needed(JobId id) const {
@@ -62,8 +69,10 @@ struct SchedulerState {
   SimTime now{};
   Space space{cluster, shapes};
   Queue queue{shapes};
-  std::vector<SavedProgress> saved;  ///< By job; empty until some job is stopped.
-  std::vector<Running> slots;        ///< An unused one has no job.
+  std::vector<SavedProgress> saved;    ///< By job; empty until some job is stopped.
+  std::vector<Running> slots;          ///< An unused one has no job.
+  std::deque<Shape> granted_shapes;    ///< Requests at other sizes, numbered after `shapes`.
+  std::vector<double> extra_gpu_time;  ///< By job, of attempts that have ended; empty until some job changes size.
   int running_count = 0;
   int arrivals = 0;  ///< How many jobs have come, rejected ones too.
   JobId newest = no_job;
@@ -117,6 +126,13 @@ class View {
   SimTime time_run(JobId id) const {
     return state_->states[id].ran + (is_running(id) ? now() - running(id).start : SimTime{});
   }
+  /// The service that the job has had so far, at whatever sizes.
+  double gpu_microseconds(JobId id) const {
+    const double as_asked = static_cast<double>(time_run(id).count()) * to_gpus(shape_of(id).gpus());
+    if (state_->extra_gpu_time.empty()) return as_asked;
+    return as_asked + state_->extra_gpu_time[id] + (is_running(id) ? state_->extra_gpu_time_of(running(id)) : 0);
+  }
+  double gpu_seconds(JobId id) const { return gpu_microseconds(id) / 1e6; }
   /// How long a job that is not running is expected to hold GPUs once it starts; always positive.
   SimTime time_needed(JobId id) const { return state_->time_needed(arrived(id)); }
 

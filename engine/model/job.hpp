@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <functional>
 #include <map>
@@ -25,6 +26,20 @@ struct Request {
   std::vector<std::string> models;  ///< The GPU models allowed; empty allows all.
   std::string pool;                 ///< Binds only on a cluster that declares pools.
   Accelerator accelerator = Accelerator::gpu;
+  /// The range of sizes that a policy may give the job in place of `gpus`, in whole GPUs. 0 stands for `gpus`.
+  Milli min_gpus = 0;
+  Milli max_gpus = 0;
+
+  Milli least_gpus() const { return min_gpus > 0 ? min_gpus : gpus; }
+  Milli most_gpus() const { return max_gpus > 0 ? max_gpus : gpus; }
+  bool is_elastic() const { return least_gpus() < most_gpus(); }
+  bool has_whole_gpus() const { return gpus >= std::max(workers, 1) * one_gpu; }
+  /// The three sizes in devices, where each share counts as one.
+  int devices() const {
+    return has_whole_gpus() || gpus == 0 ? static_cast<int>(gpus / one_gpu) : std::max(workers, 1);
+  }
+  int least_devices() const { return is_elastic() ? static_cast<int>(least_gpus() / one_gpu) : devices(); }
+  int most_devices() const { return is_elastic() ? static_cast<int>(most_gpus() / one_gpu) : devices(); }
 
   auto operator<=>(const Request&) const = default;
 };

@@ -146,6 +146,15 @@ Demand part_of(const Request& request, std::int64_t numerator, std::int64_t deno
           .memory = part(request.memory)};
 }
 
+Request resized(Request request, Milli gpus) {
+  const Demand total = part_of(request, gpus, request.gpus);
+  request.gpus = gpus;
+  request.cpus = total.cpus;
+  request.memory = total.memory;
+  request.workers = 0;
+  return request;
+}
+
 Shape make_shape(const Request& request, const Cluster& cluster) {
   Shape shape{.request = request, .device_class = cluster.class_for(request.accelerator)};
   if (request.gpus > cluster.capacity()) return shape;

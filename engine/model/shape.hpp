@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "engine/model/allocation.hpp"
@@ -82,8 +83,15 @@ struct Shape {
   bool can_run() const { return !layouts.empty(); }
 };
 
+inline bool has_elastic_jobs(std::span<const Shape> shapes) {
+  return std::ranges::any_of(shapes, [](const Shape& shape) { return shape.request.is_elastic(); });
+}
+
 /// The part `numerator / denominator` of a request.
 Demand part_of(const Request& request, std::int64_t numerator, std::int64_t denominator);
+
+/// The request for another number of whole GPUs, with CPUs and memory in proportion and no workers.
+Request resized(Request request, Milli gpus);
 
 /// Leaves the two shares at 0.
 Shape make_shape(const Request& request, const Cluster& cluster);

@@ -1,11 +1,11 @@
 #include "engine/run/effects.hpp"
 
+#include "engine/effects/elastic/elastic_meter.hpp"
 #include "engine/effects/failures/draining.hpp"
 #include "engine/effects/failures/failures.hpp"
 #include "engine/effects/failures/periodic_checkpoints.hpp"
 #include "engine/effects/grid/desktops.hpp"
 #include "engine/effects/hardware/hardware_meters.hpp"
-#include "engine/effects/hardware/model_speeds.hpp"
 #include "engine/effects/hardware/repartitioning.hpp"
 #include "engine/effects/hardware/sharing_slowdown.hpp"
 #include "engine/effects/hardware/topology.hpp"
@@ -29,7 +29,9 @@ const Made& Effects::add(Nodes nodes, const Settings&... settings) {
 }
 
 Effects::Effects(const Scenario& scenario, RunState& state)
-    : state_(state), is_timed_(scenario.workload().mode() != Mode::fill) {
+    : state_(state),
+      is_timed_(scenario.workload().mode() != Mode::fill),
+      scaling_(state, scenario.settings().hardware) {
   static constexpr FillMode fill_mode;
   const ScenarioSettings& settings = scenario.settings();
   if (!is_timed_) state.publish(fill_mode);
@@ -39,6 +41,7 @@ Effects::Effects(const Scenario& scenario, RunState& state)
   if (Repartitioning::is_needed(state.cluster)) add<Repartitioning>(Nodes::told_apart);
   add_estimates(settings.workload);
   add_tenancy(scenario);
+  add_elastic(scenario);
   add_hardware(scenario);
   if (settings.grid) state.publish<grid::Foresight>(add<grid::Desktops>(Nodes::told_apart, *settings.grid));
   if (settings.power) add_power(scenario);
@@ -59,19 +62,31 @@ void Effects::add_tenancy(const Scenario& scenario) {
   if (!rules.projects.empty() && is_timed_) add<ProjectMeter>(Nodes::ignored, rules);
 }
 
+void Effects::add_elastic(const Scenario& scenario) {
+  const HardwareSettings& hardware = scenario.settings().hardware;
+  const auto* model = state_.find<SpeedModel>();
+  scaling_.defer_to(model);
+  state_.publish(scaling_);
+  state_.restart_cost = [this](JobId job) { return scaling_.restart_cost(job); };
+  const bool is_on = hardware.speeds || has_elastic_jobs(state_.shapes);
+  // Placements read this, even in a fill.
+  if (model == nullptr && (is_on || !hardware.measured_on.empty())) add<JobSpeeds>(Nodes::told_apart, scaling_);
+  if (is_timed_ && (is_on || model != nullptr)) add<ElasticMeter>(Nodes::ignored, scaling_);
+}
+
 void Effects::add_hardware(const Scenario& scenario) {
   const HardwareSettings& hardware = scenario.settings().hardware;
   const auto& failures = hardware.failures;
   const std::size_t others = effects_.size();
-  // Placements read these two, even in a fill.
-  if (!hardware.measured_on.empty()) add<ModelSpeeds>(Nodes::told_apart, hardware);
+  // Placements read this, even in a fill.
   if (hardware.topology) add<Topology>(Nodes::told_apart, *hardware.topology);
   if (is_timed_) {
     if (hardware.sharing_slowdown) add<SharingSlowdown>(Nodes::told_apart, *hardware.sharing_slowdown);
     if (failures) add<Failures>(Nodes::told_apart, *failures);
     if (failures && Draining::is_needed(*failures)) add<Draining>(Nodes::ignored, *failures);
     if (hardware.checkpoints) add<PeriodicCheckpoints>(Nodes::told_apart, *hardware.checkpoints, failures);
-    if (effects_.size() > others) add<GoodputMeter>(Nodes::ignored);
+    const bool slows_jobs = effects_.size() > others || !hardware.measured_on.empty();
+    if (slows_jobs) add<GoodputMeter>(Nodes::ignored);
     if (!hardware.wait_targets.empty()) add<WaitTargetMeter>(Nodes::ignored, hardware.wait_targets);
   }
   if (state_.cluster.capacity_of(Accelerator::npu) > 0) add<NpuMeter>(Nodes::ignored);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/effects/elastic/scaling.hpp"
 #include "engine/kernel/effect.hpp"
 
 namespace farm {
@@ -28,11 +29,13 @@ class Effects {
   const Made& add(Nodes nodes, const Settings&... settings);
   void add_estimates(const WorkloadSettings& workload);
   void add_tenancy(const Scenario& scenario);
+  void add_elastic(const Scenario& scenario);
   void add_hardware(const Scenario& scenario);
   void add_power(const Scenario& scenario);
 
   RunState& state_;
   bool is_timed_;
+  Scaling scaling_;
   std::vector<std::unique_ptr<Effect>> effects_;
   bool tell_nodes_apart_ = false;
 };

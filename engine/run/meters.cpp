@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/effects/elastic/elastic_meter.hpp"
 #include "engine/effects/failures/failures.hpp"
 #include "engine/effects/grid/grid_meter.hpp"
 #include "engine/effects/hardware/hardware_meters.hpp"
@@ -45,7 +46,7 @@ class TimedRunMeter final : public UsageMeter {
       recorded.report(output);
     }
     UsageMeter::report(state, output);
-    if (all_ended) bounds.report(output);
+    if (all_ended && !has_elastic_jobs(state.shapes)) bounds.report(output);
   }
 
   const Scenario& scenario_;
@@ -96,6 +97,7 @@ std::vector<const Quantity*> known_metrics() {
            Metrics{&NpuMeter::utilization, &NpuMeter::offered_load, &WaitTargetMeter::met, &GoodputMeter::goodput},
            Metrics{&Topology::spread},
            Metrics{&Failures::faults, &Failures::restarts, &Failures::lost_work, &Failures::devices_down},
+           ElasticMeter::metrics(),
            grid::Totals::metrics(),
            EnergyMeter::metrics(),
            Metrics{&EnergyBound::bound},

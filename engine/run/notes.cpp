@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/effects/elastic/speed_table.hpp"
 #include "engine/effects/grid/settings.hpp"
 #include "engine/effects/power/power_settings.hpp"
 #include "engine/run/scenario.hpp"
@@ -32,6 +33,13 @@ std::vector<std::string> hardware_notes(const Scenario& scenario) {
       notes.push_back(
           fmt::format("{} is an NPU, but counts as a GPU unless its nodes have accelerator: npu", type.model));
     }
+  }
+  for (NameId id = 1; hardware.speeds && !hardware.speeds->table.empty() && id < classes.size(); ++id) {
+    if (hardware.speeds->table.of(classes[id]) != nullptr) continue;
+    notes.push_back(fmt::format("hardware.speeds has no row for the class \"{}\", so the formula holds", classes[id]));
+  }
+  if (hardware.speeds && !hardware.speeds->table.empty() && classes.size() == 1 && !hardware.speeds->table.of("")) {
+    notes.emplace_back("the rows of hardware.speeds have no effect: no job has a class");
   }
   const auto& failures = hardware.failures;
   if (failures && scenario.workload().mode() == Mode::fill) {

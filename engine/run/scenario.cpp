@@ -3,17 +3,27 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/effects/elastic/rated_traces.hpp"
 #include "engine/effects/grid/host_kinds.hpp"
 #include "engine/metrics/fragmentation/basis.hpp"
 #include "engine/model/errors.hpp"
 
 namespace farm {
+namespace {
+
+ScenarioSettings with_rated_traces(ScenarioSettings settings) {
+  rate_traces(settings.workload, settings.hardware);
+  return settings;
+}
+
+}  // namespace
 
 Scenario::Scenario(ScenarioSettings settings)
-    : settings_(std::move(settings)),
+    : settings_(with_rated_traces(std::move(settings))),
       cluster_(settings_.nodes, settings_.shuffle_nodes),
       workload_(settings_.workload, cluster_) {
   for (const NodeType& type : cluster_.types()) settings_.largest_node = std::max(settings_.largest_node, type.gpus);
+  check_speeds(settings_.hardware, cluster_, workload_.names().classes);
   const Weighting weighting = workload_.mode() == Mode::fill ? Weighting::by_jobs : Weighting::by_gpu_time;
   std::vector<Shape> shapes = workload_.shapes();
   std::erase_if(shapes, [](const Shape& shape) { return shape.device_class != main_class; });

@@ -112,7 +112,7 @@ struct Workload::Parts final : JobTexts {
 
 Workload::Workload(const WorkloadSettings& settings, const Cluster& cluster) {
   check_settings(settings);
-  Catalog catalog{.cluster = cluster, .loaded = loaded_accelerator(settings, cluster)};
+  Catalog catalog{.cluster = cluster, .loaded = loaded_accelerator(settings, cluster), .elastic = settings.elastic};
   auto parts = std::make_shared<Parts>();
   parts->mode = settings.mode;
   parts->loaded_kind = catalog.loaded;

@@ -41,7 +41,9 @@ enum Place : std::size_t {
   project,
   qos,
   job_class,
-  profile
+  profile,
+  min_gpus,
+  max_gpus
 };
 }  // namespace job_field
 
@@ -68,7 +70,9 @@ constexpr auto job_fields = std::to_array<Field>({{"id"},
                                                   {"project"},
                                                   {"qos"},
                                                   {"class"},
-                                                  {"profile"}});
+                                                  {"profile"},
+                                                  {"min_gpus", Kind::number},
+                                                  {"max_gpus", Kind::number}});
 
 std::vector<const TableLayout*> job_layouts() {
   std::vector<const TableLayout*> layouts;
@@ -107,6 +111,15 @@ std::optional<MigRequest> profile_in(const ColumnReader& column) {
   const std::optional<MigRequest> asked = parse_mig_profile(column.name());
   if (!asked) column.fail("is no MIG profile", std::string(mig_profile_advice));
   return asked;
+}
+
+void check_range(const JobRecord& job, const Table& table) {
+  const bool is_whole = job.gpus >= std::max(job.workers, 1) * one_gpu;
+  if (is_whole && job.min_gpus * one_gpu <= job.gpus && (job.max_gpus == 0 || job.gpus <= job.max_gpus * one_gpu))
+    return;
+  table.fail(is_whole ? fmt::format("the job's {} GPUs are not between its min_gpus and max_gpus", to_gpus(job.gpus))
+                      : "the job has min_gpus or max_gpus, but no whole GPUs",
+             "gpus is the size at which its duration holds; leave the other two empty for a rigid job");
 }
 
 /// The text or number that `where:` tests a field by; nothing for a field that it cannot test.
@@ -258,6 +271,8 @@ void JobReader::read(const Columns::Bound& bound, JobRecord& job) {
     case job_field::qos: job.qos = column.name(); break;
     case job_field::job_class: job.job_class = column.name(); break;
     case job_field::profile: job.profile = profile_in(column); break;
+    case job_field::min_gpus: job.min_gpus = column.count(most_gpus).value_or(0); break;
+    case job_field::max_gpus: job.max_gpus = column.count(most_gpus).value_or(0); break;
   }
 }
 
@@ -278,6 +293,7 @@ void JobReader::complete(JobRecord& job) {
     has_day_fractions_ |= *job.arrival % std::chrono::seconds{1} != SimTime{};
   }
   if (!job.profile && (job.workers > 1 || job.gpus % one_gpu != 0)) fit_to_workers(job);
+  if (job.min_gpus > 0 || job.max_gpus > 0) check_range(job, table_);
   for (FieldFilter& filter : field_filters_) {
     const auto value = tested_value(job, filter.field);
     if (!filter.conditions.admit(value->first, value->second)) job.skip = "left out by where";

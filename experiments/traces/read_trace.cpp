@@ -101,6 +101,7 @@ class TraceReading {
     const JobReader& first = readers_.front();
     Trace trace = std::move(builder_).finish(clock_ == Clock::local_dates || clock_ == Clock::zoned_dates);
     trace.has_times = first.has_times();
+    trace.counts_steps = first.format().counts_steps;
     trace.format = first.format().layout.title;
     trace.notes.insert(trace.notes.end(), notes_.begin(), notes_.end());
     if (trace.jobs.empty()) {
@@ -157,7 +158,8 @@ class TraceReading {
     }
     if (clock_ == Clock::unknown) clock_ = reader.clock();
     if ((reader.clock() != clock_ && reader.clock() != Clock::unknown) ||
-        reader.has_times() != readers_.front().has_times()) {
+        reader.has_times() != readers_.front().has_times() ||
+        reader.format().counts_steps != readers_.front().format().counts_steps) {
       throw InputError(
           fmt::format("this file and {} write their times in different ways", readers_.front().table().name()),
           {.place = reader.table().name(), .advice = "logs can be merged only if they share a clock"});

@@ -144,7 +144,8 @@ ShapeId TraceBuilder::shape_of(const JobRecord& record) {
                        record.cpus,
                        record.memory,
                        std::int64_t{record.workers} << 8 | static_cast<int>(record.accelerator),
-                       std::int64_t{models} << 32 | pools_.add(record.pool)};
+                       std::int64_t{models} << 32 | pools_.add(record.pool),
+                       std::int64_t{record.min_gpus} << 32 | record.max_gpus};
   std::uint64_t mixed = 0;
   for (const std::int64_t part : key) mixed = 31 * mixed + static_cast<std::uint64_t>(part);
   RecentRequest& recent = recent_requests_[mixed * 0x9E3779B97F4A7C15 >> 54];
@@ -163,7 +164,9 @@ ShapeId TraceBuilder::look_up_request(RequestKey key, const JobRecord& record) {
                                .workers = record.workers,
                                .models = split_list(record.models),
                                .pool = std::string(record.pool),
-                               .accelerator = record.accelerator});
+                               .accelerator = record.accelerator,
+                               .min_gpus = record.min_gpus * one_gpu,
+                               .max_gpus = record.max_gpus * one_gpu});
   }
   return shape;
 }

@@ -31,7 +31,7 @@ class TraceBuilder {
     KeyIndex index;
   };
 
-  using RequestKey = std::array<std::int64_t, 6>;
+  using RequestKey = std::array<std::int64_t, 7>;
   struct RecentRequest {
     RequestKey key{-1};
     ShapeId shape = 0;

@@ -13,7 +13,7 @@ std::int64_t gpu_microseconds(SimTime time, Milli gpus) {
 }
 
 std::int64_t service_of(const View& view, JobId job) {
-  return gpu_microseconds(view.time_run(job), view.shape_of(job).gpus());
+  return static_cast<std::int64_t>(std::min(view.gpu_microseconds(job), static_cast<double>(never.count())));
 }
 
 class LeastService final : public Order {

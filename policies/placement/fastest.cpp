@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/effects/hardware/model_speeds.hpp"
+#include "engine/effects/elastic/scaling.hpp"
 #include "policies/api/parts.hpp"
 #include "policies/api/registry.hpp"
 
@@ -13,13 +13,13 @@ namespace {
 
 class Fastest final : public Placement {
  public:
-  explicit Fastest(const View& view) : speeds_(view.find<ModelSpeeds>()) {}
+  explicit Fastest(const View& view) : scaling_(view.find<JobSpeeds>() ? view.find<Scaling>() : nullptr) {}
 
   bool place(Search& search) override {
-    if (speeds_ == nullptr) return Placement::place(search);
+    if (scaling_ == nullptr) return Placement::place(search);
     const Job& job = search.view().job(search.job());
     std::vector<Layout>& layouts = layouts_[{job.shape, job.job_class, job.source}];
-    if (layouts.empty()) layouts = by_falling_speed(search.shape(), job);
+    if (layouts.empty()) layouts = by_falling_speed(search.shape(), search.job());
     return std::ranges::any_of(
         layouts, [&](const Layout& layout) { return search.space().fits(layout) && follow(search, layout); });
   }
@@ -28,17 +28,18 @@ class Fastest final : public Placement {
   std::optional<Spot> choose(Search& search) override { return best_fit(search); }
 
   /// For each speed that the job could have, the layouts narrowed to the types that are at least so fast.
-  std::vector<Layout> by_falling_speed(const Shape& shape, const Job& job) const {
+  std::vector<Layout> by_falling_speed(const Shape& shape, JobId job) const {
+    const auto speed_on = [&](TypeId type) { return scaling_->speed(job, type, shape.request.devices()); };
     std::multimap<double, Layout, std::greater<>> ranked;
     for (const Layout& layout : shape.layouts) {
       std::vector<double> speeds;
       for (const TypeId type : (layout.whole.count > 0 ? layout.whole : layout.rest).types) {
-        const double speed = speeds_->speed_on(type, job);
+        const double speed = speed_on(type);
         if (std::ranges::count(speeds, speed) > 0) continue;
         speeds.push_back(speed);
         // A gang's nodes are all of one model, so this narrows only single pieces and workers.
         std::erase_if(ranked.emplace(speed, layout)->second.rest.types,
-                      [&](TypeId other) { return speeds_->speed_on(other, job) < speed; });
+                      [&](TypeId other) { return speed_on(other) < speed; });
       }
     }
     std::vector<Layout> layouts;
@@ -46,7 +47,7 @@ class Fastest final : public Placement {
     return layouts;
   }
 
-  const ModelSpeeds* speeds_;
+  const Scaling* scaling_;
   std::map<std::tuple<ShapeId, NameId, int>, std::vector<Layout>> layouts_;  ///< By shape, class and source.
 };
 

@@ -13,9 +13,10 @@ void GoodputMeter::on_stop(const Running& running, StopReason reason) {
   if (reason == StopReason::killed) {
     work = state_.progress_of(running.job).done();
   }
-  const double gpus = to_gpus(state_.shape_of(running).main_gpus());
+  const double gpus = to_gpus(state_.shape_of(running.job).main_gpus());
   work_ += gpus * to_seconds(work);
   held_ += gpus * to_seconds(state_.states[running.job].ran);
+  if (gpus > 0 && !state_.extra_gpu_time.empty()) held_ += state_.extra_gpu_time[running.job] / 1e6;
 }
 
 void GoodputMeter::report(const RunState& /*state*/, RunOutput& output) { output.add(goodput, work_ / held_); }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +13,8 @@
 
 // What a spec says of its hardware beyond the nodes' sizes. Each part is off unless it is set.
 namespace farm {
+
+struct SpeedSettings;
 
 /// A setting that jobs of some classes have a value of their own for.
 template <class Value>
@@ -45,6 +49,8 @@ struct HardwareSettings {
   std::optional<CheckpointSettings> checkpoints;
   /// As `measured_on`: the longest that inference jobs should wait.
   std::vector<std::optional<SimTime>> wait_targets;
+  std::shared_ptr<const SpeedSettings> speeds;  ///< Null if speed is in proportion to GPUs.
+  SimTime resize_cost = std::chrono::seconds{30};
 };
 
 }  // namespace farm

@@ -6,7 +6,7 @@ namespace farm {
 
 Power::Power(const RunState& state, const PowerSettings& settings, const DeviceModels& models)
     : cluster_(state.cluster),
-      shapes_(state.shapes),
+      state_(state),
       settings_(settings),
       chips_(draw_chips(settings_, models, cluster_, state.seed)),
       profiles_(settings_.profiles) {

@@ -36,7 +36,7 @@ class Power final : public Effect {
   /// The same on each node of a running job's piece.
   double cpu_load(const Running& running, const Piece& piece) const {
     // The first of a demand's pieces holds all its CPUs.
-    if (piece.cpus == 0 && shapes_[running.shape].request.cpus > 0) return 0;
+    if (piece.cpus == 0 && state_.shape_of(running).request.cpus > 0) return 0;
     return cpu_load(cluster_.type_id(piece.node),
                     {.devices = piece.device_count, .share = piece.share, .cpus = piece.cpus}, profile_of(running.job));
   }
@@ -54,7 +54,7 @@ class Power final : public Effect {
   void deal_profiles(const RunState& state);
 
   const Cluster& cluster_;
-  std::span<const Shape> shapes_;
+  const RunState& state_;
   const PowerSettings& settings_;
   DrawnChips chips_;
   std::vector<double> nominal_spans_;

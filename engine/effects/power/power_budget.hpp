@@ -31,6 +31,10 @@ class PowerBudget final : public Effect, private Limit {
     return ledger_.active_watts() + most_watts(job) <= above_idle_ ? LimitVerdict::allows
                                                                    : LimitVerdict::holds_subqueue;
   }
+  /// Watts are known only for the size that a job asks for.
+  bool allows_size(JobId job, Milli gpus) const override {
+    return gpus <= state_.shape_of(job).gpus() && check(job) == LimitVerdict::allows;
+  }
   bool could_ever_allow(JobId job) const override { return most_watts(job) <= above_idle_; }
   std::string most_allowed(JobId /*job*/) const override {
     return "the power budget leaves above the idle cluster's draw";

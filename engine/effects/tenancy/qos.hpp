@@ -40,6 +40,12 @@ class Qos final : public Effect, private Limit {
   LimitVerdict check(JobId job) const override {
     return allows(job, holdings_[holding_of_[job]]) ? LimitVerdict::allows : LimitVerdict::holds_subqueue;
   }
+  bool allows_size(JobId job, Milli gpus) const override {
+    const Shape& asked = state_.shape_of(job);
+    Holding holding = holdings_[holding_of_[job]];
+    if (asked.device_class == main_class) holding.gpus += gpus - asked.gpus();
+    return allows(job, holding);
+  }
   bool could_ever_allow(JobId job) const override { return allows(job, {}); }
   std::string most_allowed(JobId job) const override {
     return "the QOS \"" + state_.texts.names.qos[state_.job(job).qos] + "\" allows one user";

@@ -88,6 +88,9 @@ class Quotas final : public Effect, private Limit {
 
   std::string_view name() const override { return "quota"; }
   LimitVerdict check(JobId job) const override;
+  bool allows_size(JobId job, Milli gpus) const override {
+    return ledger_.admits(state_.job(job).project, charge(job) > 0 ? gpus : 0);
+  }
   bool could_ever_allow(JobId job) const override;
   std::string most_allowed(JobId job) const override {
     return "the quota of the project \"" + state_.texts.names.projects[state_.job(job).project] +

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/model/cluster.hpp"
 #include "engine/model/job.hpp"
 #include "engine/model/shape.hpp"
+#include "engine/workload/inputs/settings.hpp"
 
 namespace farm {
 
@@ -22,12 +24,14 @@ struct ShapeUse {
 struct Catalog {
   const Cluster& cluster;
   Accelerator loaded = Accelerator::gpu;  ///< The class of device that `load` is a share of.
+  std::optional<Elasticity> elastic;
   std::vector<Shape> shapes;
   std::map<Request, ShapeId> ids;
   JobNames names;
   std::vector<std::string> notes;
 
-  ShapeId add(const Request& request) {
+  ShapeId add(const Request& asked) {
+    const Request request = elastic ? elastic->applied_to(asked) : asked;
     const auto [entry, is_new] = ids.emplace(request, static_cast<ShapeId>(shapes.size()));
     if (is_new) shapes.push_back(make_shape(request, cluster));
     return entry->second;

@@ -1,5 +1,8 @@
 #include "engine/workload/inputs/settings.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "engine/workload/distributions/require.hpp"
 
 namespace farm {
@@ -22,6 +25,16 @@ void check_ranges(const WorkloadSettings& settings) {
 }
 
 }  // namespace
+
+Request Elasticity::applied_to(Request request) const {
+  if (!request.has_whole_gpus() || request.min_gpus > 0 || request.max_gpus > 0) return request;
+  const double asked = to_gpus(request.gpus);
+  const double least = std::max<double>(std::ceil(asked / factor), min_gpus);
+  const double most = std::min<double>(std::floor(asked * factor), max_gpus);
+  request.min_gpus = static_cast<Milli>(std::min(least, asked)) * one_gpu;
+  request.max_gpus = static_cast<Milli>(std::max(most, asked)) * one_gpu;
+  return request;
+}
 
 void check_settings(const WorkloadSettings& settings) {
   check_ranges(settings);

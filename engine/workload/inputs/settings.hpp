@@ -25,6 +25,15 @@ enum class CpuJobs : std::uint8_t { skip, background, measure };
 /// nothing, or the truth.
 enum class Estimates : std::uint8_t { given, history, none, exact };
 
+/// `workload.elastic`: the range of sizes for each job of whole GPUs that states none.
+struct Elasticity {
+  double factor = 1;  ///< From the job's request over this to its request times this,
+  int min_gpus = 1;   ///< but within these two, unless the request itself is outside.
+  int max_gpus = 1;
+
+  Request applied_to(Request request) const;
+};
+
 struct MixEntry {
   std::string name;  ///< Keys its random streams, and names it in messages as `sources.<name>`.
   double share = 1;  ///< Shares need not sum to 1, and may be 0.
@@ -54,6 +63,8 @@ struct WorkloadSettings {
   Estimates estimates = Estimates::given;
   double estimate_error = 10;  ///< A missing estimate is the run time times a log-uniform factor from 1 to this.
   double estimate_noise = 1;   ///< Every estimate is multiplied by a log-uniform factor from 1 / this to this.
+
+  std::optional<Elasticity> elastic;
 };
 
 /// Throws InputError, with the spec key at fault, for a value out of range or keys that do not go together.

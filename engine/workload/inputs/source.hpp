@@ -27,6 +27,8 @@ struct SizeClass {
   Distribution memory = Constant{0};      ///< MiB of host memory.
   bool memory_is_per_gpu = false;         ///< Otherwise the job's total.
   int workers = 0;
+  int min_gpus = 0;  ///< With `max_gpus`, the range of an elastic job, which is widened to hold its `gpus`; 0 for none.
+  int max_gpus = 0;
   std::vector<std::string> models;
   std::string pool;
   Accelerator accelerator = Accelerator::gpu;

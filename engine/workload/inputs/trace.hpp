@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -36,6 +37,9 @@ class TextColumn {
   std::vector<std::size_t> ends_{0};
 };
 
+/// What stands for a step in the durations of a trace that counts steps.
+inline constexpr std::chrono::milliseconds time_of_one_step{1};
+
 /// The jobs of a log, apart from any cluster. Read once and shared by all runs.
 struct Trace {
   std::vector<Request> requests;  ///< Distinct; a job's `shape` is a place in here.
@@ -45,6 +49,7 @@ struct Trace {
   JobNames names;
   TextColumn ids;                               ///< By a job's `row`.
   bool has_times = true;                        ///< False for a bare list of requests, which only `fill` can use.
+  bool counts_steps = false;                    ///< Durations are training steps, which need `hardware.speeds`.
   std::map<std::string, std::int64_t> skipped;  ///< Rows left out of `jobs`, by reason.
   /// By `row`: how long the job waited on the real cluster. Negative, or past the end, where the log does not say.
   std::vector<SimTime> recorded_waits;

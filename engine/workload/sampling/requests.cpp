@@ -76,6 +76,8 @@ std::vector<Weighted<Request>> requests_of(const SizeClass& size, const std::str
   Request request{.workers = size.workers, .models = size.models, .pool = size.pool, .accelerator = size.accelerator};
   for (const auto& [gpus, weight] : amounts) {
     request.gpus = gpus;
+    request.min_gpus = request.has_whole_gpus() ? std::min(size.min_gpus * one_gpu, gpus) : 0;
+    request.max_gpus = request.has_whole_gpus() && size.max_gpus > 0 ? std::max(size.max_gpus * one_gpu, gpus) : 0;
     for (const auto& gpu_memory : gpu_memories) {
       request.gpu_memory = whole(gpu_memory.value);
       for (const auto& cpus : cpu_counts) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/effects/elastic/speed_table.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/spec/keys/cluster_keys.hpp"
 #include "experiments/spec/keys/common/section.hpp"
+#include "experiments/spec/keys/elastic_keys.hpp"
 #include "experiments/spec/keys/source_keys.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
@@ -144,10 +146,14 @@ void bind_speeds(const Value& spec, ScenarioSettings& settings) {
   for (const Value& name : values_by_source(spec, given, settings.workload)) {
     hardware.measured_on.push_back(name.text() == any_model ? "" : name.text());
     if (hardware.measured_on.back().empty()) continue;
+    const auto is_in_table = [&](const std::string& model) {
+      return hardware.speeds && hardware.speeds->table.names_model(model);
+    };
+    if (is_in_table(name.text())) continue;
     const Accelerator sort = named_model(name, hardware.models).accelerator;
     needed_figure({.model = name.text()}, hardware.models, &DeviceModel::speed, "speed", key);
     for (const NodeGroup& group : settings.nodes) {
-      if (!has_devices(group) || group.type.accelerator != sort) continue;
+      if (!has_devices(group) || group.type.accelerator != sort || is_in_table(group.type.model)) continue;
       needed_figure(group.type, hardware.models, &DeviceModel::speed, "speed", key);
     }
   }
@@ -157,7 +163,7 @@ void bind_speeds(const Value& spec, ScenarioSettings& settings) {
 /// for more.
 bool ties_favour_a_model(const Value& spec, const ScenarioSettings& settings) {
   const auto differ = [&](Accelerator sort) { return devices_by_model(settings.nodes, sort).size() > 1; };
-  return (!settings.hardware.measured_on.empty() || spec["power"]) &&
+  return (!settings.hardware.measured_on.empty() || settings.hardware.speeds || spec["power"]) &&
          (differ(Accelerator::gpu) || differ(Accelerator::npu));
 }
 
@@ -183,7 +189,7 @@ TopologySettings read_topology(const Value& map) {
   return topology;
 }
 
-void bind_hardware(const Value& spec, Inputs& /*inputs*/, ScenarioSettings& settings) {
+void bind_hardware(const Value& spec, Inputs& inputs, ScenarioSettings& settings) {
   HardwareSettings& hardware = settings.hardware;
   const Value& map = spec["hardware"];
   const DeviceModels built_in;
@@ -193,6 +199,7 @@ void bind_hardware(const Value& spec, Inputs& /*inputs*/, ScenarioSettings& sett
     group.type.gpu_memory =
         needed_figure(group.type, hardware.models, &DeviceModel::memory, "memory", "hardware.memory_from_model");
   }
+  hardware.speeds = read_speed_settings(map["speeds"], inputs);
   bind_speeds(spec, settings);
   if (!spec["cluster"]["shuffle"]) settings.shuffle_nodes = ties_favour_a_model(spec, settings);
   if (const Value& sharing = map["sharing"]) {

@@ -14,6 +14,7 @@ Section source_section();
 Section workload_section();
 Section tenant_section();
 Section hardware_section();
+Section elastic_section();
 Section mig_section();
 Section failure_section();
 Section grid_section();
@@ -21,8 +22,8 @@ Section power_section();
 
 const std::vector<Section>& all_sections() {
   static const std::vector<Section> sections{
-      run_section(),      cluster_section(), source_section(),  workload_section(), tenant_section(),
-      hardware_section(), mig_section(),     failure_section(), grid_section(),     power_section(),
+      run_section(),     cluster_section(), source_section(),  workload_section(), tenant_section(), hardware_section(),
+      elastic_section(), mig_section(),     failure_section(), grid_section(),     power_section(),
   };
   return sections;
 }

@@ -25,8 +25,11 @@ std::vector<Key> job_keys() {
   const Type cpus = distribution_type(number_type("cores"));
   const Type memory = distribution_type(memory_type());
   const Type time = distribution_type(duration_type());
+  const Type size = integer_type("GPUs", {.least = 1, .most = most_gpus});
   std::vector<Key> keys{
       {"gpus", distribution_type(number_type("GPUs")), "A job's GPUs: a share of one, or a whole number", "1"},
+      {"min_gpus", size, "The fewest GPUs that a policy may give a job", "", "its gpus"},
+      {"max_gpus", size, "The most GPUs that a policy may give a job", "", "its gpus"},
       {"gpu_memory", memory, "Memory needed on each GPU; 0 takes the same share as of the device", "0"},
       {"profile", weights_type(), "In place of gpus and gpu_memory: the MIG profile of each worker, such as 3g.40gb"},
       {"cpus", cpus, "A job's CPU cores", "0"},
@@ -115,6 +118,11 @@ void read_total(const Value& map, const std::string& name, Form form, Distributi
 SizeClass read_size(const Value& map, SizeClass size) {
   if (const Value& value = map["share"]) size.share = value.number();
   if (const Value& value = map["gpus"]) size.gpus = read_distribution(value, Form::number);
+  if (const Value& value = map["min_gpus"]) size.min_gpus = static_cast<int>(value.integer());
+  if (const Value& value = map["max_gpus"]) size.max_gpus = static_cast<int>(value.integer());
+  if (size.max_gpus > 0 && size.min_gpus > size.max_gpus) {
+    map.refuse(fmt::format("{} has min_gpus {} and max_gpus {}", map.key(), size.min_gpus, size.max_gpus), "swap them");
+  }
   if (const Value& value = map["gpu_memory"]) size.gpu_memory = read_distribution(value, Form::memory);
   read_total(map, "cpus", Form::number, size.cpus, size.cpus_are_per_gpu);
   read_total(map, "memory", Form::memory, size.memory, size.memory_is_per_gpu);

@@ -14,7 +14,8 @@ void MainMetrics::add(const Scenario& scenario) {
   all_have_owners_ = all_have_owners_ && settings.grid;
   all_have_power_ = all_have_power_ && settings.power;
   all_lose_work_ = all_lose_work_ && loses_work;
-  run_times_vary_ = run_times_vary_ || loses_work || hardware.sharing_slowdown || hardware.topology;
+  run_times_vary_ = run_times_vary_ || loses_work || hardware.sharing_slowdown || hardware.topology ||
+                    hardware.speeds || has_elastic_jobs(scenario.workload().shapes());
   if (std::ranges::all_of(hardware.measured_on, &std::string::empty)) return;
   for (const NodeType& type : scenario.cluster().types()) {
     if (type.gpus > 0) models_.insert(type.model);

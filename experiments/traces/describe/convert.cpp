@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/results/csv.hpp"
+#include "engine/model/errors.hpp"
 #include "experiments/text/dates.hpp"
 
 namespace farm::experiments::traces {
@@ -49,6 +50,8 @@ std::vector<OutputColumn> output_columns(const Trace& trace) {
          return trace.has_times && !pending_rows.contains(job.row) ? seconds_cell(job.duration) : "";
        }},
       {"gpus", [](J, R request) { return decimal_text(request.gpus, one_gpu); }},
+      {"min_gpus", [](J, R request) { return count_cell(static_cast<int>(request.min_gpus / one_gpu)); }},
+      {"max_gpus", [](J, R request) { return count_cell(static_cast<int>(request.max_gpus / one_gpu)); }},
       {"gpu_memory", [](J, R request) { return memory_cell(request.gpu_memory); }},
       {"cpus", [](J, R request) { return request.cpus > 0 ? decimal_text(request.cpus, one_cpu) : ""; }},
       {"memory", [](J, R request) { return memory_cell(request.memory); }},
@@ -80,6 +83,10 @@ std::vector<OutputColumn> output_columns(const Trace& trace) {
 }  // namespace
 
 void write_trace_csv(const Trace& trace, const std::function<void(std::string_view)>& write) {
+  if (trace.counts_steps) {
+    throw InputError("this trace counts steps, which farm's own CSV has no column for",
+                     {.advice = "name the file itself in a spec, with hardware.speeds"});
+  }
   constexpr std::size_t piece = 1 << 18;
   const std::vector<OutputColumn> columns = output_columns(trace);
   std::string text;

@@ -28,6 +28,8 @@ struct JobFigures {
   SimTime submit{};  ///< Which tells the attempts of a job apart. It may be before `arrival`.
   Milli gpus = 0;
   Milli allocated_gpus = 0;  ///< If the log has them beside those asked for.
+  int min_gpus = 0;
+  int max_gpus = 0;
   Milli cpus = 0;
   MiB gpu_memory = 0;
   MiB memory = 0;
@@ -68,6 +70,7 @@ struct JobFormat {
   bool per_worker = false;        ///< GPUs, CPUs and memory are each worker's.
   bool has_whole_gpus = false;    ///< Fewer GPUs than workers are no shares.
   bool has_attempts = false;      ///< A job may have several rows, which `Attempts` joins.
+  bool counts_steps = false;      ///< As `Trace::counts_steps`.
   std::string_view without_gpus;  ///< The likely cause, if no job of the log has a GPU.
 
   /// A user's own table is held to farm's rules; a published log is made to fit them.

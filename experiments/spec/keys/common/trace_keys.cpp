@@ -8,6 +8,7 @@
 #include "experiments/spec/document/yaml.hpp"
 #include "experiments/spec/study/study.hpp"
 #include "experiments/traces/formats/read_measurements.hpp"
+#include "experiments/traces/formats/read_speeds.hpp"
 #include "experiments/traces/read.hpp"
 
 namespace farm::experiments {
@@ -145,6 +146,16 @@ std::shared_ptr<const FaultLog> load_fault_file(const Value& map, Inputs& inputs
   static const std::vector<Key> keys = record_type(fault_file_keys()).fields;
   return load_once<FaultLog>(map, keys, inputs,
                              [&] { return read_faults(inputs.path(map["trace"]), read_options(map)); });
+}
+
+std::vector<Key> speed_file_keys() {
+  return with_reading_keys({"file", file_type(), "A CSV of class, model, gpus and speed, or Gavel's throughput file"});
+}
+
+std::shared_ptr<const SpeedTable> load_speed_file(const Value& map, Inputs& inputs) {
+  static const std::vector<Key> keys = record_type(speed_file_keys()).fields;
+  return load_once<SpeedTable>(map, keys, inputs,
+                               [&] { return read_speeds(inputs.path(map["file"]), read_options(map)); });
 }
 
 std::vector<Key> measurement_file_keys() {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/effects/elastic/speed_table.hpp"
 #include "engine/model/cluster.hpp"
 #include "engine/workload/inputs/trace.hpp"
 #include "experiments/spec/document/type.hpp"
@@ -35,5 +36,8 @@ std::shared_ptr<const FaultLog> load_fault_file(const Value& map, Inputs& inputs
 std::vector<Key> measurement_file_keys();
 /// A value for each device in the file that a checked map with those keys describes, or null if it names none.
 std::shared_ptr<const std::vector<double>> load_measurement_file(const Value& map, Inputs& inputs);
+
+std::vector<Key> speed_file_keys();
+std::shared_ptr<const SpeedTable> load_speed_file(const Value& map, Inputs& inputs);
 
 }  // namespace farm::experiments
