@@ -18,24 +18,20 @@ std::optional<Finding> against_recorded_waits(const Cells& cells, const CellList
     return std::max(ratio, 1 / ratio);
   };
   const CellRuns* nearest = nullptr;
-  CellList far;
   std::size_t compared = 0;
   for (const CellRuns* cell : chosen) {
     if (std::isnan(recorded(cell))) continue;
     ++compared;
-    if (factor(cell) > 2) far.push_back(cell);
     if (nearest == nullptr || factor(cell) < factor(nearest)) nearest = cell;
   }
   if (nearest == nullptr) return std::nullopt;
   std::string text = fmt::format("The trace's recorded mean wait is {}; the {}simulated one is {} ({}).",
                                  readable(recorded(nearest), "s"), compared > 1 ? "nearest " : "",
                                  readable(simulated(nearest), "s"), describe(cells, *nearest));
-  if (far.size() == compared) {
+  if (factor(nearest) > 2) {
     text +=
         " They differ more than twofold, so this model does not reproduce the real cluster: its nodes or policy "
         "may differ, or it has quotas, reservations or outages that the spec lacks.";
-  } else if (!far.empty()) {
-    text += fmt::format(" Simulated and recorded waits differ more than twofold in {}.", name_some(cells, far));
   }
   return Finding{Finding::Kind::recorded_waits, text};
 }

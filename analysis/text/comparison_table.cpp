@@ -81,7 +81,9 @@ std::string method_note(const Comparison& comparison, const Contents& contents) 
                                     counted(comparison.tests, "test"), 100 * comparison.margin));
   }
   if (contents.best) sentences.emplace_back("A star marks those that could be best.");
-  if (!std::isnan(comparison.pairing_gain)) {
+  if (comparison.pairing_gain > 1e6) {
+    sentences.emplace_back("Pairing removed all of the variance.");
+  } else if (!std::isnan(comparison.pairing_gain)) {
     sentences.push_back(fmt::format("Pairing divided the variance by {} (median).", readable(comparison.pairing_gain)));
   }
   return fmt::format("{}", fmt::join(sentences, " "));

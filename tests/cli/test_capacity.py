@@ -135,3 +135,8 @@ def test_a_stopped_search_resumes_with_its_finished_runs_and_leaves_no_file(farm
     resumed = farm(*command)
     assert resumed.stdout == expected and "resuming, with" in resumed.stderr
     assert [file.name for file in farm.folder.iterdir()] == ["spec.yaml"]
+
+
+def test_capacity_is_in_the_terms_of_the_load(farm):
+    row = searched(farm, pool(8, load_on=4), "wait_mean<20min").iloc[0]
+    assert 1 < row.load < row.capacity == pytest.approx(2, abs=0.1)

@@ -93,7 +93,9 @@ class CapacitySearch {
       RunEvidence evidence;
       for (const analysis::RunRecord& run : runs) evidence.add(run);
       result.answer.capacity = evidence.correct(capacity_of(step, *scenario), load).value;
-      if (is_saturated(load, result.answer.capacity)) return miss(Limit::saturation);
+      const bool saturated = is_saturated(load, result.answer.capacity);
+      if (!question_.node_group) result.answer.capacity *= own_gpus_over_load_on(*scenario);
+      if (saturated) return miss(Limit::saturation);
     }
     judge(*scenario, runs, result);
     return result;
@@ -124,6 +126,12 @@ class CapacitySearch {
             .policy = &cell_.policy,
             .seed = cell_.seed,
             .run = std::move(run)};
+  }
+
+  /// Turns a share of the cluster into the terms of `workload.load`, beside which it is shown.
+  static double own_gpus_over_load_on(const Scenario& scenario) {
+    const double gpus = to_gpus(scenario.cluster().capacity_of(scenario.workload().loaded_kind()));
+    return gpus / scenario.settings().workload.load_on.value_or(gpus);
   }
 
   /// NaN if the probe fails; the runs themselves then say why.

@@ -39,7 +39,7 @@ std::vector<Key> workload_keys() {
       {"load_on", or_word(number_type("GPUs", positive), "each"), "The GPUs that load refers to", "",
        "each cluster's own; required if their sizes differ"},
       {"jitter", duration_type(), "How far a replay's later replications shift each arrival, either way",
-       amount_text(Form::duration, to_seconds(usual.jitter))},
+       "", "1min, or 1% of a trace that spans under 100min"},
       {"windows", duration_type(positive), "Each such period of a replay is a replication"},
       {"cpu_jobs", word_type(cpu_jobs_words()), "What becomes of jobs with no GPU in timed modes", "skip"},
       {"estimates", word_type(estimates_words()),
@@ -76,7 +76,13 @@ void bind_workload(const Value& spec, Inputs& inputs, ScenarioSettings& scenario
   if (const Value& load = map["load"]) settings.load = load.number();
   if (const Value& rate = map["rate"]) settings.rate = rate.number();
   if (const Value& gpus = map["load_on"]; gpus && gpus.text() != "each") settings.load_on = gpus.number();
-  settings.jitter = map["jitter"].duration();
+  if (const Value& jitter = map["jitter"]) {
+    settings.jitter = jitter.duration();
+  } else if (settings.trace && !settings.trace->jobs.empty()) {
+    const auto [first, last] = std::ranges::minmax_element(settings.trace->jobs, {}, &Job::arrival);
+    const SimTime span = last->arrival - first->arrival;
+    if (span > SimTime{}) settings.jitter = std::min(settings.jitter, span / 100);
+  }
   if (const Value& windows = map["windows"]) settings.windows = windows.duration();
   settings.cpu_jobs = word_as<CpuJobs>(map["cpu_jobs"], cpu_jobs_words());
   settings.estimates = word_as<Estimates>(map["estimates"], estimates_words());

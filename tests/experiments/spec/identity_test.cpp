@@ -31,7 +31,7 @@ policy: sjf+easy
   const std::string other = R"({
 "policy": {"admission": "easy", "placement": "best-fit", "order": "sjf", "interval": 0}, "seed": 1,
 "workload": {"mix": {"training": 2.0, "toy": 1}, "load": "0.7%", "jobs": 1e3, "mode": "sample", "load_on": "each",
-             "jitter": "1min", "rate": null},
+             "rate": null},
 "sources": {"spare": {"duration": 5},
             "toy": {"duration": {"exponential": {"mean": 3600}}, "gpus": {"empirical": {"8": 0.2, "1.0": 0.8}},
                     "arrivals": "poisson", "type": "training"}},
