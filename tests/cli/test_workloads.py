@@ -83,6 +83,11 @@ def test_ready_configs_run_and_backfilling_helps(farm, name):
 
 def test_a_short_trace_is_shifted_by_a_hundredth_of_its_span(farm):
     trace = farm.write("jobs.csv", "arrival,duration,gpus\n" + "".join(f"{10 * job},5,1\n" for job in range(31)))
-    spec = {"replications": 5, "cluster": {"nodes": [{"gpus": 1}]}, "workload": {"trace": trace}, "record": {"jobs": "all"}}
+    spec = {
+        "replications": 5,
+        "cluster": {"nodes": [{"gpus": 1}]},
+        "workload": {"trace": trace},
+        "record": {"jobs": "all"},
+    }
     arrivals = farm.table(farm.run(spec), "jobs").pivot(index="id", columns="run", values="arrival")
     assert 2 < arrivals.sub(arrivals[0], axis=0).abs().to_numpy().max() <= 3

@@ -22,10 +22,12 @@ int job_with_id(const analysis::Schedule& schedule, const std::string& id) {
   const auto& jobs = schedule.jobs;
   const auto found = std::ranges::find(jobs, id, &analysis::Schedule::JobFacts::id);
   if (found == jobs.end()) {
-    throw InputError(fmt::format("run {} has no job {}", schedule.run, in_quotes(id)),
-                     {.advice = jobs.empty() ? "it has no jobs"
-                                             : fmt::format("its first job is {} and its last is {}. A job that never ran in the log, or that the spec leaves out, is not simulated",
-                                                           in_quotes(jobs.front().id), in_quotes(jobs.back().id))});
+    throw InputError(
+        fmt::format("run {} has no job {}", schedule.run, in_quotes(id)),
+        {.advice = jobs.empty() ? "it has no jobs"
+                                : fmt::format("its first job is {} and its last is {}. A job that never ran in the "
+                                              "log, or that the spec leaves out, is not simulated",
+                                              in_quotes(jobs.front().id), in_quotes(jobs.back().id))});
   }
   if (std::ranges::count(jobs, id + "#2", &analysis::Schedule::JobFacts::id) > 0) {
     fmt::print(stderr, "note: this is the first job with this id; the next is {}\n", in_quotes(id + "#2"));
