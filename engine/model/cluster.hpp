@@ -25,9 +25,11 @@ struct NodeType {
   Milli cpus = unlimited;
   MiB memory = unlimited;
   Accelerator accelerator = Accelerator::gpu;
-  std::string cluster;             ///< No job spans two clusters.
-  std::vector<std::string> pools;  ///< Sorted.
-  std::optional<Mig> mig;          ///< If set, a share takes a MIG instance. The GPU memory must then be counted.
+  std::string cluster;                ///< No job spans two clusters.
+  std::vector<std::string> pools;     ///< Sorted.
+  std::optional<Mig> mig;             ///< If set, a share takes a MIG instance. The GPU memory must then be counted.
+  std::vector<std::string> features;  ///< Sorted.
+  std::int64_t weight = 1;            ///< `cons-tres` takes the nodes with the lowest first.
 
   Milli capacity() const { return gpus * one_gpu; }
   auto operator<=>(const NodeType&) const = default;
@@ -38,7 +40,8 @@ struct NodeGroup {
   std::string name;
   int count = 1;
   NodeType type;
-  double price = 0;  ///< Of one node for an hour, in any currency.
+  double price = 0;                ///< Of one node for an hour, in any currency.
+  std::vector<std::string> hosts;  ///< A name for each node, or none.
 };
 
 /// A kind of device that a cluster has, as an index. Amounts of different classes are never added up.

@@ -24,11 +24,13 @@ struct Request {
   MiB memory = 0;                   ///< The job's total of host memory.
   int workers = 0;                  ///< Equal pieces, none of which spans nodes; 0 packs the job on the fewest nodes.
   std::vector<std::string> models;  ///< The GPU models allowed; empty allows all.
-  std::string pool;                 ///< Binds only on a cluster that declares pools.
+  std::string pool;                 ///< Or several, joined by commas. Binds only on a cluster that declares pools.
   Accelerator accelerator = Accelerator::gpu;
   /// The range of sizes that a policy may give the job in place of `gpus`, in whole GPUs. 0 stands for `gpus`.
   Milli min_gpus = 0;
   Milli max_gpus = 0;
+  bool one_worker_per_node = false;  ///< As in Slurm's `--nodes`. Only the `slurm` policy heeds it.
+  std::string constraint;            ///< Node features, such as "ib&(a|b)". Binds only on a cluster that declares some.
 
   Milli least_gpus() const { return min_gpus > 0 ? min_gpus : gpus; }
   Milli most_gpus() const { return max_gpus > 0 ? max_gpus : gpus; }
@@ -89,7 +91,8 @@ struct Job {
   NameId qos = 0;
   NameId job_class = 0;  ///< The sort of program, which effects use to tell how it responds to hardware.
   JobType type = JobType::training;
-  std::uint8_t source = 0;  ///< Its source's place in the mix.
+  std::uint8_t source = 0;    ///< Its source's place in the mix.
+  bool is_unlimited = false;  ///< It was submitted with no time limit, so its estimate is only a stand-in.
 };
 
 /// The texts that go with a workload's jobs.

@@ -4,8 +4,11 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <set>
+#include <sstream>
 #include <tuple>
 
+#include "engine/model/features.hpp"
 #include "engine/model/model_names.hpp"
 
 namespace farm {
@@ -37,10 +40,13 @@ std::vector<TypeId> eligible_types(const Request& request, const Cluster& cluste
   const auto& types = cluster.types();
   const bool pools_bind = !request.pool.empty() &&
                           std::any_of(types.begin(), types.end(), [](const auto& type) { return !type.pools.empty(); });
+  const bool features_bind = !request.constraint.empty() &&
+                             std::ranges::any_of(types, [](const auto& type) { return !type.features.empty(); });
   const Demand piece = part_of(request, 1, std::max(request.workers, 1));
   std::vector<TypeId> eligible;
   for (TypeId id = 0; id < std::ssize(types); ++id) {
     const NodeType& type = types[id];
+    if (features_bind && !meets_constraint(type.features, request.constraint)) continue;
     const bool right_device = type.accelerator == request.accelerator && type.gpu_memory >= request.gpu_memory &&
                               rounded_up(piece, type) && allows_model(request, type);
     if ((request.gpus == 0 || right_device) && (!pools_bind || lists(type.pools, request.pool))) eligible.push_back(id);
@@ -107,6 +113,19 @@ void add_gang_layouts(Shape& shape, const Cluster& cluster) {
   }
 }
 
+/// A job that lists several pools runs within one of them.
+void add_layouts_of_each_pool(Shape& shape, const Cluster& cluster) {
+  std::set<TypeId> eligible;
+  Request request = shape.request;
+  for (const std::string& pool : pools_of(shape.request)) {
+    request.pool = pool;
+    const Shape within = make_shape(request, cluster);
+    eligible.insert(within.eligible.begin(), within.eligible.end());
+    shape.layouts.insert(shape.layouts.end(), within.layouts.begin(), within.layouts.end());
+  }
+  shape.eligible.assign(eligible.begin(), eligible.end());
+}
+
 std::optional<Piece> sole_piece_of(const Shape& shape, const Cluster& cluster) {
   if (cluster.types().size() > 1 || !shape.can_run()) return std::nullopt;
   const NodeType& type = cluster.types().front();
@@ -155,12 +174,24 @@ Request resized(Request request, Milli gpus) {
   return request;
 }
 
+std::vector<std::string> pools_of(const Request& request) {
+  if (request.pool.find(',') == std::string::npos) return {request.pool};
+  std::vector<std::string> pools;
+  std::istringstream list(request.pool);
+  for (std::string pool; std::getline(list >> std::ws, pool, ',');) pools.push_back(pool);
+  return pools;
+}
+
 Shape make_shape(const Request& request, const Cluster& cluster) {
   Shape shape{.request = request, .device_class = cluster.class_for(request.accelerator)};
   if (request.gpus > cluster.capacity()) return shape;
-  shape.eligible = eligible_types(request, cluster);
-  add_worker_layouts(shape, cluster);
-  if (request.workers == 0) add_gang_layouts(shape, cluster);
+  if (request.pool.find(',') != std::string::npos) {
+    add_layouts_of_each_pool(shape, cluster);
+  } else {
+    shape.eligible = eligible_types(request, cluster);
+    add_worker_layouts(shape, cluster);
+    if (request.workers == 0) add_gang_layouts(shape, cluster);
+  }
   std::stable_sort(shape.layouts.begin(), shape.layouts.end(),
                    [](const Layout& one, const Layout& other) { return one.piece_count() < other.piece_count(); });
   shape.sole_piece = sole_piece_of(shape, cluster);

@@ -93,6 +93,9 @@ Demand part_of(const Request& request, std::int64_t numerator, std::int64_t deno
 /// The request for another number of whole GPUs, with CPUs and memory in proportion and no workers.
 Request resized(Request request, Milli gpus);
 
+/// The pools that a request lists; the empty name alone if it lists none.
+std::vector<std::string> pools_of(const Request& request);
+
 /// Leaves the two shares at 0.
 Shape make_shape(const Request& request, const Cluster& cluster);
 

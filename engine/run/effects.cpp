@@ -13,6 +13,8 @@
 #include "engine/effects/power/energy_meter.hpp"
 #include "engine/effects/power/power_budget.hpp"
 #include "engine/effects/predicted_estimates.hpp"
+#include "engine/effects/tenancy/account_limits.hpp"
+#include "engine/effects/tenancy/held_jobs.hpp"
 #include "engine/effects/tenancy/project_meter.hpp"
 #include "engine/effects/tenancy/qos.hpp"
 #include "engine/effects/tenancy/quotas.hpp"
@@ -58,6 +60,11 @@ void Effects::add_tenancy(const Scenario& scenario) {
   const TenantRules& rules = scenario.settings().tenants;
   if (rules.has_quotas()) add<Quotas>(Nodes::ignored, rules);
   if (!rules.qos.empty()) add<Qos>(Nodes::ignored, rules);
+  if (rules.has_limits()) add<AccountLimits>(Nodes::ignored, rules);
+  if (const WorkloadSettings& workload = scenario.settings().workload; HeldJobs::is_needed(workload)) {
+    add<HeldJobs>(Nodes::ignored, *workload.trace, rules);
+    source_ = static_cast<HeldJobs*>(effects_.back().get());
+  }
   // Where nodes have prices, the cost meter tells them apart.
   if (!rules.projects.empty() && is_timed_) add<ProjectMeter>(Nodes::ignored, rules);
 }

@@ -8,6 +8,7 @@
 
 namespace farm {
 
+class JobSource;
 class Scenario;
 struct WorkloadSettings;
 
@@ -21,6 +22,8 @@ class Effects {
   std::vector<Effect*> all() const;
   /// Whether any of them could act or report otherwise if a job got other empty nodes.
   bool tell_nodes_apart() const { return tell_nodes_apart_; }
+  /// The one that decides when jobs arrive, if any does.
+  JobSource* source() const { return source_; }
 
  private:
   enum class Nodes : std::uint8_t { ignored, told_apart };
@@ -37,6 +40,7 @@ class Effects {
   bool is_timed_;
   Scaling scaling_;
   std::vector<std::unique_ptr<Effect>> effects_;
+  JobSource* source_ = nullptr;
   bool tell_nodes_apart_ = false;
 };
 

@@ -27,7 +27,8 @@ Simulation::Parts Run::parts(const PolicyFactory& make_policy, const RunOptions&
   observers.insert(observers.end(), options.observers.begin(), options.observers.end());
   const bool observers_tell_nodes_apart =
       meters_.size() > 1 || (!options.observers.empty() && !options.observers_ignore_nodes);
-  return {.source = options.source != nullptr ? *options.source : timed_arrivals_,
+  JobSource* const source = options.source != nullptr ? options.source : effects_.source();
+  return {.source = source != nullptr ? *source : timed_arrivals_,
           .effects = effects_.all(),
           .observers = std::move(observers),
           .tell_nodes_apart = observers_tell_nodes_apart || effects_.tell_nodes_apart(),

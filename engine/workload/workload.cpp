@@ -9,6 +9,7 @@
 #include "engine/workload/inputs/catalog.hpp"
 #include "engine/workload/inputs/job_maker.hpp"
 #include "engine/workload/replay/replay.hpp"
+#include "engine/workload/routing.hpp"
 #include "engine/workload/sampling/fill.hpp"
 #include "engine/workload/sampling/mix.hpp"
 
@@ -58,6 +59,7 @@ struct Workload::Parts final : JobTexts {
   Accelerator loaded_kind = Accelerator::gpu;
   bool invents_errors = true;
   std::unique_ptr<JobMaker> maker;
+  Routing routing;
   std::vector<Entry> entries;
   std::vector<Shape> shapes;
   std::vector<std::string> notes;
@@ -93,6 +95,7 @@ struct Workload::Parts final : JobTexts {
 
   /// Gives the jobs their sorted shapes, and the list its offered load.
   JobList finish(JobList list) const {
+    routing.apply(list.jobs);
     const auto [from, to] = window_of(list.jobs);
     double load = 0;
     double load_time = 0;
@@ -128,6 +131,7 @@ Workload::Workload(const WorkloadSettings& settings, const Cluster& cluster) {
   if (settings.trace) parts->traces.push_back(settings.trace);
   for (const MixEntry& entry : settings.mix) parts->traces.push_back(entry.source.trace);
 
+  parts->routing = Routing(settings.routes, catalog);
   parts->entries.resize(catalog.shapes.size());
   for (const auto& [request, id] : catalog.ids) {
     parts->entries[id] = {static_cast<ShapeId>(parts->shapes.size()), catalog.load_of(id) / catalog.loaded_devices()};

@@ -206,7 +206,10 @@ void TraceBuilder::write_notes() {
 Trace TraceBuilder::finish(bool has_dates) && {
   auto& jobs = trace_.jobs;
   for (const auto& [row, start] : open_starts_) jobs[row].duration = last_moment_ - start;
-  for (const std::int32_t row : unlimited_rows_) jobs[row].estimate = largest_limit_;
+  for (const std::int32_t row : unlimited_rows_) {
+    jobs[row].estimate = largest_limit_;
+    jobs[row].is_unlimited = true;
+  }
   attempts_.join(trace_, largest_limit_, rows_);
   drop_joined_rows();
   sort_by_arrival(jobs);

@@ -27,6 +27,7 @@ class Dispatcher {
   const View& view() const { return view_; }
   Actions& actions() const { return *actions_; }
   Order& order() const { return order_; }
+  Placement& placement() const { return placement_; }
   std::span<const Limit* const> limits() const { return limits_; }
   bool preempts() const { return preemption_ != nullptr; }
   bool always_reclaims() const { return preempts() && preemption_->always_reclaims(); }

@@ -31,6 +31,10 @@ struct Option {
   double most = std::numeric_limits<double>::infinity();
   std::vector<std::string_view> words;  ///< The choices, for a word.
   bool is_slow_by_default = false;      ///< Left at its default, it can make a run very slow.
+  bool needs_unit = false;              ///< A duration for which a bare number would be ambiguous.
+  bool lists_options = false;           ///< A text such as "a=1,b", which stands for those options of the part.
+  /// For a text: throws InputError if it cannot be read.
+  void (*check)(std::string_view text) = nullptr;
 };
 
 /// Option values by name, each of its declared type.

@@ -9,7 +9,11 @@ namespace {
 
 /// The types with the right model, device class and pool, whatever their size.
 std::vector<TypeId> accepted_types(const Request& request, const Cluster& cluster) {
-  const Request smallest{.gpus = 1, .models = request.models, .pool = request.pool, .accelerator = request.accelerator};
+  const Request smallest{.gpus = 1,
+                         .models = request.models,
+                         .pool = request.pool,
+                         .accelerator = request.accelerator,
+                         .constraint = request.constraint};
   return make_shape(smallest, cluster).eligible;
 }
 

@@ -40,6 +40,20 @@ struct MixEntry {
   Source source;
 };
 
+/// Sends the jobs that meet all its conditions to a pool, if that could hold them.
+struct Route {
+  std::string pool;
+  bool keeps_pools = false;           ///< The jobs may still run in their own pools too.
+  std::vector<std::string> from;      ///< Pools, of which a job must list one; empty for any.
+  std::vector<std::string> projects;  ///< Empty for any.
+  SimTime min_time{};                 ///< Of the time limit.
+  SimTime max_time = never;
+  Milli min_gpus = 0;
+  Milli max_gpus = unlimited;
+  Milli max_cpus = unlimited;
+  std::int64_t max_nodes = unlimited;
+};
+
 /// The `workload` keys of a spec, with the sources that they name.
 struct WorkloadSettings {
   Mode mode = Mode::replay;
@@ -65,6 +79,8 @@ struct WorkloadSettings {
   double estimate_noise = 1;   ///< Every estimate is multiplied by a log-uniform factor from 1 / this to this.
 
   std::optional<Elasticity> elastic;
+
+  std::vector<Route> routes;  ///< The first that a job meets decides.
 };
 
 /// Throws InputError, with the spec key at fault, for a value out of range or keys that do not go together.

@@ -40,6 +40,25 @@ class TextColumn {
 /// What stands for a step in the durations of a trace that counts steps.
 inline constexpr std::chrono::milliseconds time_of_one_step{1};
 
+/// A job may not start until another has started or ended. Both are named by their rows.
+struct Dependency {
+  enum Kind : std::uint8_t { after_start, after_end };
+
+  std::int32_t row = 0;
+  std::int32_t on_row = 0;
+  Kind kind = after_end;
+  bool is_alternative = false;  ///< Of a job's alternatives, one is enough.
+  SimTime delay{};
+};
+
+/// What else holds a job back once it has been submitted.
+struct JobTerms {
+  SimTime hold{};             ///< From its submission until it may start.
+  std::int32_t array = 0;     ///< Equal for the tasks of one array; 0 for none.
+  std::int32_t throttle = 0;  ///< The most tasks of that array that may run at once; 0 for all.
+  NameId reservation = 0;     ///< In `Trace::reservations`.
+};
+
 /// The jobs of a log, apart from any cluster. Read once and shared by all runs.
 struct Trace {
   std::vector<Request> requests;  ///< Distinct; a job's `shape` is a place in here.
@@ -60,6 +79,10 @@ struct Trace {
   std::optional<SimTime> origin;                          ///< If the log has dates: time 0, counted from 1970.
   std::string format;                                     ///< What kind of log it is, in words.
   std::vector<std::string> notes;                         ///< What its reader assumed or left aside.
+  /// By `row`; rows past the last have none. A job with terms or dependencies arrives in `jobs` when it was submitted.
+  std::vector<JobTerms> terms;
+  std::vector<Dependency> dependencies;
+  Names reservations;
 
   /// The log's id, or else the number of the row, from 1.
   std::string id_of(std::int32_t row) const {
