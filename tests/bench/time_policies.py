@@ -46,7 +46,7 @@ EFFECTS: dict[str, Spec] = {
     "desktop grid": SETTINGS["grid"],
     "job records": {"record": {"jobs": "all"}},
 }
-OTHER_KEYS = {"name", "seed", "replications", "sources", "policy", "sweep", "variants", "exclude"}
+OTHER_KEYS = {"name", "seed", "replications", "sources", "policy", "sweep", "variants", "exclude", "tune"}
 
 
 @functools.cache

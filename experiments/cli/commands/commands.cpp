@@ -19,6 +19,7 @@ Command run_command();
 Command status_command();
 Command submit_command();
 Command trace_command();
+Command tune_command();
 
 std::vector<Command> all_commands() {
   // clang-format off
@@ -29,6 +30,7 @@ std::vector<Command> all_commands() {
       report_command(),
       explain_command(),
       capacity_command(),
+      tune_command(),
       list_command(),
       export_command(),
       trace_command(),

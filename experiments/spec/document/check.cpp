@@ -122,6 +122,7 @@ Value check_names(const Type& type, const Value& value) {
 Value check(const Type& type, const Value& value) {
   const Value full = type.expand ? type.expand(value) : value;
   if (type.form == Form::record || type.form == Form::one_of) return check_fields(type, full);
+  if (type.form == Form::any) return full;
   if (type.form == Form::list) return check_list(type, full);
   if (type.form == Form::names) return check_names(type, full);
   return check_scalar(type, full);

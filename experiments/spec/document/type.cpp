@@ -50,6 +50,7 @@ std::string Type::description() const {
   if (!title.empty()) return title;
   const std::string rest = is_amount() ? bounds_text(*this) + (words.empty() ? "" : ", or " + words.front()) : "";
   switch (form) {
+    case Form::any: return "any value";
     case Form::text: return "text";
     case Form::file: return "a path";
     case Form::word: return fmt::format("one of {}", fmt::join(words, ", "));

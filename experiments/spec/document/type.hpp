@@ -28,6 +28,7 @@ enum class Form : std::uint8_t {
   one_of,  ///< A map with exactly one of `fields`.
   list,    ///< Of `item`s; a lone one needs no brackets. Records are addressed by their `name`, or their place from 0.
   names,   ///< A map from any names to `item`s, kept sorted.
+  any,     ///< Kept as written, for its reader to check.
 };
 
 /// Bounds of an amount, in seconds for a duration and MiB for memory.

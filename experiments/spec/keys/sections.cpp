@@ -19,11 +19,12 @@ Section mig_section();
 Section failure_section();
 Section grid_section();
 Section power_section();
+Section tune_section();
 
 const std::vector<Section>& all_sections() {
   static const std::vector<Section> sections{
       run_section(),     cluster_section(), source_section(),  workload_section(), tenant_section(), hardware_section(),
-      elastic_section(), mig_section(),     failure_section(), grid_section(),     power_section(),
+      elastic_section(), mig_section(),     failure_section(), grid_section(),     power_section(),  tune_section(),
   };
   return sections;
 }

@@ -79,17 +79,18 @@ InputError with_proper_place(const UnknownKey& error, const Type& root) {
 
 Plan plan_of(const Type& root, const std::filesystem::path& file, std::string text,
              const std::vector<std::string>& overrides, const policies::Registry& registry,
-             const std::filesystem::path& folder) {
+             const std::filesystem::path& folder, const Revision* revision = nullptr) {
   const Value document = read_yaml(text, {.file = file.string(), .line = 1, .column = 1});
   const Study written = read_study(root, document);
   Study study = written;
   for (const std::string& assignment : overrides) apply_override(root, assignment, study);
   check_dimensions(study);
   drop_idle_options(root, study, registry, !overrides.empty());
-  const Exclusions exclusions(root, document["exclude"], written, study);
+  if (revision != nullptr) revision->revise(study);
+  const Exclusions exclusions(root, revision != nullptr ? Value() : document["exclude"], written, study);
   std::string name = read_name(study.base, file);
 
-  const auto inputs = std::make_shared<Inputs>(folder);
+  const auto inputs = revision != nullptr ? revision->inputs : std::make_shared<Inputs>(folder);
   const std::vector<ScenarioChoice> choices = combinations(root, study, exclusions, registry);
   if (choices.empty()) document["exclude"].refuse("exclude leaves no cell to run", "exclude fewer combinations");
   Plan plan = expand_study(root, study, choices, inputs);
@@ -115,6 +116,12 @@ Plan load_plan(const std::filesystem::path& spec, const std::vector<std::string>
 Plan load_stored_plan(const std::string& text, const policies::Registry& registry,
                       const std::filesystem::path& folder) {
   return plan_of(spec_type(registry), "stored-spec", text, {}, registry, folder);
+}
+
+Plan load_revised_plan(const Type& root, const std::filesystem::path& spec, const std::string& text,
+                       const std::vector<std::string>& overrides, const policies::Registry& registry,
+                       const Revision& revision) {
+  return plan_of(root, spec, text, overrides, registry, spec.parent_path(), &revision);
 }
 
 }  // namespace farm::experiments

@@ -38,6 +38,7 @@ Schema full_form_schema(const Type& type) {
       const Schema map{{"type", "object"}, {"additionalProperties", schema_of(*type.item)}};
       return type.allows_lone_item ? any_of(map, schema_of(*type.item)) : map;
     }
+    case Form::any: return Schema::object();
     case Form::word: return {{"enum", type.words}};
     case Form::flag: return {{"enum", {true, false, "yes", "no", "on", "off"}}};
     default: break;
