@@ -7,6 +7,9 @@
   ROW(sjf_order) \
   ROW(priority_order) \
   ROW(qssf_order) \
+  ROW(wfp3_order) \
+  ROW(unicep_order) \
+  ROW(f1_order) \
   ROW(remaining_order) \
   ROW(las_order) \
   ROW(aged_size_order) \

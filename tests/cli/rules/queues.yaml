@@ -8,4 +8,4 @@ workload: {trace: ../../../configs/made-up-jobs.csv, load: 0.9}
 sweep:
   policy:
     [fifo, sjf+skip, qssf+easy, aged-size+headroom, easy, easy-sjbf, conservative, least-remaining+skip+preempt,
-     las+skip+rerank, easy+defragment, gpu-aware, srtf, tiresias, slurm, kueue]
+     las+skip+rerank, easy+defragment, gpu-aware, srtf, tiresias, slurm, kueue, wfp3+easy, unicep+easy, f1+easy]
