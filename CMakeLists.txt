@@ -3,6 +3,8 @@ project(farm VERSION 0.1.0 DESCRIPTION "Monte Carlo experiments on GPU-cluster s
 
 option(FARM_TESTS "Build the tests and benchmarks" ON)
 option(FARM_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
+option(FARM_PYTHON "Build the Python module, if pybind11 and Python's headers are there" ON)
+set(FARM_PACKAGE_FOLDER lib/python3/dist-packages CACHE STRING "Where the Python package goes, under the prefix")
 option(FARM_UNITY "Compile each folder as one unit: quicker from scratch, slower after one edit" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -18,6 +18,8 @@ dependencies:
   - nlohmann_json
   - nodejs
   - openssl
+  - pybind11
+  - python
   - tbb-devel
   - tsl_robin_map
   - xxhash
@@ -27,6 +29,7 @@ dependencies:
   - benchmark
   - gmock
   - gtest
+  - gymnasium
   - h5py
   - jsonschema
   - matplotlib-base

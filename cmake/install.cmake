@@ -1,4 +1,10 @@
-# What `cmake --install` and the .deb hold.
+# What a wheel, `cmake --install` and the .deb hold.
+if(SKBUILD)
+  install(TARGETS farm DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(TARGETS farm_native DESTINATION farm)
+  return()
+endif()
+
 include(CMakePackageConfigHelpers)
 include(cmake/plugin_headers.cmake)
 
@@ -17,7 +23,11 @@ add_custom_target(farm_described DEPENDS farm)  # The name by which scripts buil
 write_basic_package_version_file(${described}/farmConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
 install(TARGETS farm DESTINATION bin)
-install(DIRECTORY configs examples DESTINATION share/farm)
+install(DIRECTORY analysis/python/farm DESTINATION ${FARM_PACKAGE_FOLDER} PATTERN __pycache__ EXCLUDE)
+if(TARGET farm_native)
+  install(TARGETS farm_native DESTINATION ${FARM_PACKAGE_FOLDER}/farm)
+endif()
+install(DIRECTORY configs examples DESTINATION share/farm PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/farm)
 farm_plugin_headers(${PROJECT_SOURCE_DIR} headers)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
@@ -36,6 +46,6 @@ set(CPACK_PACKAGE_CONTACT "The farm maintainers")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3-h5py)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-h5py, python3-matplotlib, python3-pandas")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++")
 include(CPack)

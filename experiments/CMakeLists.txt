@@ -9,7 +9,7 @@ find_package(tsl-robin-map REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
-farm_layer(experiments)
+farm_layer(experiments python)
 target_link_libraries(farm_experiments
   PUBLIC farm_policies farm_analysis fmt::fmt
   PRIVATE Boost::program_options CURL::libcurl LibArchive::LibArchive nlohmann_json::nlohmann_json OpenSSL::Crypto
@@ -21,8 +21,14 @@ add_custom_target(farm_version BYPRODUCTS ${version_source} VERBATIM
           -P ${PROJECT_SOURCE_DIR}/cmake/write_version.cmake)
 target_sources(farm_experiments PRIVATE ${version_source})
 
+add_subdirectory(python)
+
 add_executable(farm cli/main.cpp)
+target_compile_definitions(farm PRIVATE FARM_BUILT_PYTHON="${farm_python}" FARM_PACKAGE_FOLDER="${FARM_PACKAGE_FOLDER}")
 target_link_libraries(farm PRIVATE farm_experiments)
+if(TARGET farm_native)
+  add_dependencies(farm farm_native)  # The program loads plug-ins in Python through it.
+endif()
 set_target_properties(farm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   ENABLE_EXPORTS ON  # Plug-ins call the engine in the program itself.
   INSTALL_RPATH_USE_LINK_PATH ON

@@ -11,7 +11,6 @@
 
 #include "engine/model/errors.hpp"
 #include "experiments/cli/arguments/command.hpp"
-#include "experiments/cli/plugins.hpp"
 #include "experiments/text/suggest.hpp"
 #include "experiments/version/version.hpp"
 #include "policies/api/registry.hpp"
@@ -113,7 +112,7 @@ void check_counts(const Command& command, const Arguments& arguments) {
 
 }  // namespace
 
-int run_command_line(std::vector<std::string> words) {
+int run_command_line(std::vector<std::string> words, const PythonLoader& load_python) {
   if (words.empty()) words.emplace_back("--help");
   if (words.front() == "--version") {
     fmt::print("farm {} (commit {})\n", farm_version(), farm_commit());
@@ -134,7 +133,7 @@ int run_command_line(std::vector<std::string> words) {
   }
   check_counts(command, arguments);
   policies::Registry registry;
-  for (const std::string& plugin : arguments.texts("plugin")) load_plugin(plugin, registry);
+  load_plugins(arguments.texts("plugin"), load_python, registry);
   return command.run(arguments, registry);
 }
 

@@ -1,63 +1,71 @@
 #include <fmt/format.h>
-#include <malloc.h>
+#include <unistd.h>
 
 #include <cerrno>
-#include <clocale>
 #include <cstdio>
-#include <exception>
-#include <new>
-#include <string_view>
-#include <system_error>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "analysis/results/run_table.hpp"
-#include "engine/model/errors.hpp"
-#include "experiments/cli/command_line.hpp"
+#include "experiments/cli/program.hpp"
 
 namespace {
 
-constexpr int failed = 1;
-constexpr int bad_input = 2;
+namespace fs = std::filesystem;
 
-/// Every run allocates and frees the same large arrays. Kept on the heap, they cost no page faults the second time.
-void reuse_freed_memory() {
-#ifdef __GLIBC__
-  constexpr int mebibyte = 1 << 20;
-  mallopt(M_MMAP_THRESHOLD, 32 * mebibyte);  // The most that glibc allows.
-  mallopt(M_TRIM_THRESHOLD, 256 * mebibyte);
-  mallopt(M_TOP_PAD, 16 * mebibyte);
-#endif
+/// Imports the package from the folder in its first argument, if any, and never from the working directory.
+constexpr const char* python_script = R"(import sys
+folder = sys.argv[1]
+others = [path for path in sys.path if path]
+sys.path[:] = [folder, *others] if folder else others
+from farm.host import main
+sys.path[:] = others
+sys.exit(main(sys.argv[2], sys.argv[3:]))
+)";
+
+/// The folder with the Python package of a build or a CMake install. Empty after pip, which puts it on Python's path.
+fs::path package_folder(const fs::path& program) {
+  for (const char* place : {"python", "../" FARM_PACKAGE_FOLDER}) {
+    const fs::path folder = program.parent_path() / place;
+    if (fs::exists(folder / "farm/host.py")) return folder.lexically_normal();
+  }
+  return {};
 }
 
-void print_error(std::string_view found, const farm::InputError::Detail& detail = {}) {
-  std::fflush(stdout);
-  std::string text = fmt::format("{}: error: {}\n", detail.place.empty() ? "farm" : detail.place, found);
-  if (!detail.advice.empty()) text += fmt::format("  {}\n", detail.advice);
-  std::fputs(text.c_str(), stderr);
+std::string python_for(const fs::path& program) {
+  if (const char* named = std::getenv("FARM_PYTHON"); named != nullptr && *named != '\0') return named;
+  const fs::path of_environment = program.parent_path() / "python3";
+  return package_folder(program).empty() && fs::exists(of_environment) ? of_environment.string() : FARM_BUILT_PYTHON;
+}
+
+/// The Python package holds the whole program, so the command starts again there, in place of this process.
+[[noreturn]] void start_again_in_python(const std::string& plugin, std::span<char*> words) {
+  if (std::string(FARM_BUILT_PYTHON).empty()) {
+    throw farm::InputError("this farm was built without Python",
+                           {.place = plugin, .advice = "install pybind11 and Python's headers, and build again"});
+  }
+  const fs::path program = fs::read_symlink("/proc/self/exe");
+  const std::string python = python_for(program);
+  const fs::path folder = package_folder(program);
+  std::vector<const char*> command{python.c_str(), "-c", python_script, folder.c_str(), program.c_str()};
+  command.insert(command.end(), words.begin(), words.end());
+  command.push_back(nullptr);
+  execvp(python.c_str(), const_cast<char* const*>(command.data()));
+  throw farm::InputError(fmt::format("cannot start {}: {}", python, std::strerror(errno)),
+                         {.place = plugin, .advice = "set FARM_PYTHON to the Python that should run the plug-in"});
 }
 
 }  // namespace
 
-int main(int count, char** words) {
-  reuse_freed_memory();
-  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive gives the names of members in this encoding.
-  try {
-    const int status = farm::experiments::run_command_line({words + 1, words + count});
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
-    }
-    return status;
-  } catch (const farm::InputError& error) {
-    print_error(error.what(), error.detail());
-    if (count > 1 && std::string_view(words[1]) == "run") std::fputs("  no runs were started\n", stderr);
-    return bad_input;
-  } catch (const farm::analysis::BadInput& error) {
-    print_error(error.what());
-    return bad_input;
-  } catch (const std::bad_alloc&) {
-    print_error("out of memory");
-    return failed;
-  } catch (const std::exception& error) {
-    print_error(error.what());
-    return failed;
-  }
+int main(int count, char** arguments) {
+  const std::span words(arguments + 1, arguments + count);
+  const auto load_python = [&](const std::vector<std::string>& files, farm::policies::Registry& /*registry*/) {
+    if (!files.empty()) start_again_in_python(files.front(), words);
+  };
+  const farm::experiments::Exit exit = farm::experiments::run_program({words.begin(), words.end()}, load_python);
+  if (!exit.error.empty()) std::fputs((exit.error + '\n').c_str(), stderr);
+  return exit.status;
 }

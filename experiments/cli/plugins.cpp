@@ -3,20 +3,21 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "engine/model/errors.hpp"
 #include "experiments/traces/read.hpp"
 #include "experiments/version/version.hpp"
 #include "policies/api/registry.hpp"
 
 namespace farm::experiments {
+namespace {
 
-void load_plugin(const std::filesystem::path& file, policies::Registry& registry) {
+void load_library(const std::filesystem::path& file, policies::Registry& registry) {
   const auto refusal = [&](const std::string& found, const char* advice) {
     return InputError(found, {.place = file.string(), .advice = advice});
   };
   constexpr const char* rebuild = "build it with farm_add_plugin, against the installation of this farm";
-  if (!std::filesystem::is_regular_file(file))
-    throw refusal("there is no such plug-in", "give the path of its .so file");
 
   // Functions are bound late, so that a plug-in for another version gets far enough to say so.
   void* const library = dlopen(std::filesystem::absolute(file).c_str(), RTLD_LAZY | RTLD_LOCAL);
@@ -35,6 +36,20 @@ void load_plugin(const std::filesystem::path& file, policies::Registry& registry
   } catch (const std::exception& error) {
     throw refusal(fmt::format("the plug-in failed to declare its parts: {}", error.what()), "");
   }
+}
+
+}  // namespace
+
+void load_plugins(const std::vector<std::string>& files, const PythonLoader& load_python,
+                  policies::Registry& registry) {
+  std::vector<std::string> scripts;
+  for (const std::string& file : files) {
+    if (!std::filesystem::is_regular_file(file)) {
+      throw InputError("there is no such plug-in", {.place = file, .advice = "give the path of its .py or .so file"});
+    }
+    file.ends_with(".py") ? scripts.push_back(file) : load_library(file, registry);
+  }
+  load_python(scripts, registry);
 }
 
 }  // namespace farm::experiments

@@ -93,7 +93,9 @@ const Cell& Replayer::planned_cell(std::size_t row) {
   const std::size_t place = std::ranges::find(numbers, column("cell").numbers.at(row)) - numbers.begin();
   const std::string settings = file_.column("cells", "settings", {place, 1}).texts.at(0);
   const auto find = [&] {
-    return std::ranges::find_if(plan_->cells, [&](const Cell& cell) { return with_rules(cell.settings) == settings; });
+    return std::ranges::find_if(plan_->cells, [&](const Cell& cell) {
+      return without_own_metrics(with_rules(cell.settings)) == without_own_metrics(settings);
+    });
   };
   if (plan_ && find() != plan_->cells.end()) return *find();
   std::optional<InputError> unread;

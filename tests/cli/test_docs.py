@@ -29,6 +29,7 @@ SKIPPED = {
     r"^(scripts/(bench|studies)|build/tests/)": "it measures for minutes",
     r"^farm fetch \w": "it downloads",
     r"\b(sacct|sinfo|farm submit) ": "it needs a Slurm cluster",
+    r"examples/learning/": "test_stepping.py runs it",
     r"^scripts/collect_activity": "it needs a desktop",
 }
 if not shutil.which("npm"):
@@ -103,7 +104,8 @@ class Reader:
         shutil.copy(folder / "configs/sweep.yaml", folder / "configs/demo.yaml")
         (folder / "bin").mkdir()
         (folder / "bin/farm").symlink_to(self.farm.binary)
-        (folder / "analysis").symlink_to(ROOT / "analysis")
+        (folder / "build").symlink_to(self.farm.binary.parent)
+        (folder / "examples").symlink_to(ROOT / "examples")
 
     def shrunk(self, found):
         """A command on a spec, with few and short runs, and with one scenario if the page shows no more of it."""
@@ -154,6 +156,8 @@ class Reader:
             self.shell(f"farm run {name} --dry-run")
         elif kind == "python":
             self.make_results(text)
+            if named := re.match(r"# (\w+\.py)\n", text):
+                self.farm.write(named[1], text)
             self.python += text
             self.shell(f"{sys.executable} -c {shlex.quote(self.python)}")
         elif text.startswith("export "):

@@ -47,6 +47,9 @@ def assorted(prefix, tmp_path_factory):
 def sweeps_and_reports(farm, prefix):
     farm.binary = prefix / "bin/farm"
     assert "verdict" in farm("run", prefix / "share/farm/configs/sweep.yaml", *SMALL).stdout
+    farm.write("mine.py", "import farm\nfarm.order(lambda job, view: job.gpus, name='narrow')")
+    sweep = prefix / "share/farm/configs/sweep.yaml"
+    assert "narrow" in farm("run", sweep, *SMALL, "--set=policy=narrow", "--plugin=mine.py", "-o", "mine.h5").stdout
     if shutil.which("npm"):
         farm("report", "results/sweep.h5", "-o", "page.html")
         assert (farm.folder / "page.html").stat().st_size > 100_000
@@ -64,7 +67,27 @@ def test_the_deb_runs_the_sample_sweep(farm):
     sweeps_and_reports(farm, farm.folder / "root/usr")
 
 
-def test_the_python_package_installs_with_pip(tmp_path):
+@pytest.mark.skipif(not os.environ.get("FARM_TEST_WHEEL"), reason="it is two whole builds; set FARM_TEST_WHEEL")
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_installs_the_package_and_the_program(farm, source):
+    """scikit-build-core must be importable."""
+    options = "--quiet --no-deps --no-index --no-build-isolation"
+    shell(f"'{sys.executable}' -m venv --system-site-packages --without-pip env", farm.folder)
+    if source == "wheel":
+        shell(f"env/bin/python -m pip wheel {options} '{ROOT}'", farm.folder)
+    shell(
+        f"env/bin/python -m pip install {options} {'*.whl' if source == 'wheel' else f'git+file://{ROOT}'}", farm.folder
+    )
+    shutil.copy(ROOT / "examples/deadline/study.yaml", farm.folder)
+    farm.write("mine.py", "import farm\nfarm.order(lambda job, view: job.estimate, name='deadline')")
+    script = "import farm, mine; print(farm.__file__, farm.run('study.yaml', set={'replications': 2}).compare())"
+    printed = shell(f'unset PYTHONPATH FARM_BINARY; env/bin/python -c "{script}"', farm.folder)
+    assert f"{farm.folder}/env/" in printed and "deadline+easy" in printed
+    assert "verdict" in shell(f"env/bin/farm run study.yaml --plugin mine.py {' '.join(SMALL)}", farm.folder)
+    assert list(farm.folder.glob("env/**/farm/_native.pyi"))
+
+
+def test_the_reading_part_of_the_package_installs_with_pip(tmp_path):
     shutil.copytree(ROOT / "analysis/python", tmp_path / "source")
     shell(
         f"'{sys.executable}' -m pip install --no-deps --no-index --no-build-isolation --target site ./source", tmp_path
@@ -132,6 +155,14 @@ def test_an_order_that_listens_sees_real_nodes_on_a_flat_pool(farm, assorted):
 def test_a_recipe_combines_a_plugins_order_admission_and_preemption(farm, assorted):
     results = replay(farm, assorted, ["own-parts"], "0,10,2,2\n4,10,2,1\n", extra_columns=["rank"])
     assert farm.table(results, "jobs").end.tolist() == [20, 14]
+
+
+def test_plugins_in_both_languages_combine(farm, assorted):
+    farm.write("last.py", "import farm\nfarm.placement(lambda job, nodes, view: nodes.number, name='last')")
+    replay(farm, assorted, ["fifo"], "0,10,2,2\n0,10,2,1\n", nodes=2, extra_columns=["rank"])
+    options = ["--plugin=last.py", "--plugin", assorted, "--set=policy=by-rank+last"]
+    results = farm.run(farm.folder / "spec.yaml", *options, output="both.h5")
+    assert farm.table(results, "jobs").nodes.tolist() == ["0", "1"]
 
 
 def test_a_plugin_sees_at_most_twenty_headers(prefix):

@@ -7,14 +7,16 @@ from pathlib import Path
 
 
 class FarmError(Exception):
-    """A file that farm cannot read, or a question that it cannot answer."""
+    """Bad input, a question that farm cannot answer, or an action that a run does not allow."""
 
 
 def find_program() -> str:
-    """$FARM_BINARY, or else the build of the checkout that holds this package, or else `farm` on the PATH."""
+    """$FARM_BINARY, or else the one that was built or installed with this package, or else `farm` on the PATH."""
     named = os.environ.get("FARM_BINARY")
-    beside = (Path(__file__).parent / "../../../build/farm").resolve()
-    found = shutil.which(named) if named else shutil.which(str(beside)) or shutil.which("farm")
+    # From a build, from the checkout, after pip's --target, and under a prefix.
+    places = ["../../farm", "../../../build/farm", "../bin/farm", "../../../../bin/farm"]
+    programs = [named] if named else [*(str(Path(__file__).parent / place) for place in places), "farm"]
+    found = next((program for program in programs if shutil.which(program)), None)
     if found is None:
         raise FarmError(f"cannot find the program {named or 'farm'}: put it on the PATH, or set FARM_BINARY to it")
     return found

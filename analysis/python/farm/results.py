@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import h5py
 import numpy
 import pandas
 
+from farm.parts import METRICS, PARTS
 from farm.program import FarmError, ask
 
 FORMAT_VERSION = 2
@@ -65,6 +68,11 @@ class Results:
     `runs` has a row for each run, and `keys` names its columns that are swept keys, with `policy`.
     """
 
+    summary = ""
+    """What `farm run` printed, if these came from `farm.run`."""
+    _context: Sequence[str] = ()  # The options with which their runs can be made again.
+    _scratch: object = None  # The temporary folder that holds the file.
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
         with self._open() as file:
@@ -75,6 +83,31 @@ class Results:
             self.keys = list(self.dotted_keys)
             self.series_names: list[str] = _names(file, "series")
             self.histogram_names: list[str] = _names(file, "histograms")
+
+    def means(self) -> pandas.DataFrame:
+        """A row for each cell: its runs, those that did not finish, and the means of the main metrics and your own."""
+        usual = ["wait_mean", "wait_p95", "jct_mean", "makespan", "gpu_utilization", *METRICS]
+        cells = self.runs.assign(failed=self.runs["status"] != "ok").groupby("cell", sort=False)
+        means = cells[[name for name in usual if name in self.runs]].mean().dropna(axis=1, how="all")
+        return pandas.concat([cells[self.keys].first(), cells.size().rename("runs"), cells.failed.sum(), means], axis=1)
+
+    def __repr__(self) -> str:
+        return f"{self.path}\n{self.means()!r}"
+
+    def _repr_html_(self) -> str:
+        return str(self.means().to_html(index=False, max_rows=60, float_format=lambda value: f"{value:,.6g}"))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Copies the file to one that does not exist yet."""
+        with self.path.open("rb") as source, open(path, "xb") as copy:
+            shutil.copyfileobj(source, copy)
+
+    def _ask(self, *words: str) -> str:
+        if not self._context and not (PARTS and find_spec("farm._native")):
+            return ask(*words)
+        from farm.studies import command  # A comparison may make runs again, with their parts.
+
+        return command([*words, *self._context])
 
     @contextmanager
     def _open(self) -> Iterator[h5py.File]:
@@ -152,7 +185,7 @@ class Results:
         options += [f"--where={key}={value}" for key, wanted in (where or {}).items() for value in _values(wanted)]
         named = {"along": along, "baseline": baseline, "margin": margin}
         options += [f"--{name}={value}" for name, value in named.items() if value is not None]
-        answer = json.loads(ask("compare", str(self.path), "--format=json", *options))
+        answer = json.loads(self._ask("compare", str(self.path), "--format=json", *options))
         table = pandas.DataFrame(
             [{name: numpy.nan if value is None else value for name, value in row.items()} for row in answer["rows"]]
         )

@@ -44,7 +44,7 @@ std::vector<Command> all_commands() {
   };
   // clang-format on
   for (Command& command : commands) {
-    command.options.push_back({"plugin", "FILE", "load policies from a plug-in", true});
+    command.options.push_back({"plugin", "FILE", "load policies from a plug-in, .py or .so", true});
     command.options.push_back({"help,h", "", "show this help"});
   }
   return commands;

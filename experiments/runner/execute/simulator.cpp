@@ -4,19 +4,49 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 #include "engine/model/errors.hpp"
 #include "engine/run/simulate.hpp"
+#include "experiments/host/host.hpp"
 #include "experiments/runner/execute/resources.hpp"
 #include "experiments/text/quantities.hpp"
 
 namespace farm::experiments {
+namespace {
+
+RunOutput simulate_with_own_metrics(const Scenario& scenario, const PolicyFactory& policy, RunOptions options) {
+  const std::vector<OwnMetric>& metrics = host().metrics;
+  if (metrics.empty()) return simulate(scenario, policy, options);
+  const bool keeps_jobs = std::exchange(options.record_jobs, true);
+  RunOutput output = simulate(scenario, policy, options);
+  const std::vector<double> values = host().measure(output.jobs);
+  for (std::size_t index = 0; index < metrics.size(); ++index) output.add(metrics[index].quantity, values.at(index));
+  if (!keeps_jobs) output.jobs.clear();
+  return output;
+}
+
+}  // namespace
 
 Simulator::Simulator(const std::vector<RunRequest>& requests, int threads, const std::atomic<bool>& cancel)
-    : threads_(static_cast<int>(std::min<std::size_t>(threads, requests.size()))),
+    : requests_(requests),
+      threads_(static_cast<int>(std::min<std::size_t>(threads, requests.size()))),
       cancel_(cancel),
       gate_(available_memory(threads_) / 5 * 4) {  // The rest is for scenarios and the index of runs.
   for (const RunRequest& request : requests) ++scenarios_[request.configuration->scenario].runs_left;
+  if (!host().fork || threads_ < 2) return;
+  processes_ =
+      std::make_unique<WorkerProcesses>(threads_, [this](std::size_t task) { return run_as_worker(requests_[task]); });
+}
+
+// A worker does not see the last run of every scenario, so it drops each on meeting the next.
+analysis::RunRecord Simulator::run_as_worker(const RunRequest& request) {
+  const RunRequest* last = std::exchange(last_as_worker_, &request);
+  if (last != nullptr && last->configuration->scenario != request.configuration->scenario) {
+    scenarios_.at(last->configuration->scenario).built.reset();
+  }
+  if (std::optional<analysis::RunRecord> record = run(request)) return std::move(*record);
+  throw Cancelled();
 }
 
 std::shared_ptr<const Scenario> Simulator::scenario_for(const RunRequest& request) {
@@ -40,10 +70,11 @@ analysis::RunRecord Simulator::run_within_memory(const RunRequest& request) {
   const auto attempt = [&](std::int64_t bytes) {
     const MemoryGate::Pass pass(gate_, bytes);
     if (cancel_) throw Cancelled();
+    if (processes_) return processes_->run(&request - requests_.data(), cancel_);
     return recorder_.record(configuration.run ? configuration.run(*scenario, policy, options)
-                                              : simulate(*scenario, policy, options));
+                                              : simulate_with_own_metrics(*scenario, policy, options));
   };
-  const std::int64_t bytes = scenario->bytes_per_run(options.record_jobs);
+  const std::int64_t bytes = scenario->bytes_per_run(options.record_jobs || !host().metrics.empty());
   if (bytes > gate_.budget() / threads_ && !told_of_memory_.exchange(true)) {
     on_short_memory(
         fmt::format("a run may need {} and {} of memory is free, so {} at once", rough_size(static_cast<double>(bytes)),
@@ -63,6 +94,8 @@ std::optional<analysis::RunRecord> Simulator::run(const RunRequest& request) {
     return run_within_memory(request);
   } catch (const Cancelled&) {
     return std::nullopt;
+  } catch (const WorkerDied&) {
+    throw;
   } catch (const Stalled& fault) {
     return recorder_.failure("stalled", fault.what());
   } catch (const std::bad_alloc&) {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "experiments/files/file.hpp"
+#include "experiments/host/host.hpp"
 #include "experiments/runner/slurm/client.hpp"
 #include "experiments/runner/sweep/shard_set.hpp"
 #include "experiments/text/shell.hpp"
@@ -52,7 +53,9 @@ std::string as_comment(const std::vector<std::string>& command) {
   return comment;
 }
 
-std::string this_program() { return fs::read_symlink("/proc/self/exe"); }
+std::string this_program() {
+  return host().program.empty() ? fs::read_symlink("/proc/self/exe").string() : host().program;
+}
 
 /// Slurm expands % in the path of a log.
 std::string log_option(const fs::path& folder, std::string_view name) {

@@ -129,7 +129,10 @@ class Backlog {
     write_file(folder.spec(), planned_.plan().spec_text);
     for (std::size_t place = 0; place < request_.plugins.size(); ++place) {
       const File plugin(request_.plugins[place], O_RDONLY);
-      write_file(folder.plugin(place, plugin.path()), plugin.read(0, plugin.size()));
+      const fs::path copy = folder.plugin(place, plugin.path());
+      write_file(copy, plugin.read(0, plugin.size()));
+      // A plug-in in Python finds the modules and data that lie beside its original.
+      write_file(copy.string() + ".origin", fs::absolute(plugin.path()).string());
     }
     write_file(folder.task_script(), jobs_.task_script());
     write_file(folder.merge_script(), jobs_.merge_script());

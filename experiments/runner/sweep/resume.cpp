@@ -36,10 +36,24 @@ std::vector<std::string> differences(const std::map<std::string, std::string>& s
   return found;
 }
 
+/// Without the hash that follows the name of each part or metric from a plug-in.
+std::string without_builds(std::string settings) {
+  for (std::size_t at = settings.find('@'); at != std::string::npos; at = settings.find('@', at + 1)) {
+    constexpr std::size_t digits = 12;
+    if (settings.find_first_not_of("0123456789abcdef", at + 1) == at + 1 + digits) settings.erase(at + 1, digits);
+  }
+  return settings;
+}
+
 /// How stored settings differ from those of the most similar cell.
 std::string nearest_difference(const std::string& settings, const KeptCells& kept) {
   constexpr std::size_t most_lines = 8;
   const auto stored = settings_by_key(settings);
+  const std::string of_any_build = without_builds(settings);
+  for (std::size_t cell = 0; cell < kept.count && of_any_build != settings; ++cell) {
+    if (without_builds(kept.settings(cell)) != of_any_build) continue;
+    return fmt::format("the plug-in changed; {}", fmt::join(differences(stored, kept.settings(cell)), "\n  "));
+  }
   std::vector<std::string> fewest;
   for (std::size_t cell = 0; cell < kept.count && fewest.size() != 1; ++cell) {
     std::vector<std::string> found = differences(stored, kept.settings(cell));

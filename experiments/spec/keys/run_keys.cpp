@@ -6,6 +6,7 @@
 
 #include "analysis/statistics/cells.hpp"
 #include "engine/run/meters.hpp"
+#include "experiments/host/host.hpp"
 #include "experiments/spec/keys/common/section.hpp"
 #include "experiments/spec/keys/workload_keys.hpp"
 
@@ -20,6 +21,7 @@ std::vector<std::string> recording_words() { return {"none", "first", "all"}; }
 Type metric_type() {
   Type metric = word_type({});
   for (const Quantity* quantity : known_metrics()) metric.words.emplace_back(quantity->name);
+  for (const OwnMetric& own : host().metrics) metric.words.emplace_back(own.quantity.name);
   return metric;
 }
 

@@ -1,0 +1,30 @@
+# The native module. With it, build/python holds the whole package: the module, and links to analysis/python/farm.
+if(NOT FARM_PYTHON)
+  return()
+endif()
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  find_package(pybind11 2.10 CONFIG QUIET)
+endif()
+if(NOT pybind11_FOUND)
+  message(WARNING "pybind11 or the headers of Python 3.10 or later are missing, so farm will run no Python")
+  return()
+endif()
+set(farm_python ${Python_EXECUTABLE} PARENT_SCOPE)
+
+set(package ${PROJECT_BINARY_DIR}/python/farm)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+Python_add_library(farm_native MODULE WITH_SOABI)
+farm_sources(farm_native ${sources})
+target_link_libraries(farm_native PRIVATE pybind11::headers farm_experiments)
+# Plug-ins in C++ call the engine in the module, so the layers stay visible; its own calls are bound within it.
+target_link_options(farm_native PRIVATE LINKER:-Bsymbolic-functions)
+set_target_properties(farm_native PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+
+set(folder ${PROJECT_SOURCE_DIR}/analysis/python/farm)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.py ${folder}/*.pyi ${folder}/py.typed)
+file(MAKE_DIRECTORY ${package})
+foreach(file IN LISTS files)
+  file(CREATE_LINK ${folder}/${file} ${package}/${file} SYMBOLIC)
+endforeach()
