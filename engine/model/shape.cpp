@@ -184,7 +184,8 @@ std::vector<std::string> pools_of(const Request& request) {
 
 Shape make_shape(const Request& request, const Cluster& cluster) {
   Shape shape{.request = request, .device_class = cluster.class_for(request.accelerator)};
-  if (request.gpus > cluster.capacity()) return shape;
+  // An elastic job may still run on fewer GPUs than it asks for.
+  if (request.least_gpus() > cluster.capacity()) return shape;
   if (request.pool.find(',') != std::string::npos) {
     add_layouts_of_each_pool(shape, cluster);
   } else {
