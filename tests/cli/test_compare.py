@@ -124,6 +124,21 @@ def test_saturated_waits_grow_with_the_run_and_others_do_not(farm):
     assert waits[0, 16000] < 1.5 * waits[0, 4000]
 
 
+def test_a_rough_probe_is_repeated_at_the_length_of_the_cells_runs(farm):
+    def probe(replications):
+        spec = {
+            "replications": replications,
+            "policy": "easy",
+            "cluster": {"nodes": [{"count": 96, "gpus": 8}]},
+            "workload": {"mix": "llm-training", "load": 0.7, "jobs": 8000},
+        }
+        return farm.table(farm.run(spec, output=f"{replications}.h5"), "probes").set_index("metric").value
+
+    # A quarter of the jobs of either is within the 8,000 that every probe draws.
+    brief, thorough = probe(1), probe(4)
+    assert thorough.capacity - thorough.capacity_low < brief.capacity - brief.capacity_low
+
+
 def test_a_probe_fills_even_a_large_cluster(farm):
     spec = study(replications=1, cluster={"nodes": [{"count": 40_000, "gpus": 8}]}, sweep={"policy": ["fifo"]})
     assert farm.table(farm.run(spec, "--set", "sources.toy.gpus={8: 1}")).capacity[0] == pytest.approx(1)

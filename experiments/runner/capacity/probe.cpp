@@ -19,6 +19,8 @@ namespace {
 
 constexpr std::int64_t fewest_probe_jobs = 8000;
 constexpr std::int64_t most_probe_jobs = 50'000;
+/// A probe whose interval reaches further below its value than this is too rough to compare policies by.
+constexpr double rough_error = 0.01;
 /// A longer queue takes longer to fill with the jobs that starve, and costs policies that plan for every waiting job.
 constexpr int longest_probe_queue = 500;
 /// The load offered to an empty queue. With much more, arrivals would all but stop whenever the queue is full, which
@@ -93,16 +95,14 @@ class LoadMeter final : public Observer {
   std::vector<Mark> marks_;
 };
 
-/// The run starts with the cluster full, and draws a quarter as many jobs as the cell's runs do. Throws InputError if
-/// no job of the mix can load the cluster.
-Workload probe_workload(const Scenario& scenario, int replications) {
+/// The run starts with the cluster full. Throws InputError if no job of the mix can load the cluster.
+Workload probe_workload(const Scenario& scenario, std::int64_t jobs) {
   WorkloadSettings settings = scenario.settings().workload;
   settings.load = 1;
   settings.rate = settings.load_on = std::nullopt;
   settings.warmup = 0;
   const std::int64_t running = Workload(settings, scenario.cluster()).expected_jobs() - settings.jobs;
-  settings.jobs =
-      std::max(std::clamp(settings.jobs * replications / 4, fewest_probe_jobs, most_probe_jobs), 2 * running);
+  settings.jobs = std::max(jobs, 2 * running);
   return {settings, scenario.cluster()};
 }
 
@@ -114,10 +114,10 @@ void throttle(JobList& list, JobId arrivals, double load, Seed seed) {
 }
 
 analysis::Estimate carried_load(const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options,
-                                int replications, const std::function<JobList(JobList)>& keep) {
+                                std::int64_t jobs, const std::function<JobList(JobList)>& keep) {
   JobList list;
   try {
-    list = keep(probe_workload(scenario, replications).draw(options.seed));
+    list = keep(probe_workload(scenario, jobs).draw(options.seed));
   } catch (const InputError&) {
     return {};
   }
@@ -143,7 +143,13 @@ analysis::Estimate carried_load(const Scenario& scenario, const PolicyFactory& p
 
 RunOutput probe_capacity(const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options,
                          int replications, const std::function<JobList(JobList)>& keep) {
-  const analysis::Estimate capacity = carried_load(scenario, policy, options, replications, keep);
+  const std::int64_t cell_jobs = std::int64_t{scenario.settings().workload.jobs} * replications;
+  const std::int64_t brief = std::clamp(cell_jobs / 4, fewest_probe_jobs, most_probe_jobs);
+  const std::int64_t thorough = std::min(cell_jobs, most_probe_jobs);
+  analysis::Estimate capacity = carried_load(scenario, policy, options, brief, keep);
+  if (capacity.value - capacity.low > rough_error && thorough >= 2 * brief) {
+    capacity = carried_load(scenario, policy, options, thorough, keep);
+  }
   RunOutput output;
   output.add(capacity_value, capacity.value);
   output.add(capacity_low, capacity.low);

@@ -18,7 +18,8 @@ inline constexpr Quantity capacity_high{"capacity_high", "share", Better::higher
 /// metrics above. They are NaN if the mix offers no load. `keep` may leave out some jobs.
 ///
 /// It is measured in one ordinary run, whose arrivals slow down as its queue grows, and so settle at the rate that the
-/// policy keeps up with. Its length grows with the jobs of the `replications` that it serves.
+/// policy keeps up with. Its length grows with the jobs of the `replications` that it serves. Where a
+/// short run proves too rough, a longer one replaces it.
 RunOutput probe_capacity(const Scenario& scenario, const PolicyFactory& policy, const RunOptions& options,
                          int replications, const std::function<JobList(JobList)>& keep = std::identity());
 
