@@ -1,5 +1,5 @@
 # gpu-aware on Microsoft's ten ITP clusters. No sizes are published, so each gets the nodes that bring its load nearest
-# to 0.8, or more if its largest job needs them. gpu-aware was tuned on 02, 04 and 06 only.
+# to 0.8, or more if its largest job needs them. gpu-aware was tuned on 01, 02, 04, 05, 06 and 09, and on 07 as a batch.
 # Needs: farm fetch itp
 name: gpu-aware-itp
 replications: 20
@@ -7,7 +7,7 @@ cluster:
   nodes:
     - {name: all, gpus: 8}
 sweep:
-  policy: [easy, sjf+skip, qssf, qssf+skip, gpu-aware]
+  policy: [easy, sjf+skip, qssf, qssf+skip, gpu-aware, gpu-aware+preempt]
 variants:
   itp-01: {workload.trace: microsoft_itp_2021/cluster01.csv, cluster.nodes.all.count: 8}
   itp-02: {workload.trace: microsoft_itp_2021/cluster02.csv, cluster.nodes.all.count: 13}

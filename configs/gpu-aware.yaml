@@ -10,4 +10,4 @@ workload:
 sweep:
   workload.load: [0.7, 0.85]
   policy: [easy, sjf+skip, qssf+skip, gpu-aware]
-  policy.gpu-aware.patience: [1000d, 7d, 2d]      # Less patience shortens the longest wait, and lengthens the mean.
+  policy.gpu-aware.patience: [null, 1000d, 2d]    # null follows the backlog. Less shortens the longest wait, and lengthens the mean.

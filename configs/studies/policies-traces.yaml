@@ -5,7 +5,7 @@ replications: 10
 cluster:
   nodes:
     - {name: all, gpus: 8}
-variants:                         # gpu-aware was tuned on neither log. The sizes are chosen so that jobs queue.
+variants:                         # The sizes are chosen so that jobs queue.
   alibaba:
     workload: &alibaba {trace: alibaba_2023/openb_pod_list_default.csv, from: 115d}
     cluster.nodes.all: &pods {count: 4, cpus: 128, memory: 768GiB}

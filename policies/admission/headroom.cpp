@@ -16,7 +16,7 @@ namespace {
 /// EASY backfilling with two changes, both of which end for a job once it is due.
 ///
 /// Only a light job gets the reservation, since draining nodes for a heavier one keeps many lighter ones waiting. And
-/// heavy jobs leave a part of the cluster to the others, so that a burst of those never finds every GPU gone for days.
+/// with `keep`, heavy jobs leave a part of the cluster to the others, so that a burst of those finds some GPUs free.
 class Headroom final : public Admission, private Listener {
  public:
   Headroom(const View& view, const Options& options)
@@ -27,7 +27,7 @@ class Headroom final : public Admission, private Listener {
     for (DeviceClass devices = 0; devices < most_device_classes; ++devices) {
       use_[devices].capacity = view.cluster().capacity(devices);
     }
-    view.listen(*this);
+    if (most_kept_ > 0) view.listen(*this);
   }
 
  private:
@@ -49,7 +49,7 @@ class Headroom final : public Admission, private Listener {
   };
 
   void admit(Dispatcher& dispatcher) override {
-    if (dispatcher.preempts()) dispatcher.start_in_order();
+    if (dispatcher.preempts()) dispatcher.repeat_after_stops([&] { make_room(dispatcher); });
     if (view_.queue().least_gpus() > view_.space().free_gpus()) return;
     // Most jobs find the queue empty, and then there is nothing to scan or reserve.
     if (view_.queue().size() > 1) return backfill(dispatcher);
@@ -57,6 +57,18 @@ class Headroom final : public Admission, private Listener {
     if (dispatcher.verdict(only.job) != LimitVerdict::allows) return;
     if (is_held(only)) return wake_when_due(dispatcher, only);
     dispatcher.try_start(only.job);
+  }
+
+  /// Lets each job preempt, up to the first that is due and cannot start. Ends at the first stop, so that the next pass
+  /// gives the victims their turn before the jobs behind them.
+  void make_room(Dispatcher& dispatcher) {
+    scan_.open(dispatcher, unlimited, [](const SubQueue&) { return never; });
+    while (const Waiting next = scan_.next()) {
+      const int running = view_.running_count();
+      const bool started = dispatcher.try_start_or_preempt(next.job);
+      if (started ? view_.running_count() <= running : is_due(next)) return;
+      started ? scan_.pass() : scan_.close_subqueue();
+    }
   }
 
   /// Until the reservation is made, a sub-queue that loses its room stays in the scan: its next job may be reserved.
@@ -77,7 +89,9 @@ class Headroom final : public Admission, private Listener {
         scan_.narrow(bounds_[subqueue.shape].medium);
         continue;
       }
-      if (window == QueueScan::closed && reserved_ && view_.queue().precedes(reserved_, next)) window = reserve();
+      if (window == QueueScan::closed && reserved_ && view_.queue().precedes(reserved_, next)) {
+        window = shadow_.reserve(view_.shape_of(reserved_.job)) - view_.now();
+      }
       if (window == QueueScan::closed || next.estimate <= window) {
         dispatcher.try_start(next.job) && window != QueueScan::closed ? scan_.pass_started() : scan_.pass();
       } else if (subqueue.gpus <= shadow_.spare_gpus() && dispatcher.try_start(next.job, &shadow_)) {
@@ -86,13 +100,6 @@ class Headroom final : public Admission, private Listener {
         scan_.narrow(window);
       }
     }
-  }
-
-  /// How long a job may run without regard to the reservation. Jobs that have outlived their estimates may run on for
-  /// any time, so nothing is kept idle behind them for a job that is not yet due.
-  SimTime reserve() {
-    const SimTime window = shadow_.reserve(view_.shape_of(reserved_.job)) - view_.now();
-    return window > SimTime{} || is_due(reserved_) ? window : never;
   }
 
   /// Starts a scan of the sub-queues that have room. The first job of each other one may get the reservation.
@@ -112,7 +119,7 @@ class Headroom final : public Admission, private Listener {
   }
 
   const Bounds& bounds_of(const Waiting& job) const { return bounds_[view_.queue().subqueue(job.subqueue).shape]; }
-  SimTime due_time(const Waiting& job) const { return sizes_.due(view_.job(job.job), job.estimate); }
+  SimTime due_time(const Waiting& job) const { return sizes_.due(job.job, sizes_.allowance(job.job, job.estimate)); }
   bool is_due(const Waiting& job) const { return view_.now() >= due_time(job); }
 
   /// No job need come or go when the headroom ceases to hold one.
@@ -127,7 +134,7 @@ class Headroom final : public Admission, private Listener {
   /// theirs. A batch has no later arrivals to keep anything for, and estimates that are all alike tell no long job
   /// from a short one.
   bool is_held(const Waiting& job) const {
-    if (job.estimate <= bounds_of(job).medium || !arrivals_differ_ || !estimates_differ_) return false;
+    if (!arrivals_differ_ || !estimates_differ_ || job.estimate <= bounds_of(job).medium) return false;
     const SubQueue& subqueue = view_.queue().subqueue(job.subqueue);
     const DeviceUse& use = use_[class_of(subqueue.shape)];
     const double kept = std::min(most_kept_, 0.6 * use.small_work / use.work);
@@ -180,11 +187,11 @@ class Headroom final : public Admission, private Listener {
 
 std::vector<Option> headroom_options() {
   return {AgedSize::patience_option(),
-          {"keep", 0.25, "The most of the cluster's GPUs that heavy jobs must leave to the others", 0, 1}};
+          {"keep", 0.0, "The most of the cluster's GPUs that heavy jobs must leave to the others", 0, 1}};
 }
 
 Part headroom_admission() {
-  return {"headroom", "Backfill around one light or due job, and keep some GPUs from heavy jobs until they are due",
+  return {"headroom", "Backfill around one light or due job, and optionally keep some GPUs from heavy jobs",
           maker<Admission, Headroom>(), headroom_options()};
 }
 

@@ -11,7 +11,7 @@ Part gpu_aware_policy() {
                          {"aligned"}}};
   };
   return {"gpu-aware",
-          "farm's own: light jobs first with ageing, headroom for them, and placement against fragmentation", recipe,
+          "farm's own: light jobs first, with ageing that follows the backlog, and placement against waste", recipe,
           headroom_options()};
 }
 

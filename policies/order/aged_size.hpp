@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 #include "engine/kernel/view.hpp"
@@ -9,44 +8,68 @@
 
 namespace farm::policies {
 
-/// How `gpu-aware` weighs jobs. A job's weight is its estimate times its GPUs to the power 3/4: between its time,
-/// which would put gangs too early, and its GPU time, which would put them too late.
-class AgedSize {
+/// How `gpu-aware` weighs jobs, and how long it lets each wait. docs/gpu-aware.md has the formulas.
+///
+/// A job's weight is its estimate times its GPUs to the power 3/4: between its time, which would put gangs too early,
+/// and its GPU time, which would put them too late. Each job costs O(1).
+class AgedSize final : private Listener {
  public:
   static Option patience_option() {
-    return {"patience", SimTime{std::chrono::days{1000}},
-            "No job is due later than this after it arrives; less shortens the longest wait and lengthens the mean"};
+    return {"patience", never,
+            "Every job is due once it has waited this long; less shortens the longest wait and lengthens the mean. "
+            "Unset, it follows the backlog"};
   }
 
-  /// The options must hold `patience`.
-  AgedSize(const View& view, const Options& options) : patience_(options.duration("patience")) {
-    widths_.reserve(view.shapes().size());
-    for (const Shape& shape : view.shapes()) {
-      const double root = std::sqrt(to_gpus(shape.gpus()));
-      widths_.push_back(root * std::sqrt(root));
-    }
-  }
+  /// Must be made with its policy, before any job arrives. The options must hold `patience`.
+  AgedSize(const View& view, const Options& options);
 
   /// The longest estimate at which a job of that shape weighs no more than `weight`.
-  SimTime longest_within(SimTime weight, ShapeId shape) const {
-    return at_most(static_cast<double>(weight.count()) / widths_[shape], never);
-  }
-  /// When the job has waited long enough to go before any that arrives then. The wait nears the patience as the weight
-  /// grows, and is not simply cut off there, so that lighter jobs stay ahead of heavier ones.
-  SimTime due(const Job& job, SimTime estimate, double correction = 1) const {
+  SimTime longest_within(SimTime weight, ShapeId shape) const { return at_most(ticks(weight) / widths_[shape], never); }
+  /// How long the job may wait before it is due. This nears the patience as the weight grows, and is not simply cut off
+  /// there, so that lighter jobs stay ahead of heavier ones.
+  SimTime allowance(JobId job, SimTime estimate, double correction = 1) const {
     constexpr double wait_per_weight = 10;
-    const double wait = wait_per_weight * static_cast<double>(estimate.count()) * correction * widths_[job.shape];
-    const auto patience = static_cast<double>(patience_.count());
-    return job.arrival + at_most(wait * patience / std::max(wait + patience, 1.0), patience_);
+    const double wait = wait_per_weight * ticks(estimate) * correction * widths_[view_.job(job).shape];
+    const Terms terms = patience_ == never ? terms_[job] : Terms{ticks(patience_), patience_};
+    return at_most(wait * terms.patience / std::max(wait + terms.patience, 1.0), terms.longest_wait);
   }
+  /// When the job will have waited that long in all, if it does not run meanwhile.
+  SimTime due(JobId job, SimTime allowance) const { return view_.job(job).arrival + view_.time_run(job) + allowance; }
 
  private:
-  static SimTime at_most(double ticks, SimTime most) {
-    return ticks < static_cast<double>(most.count()) ? SimTime{static_cast<std::int64_t>(ticks)} : most;
+  /// Fixed when a job arrives, so that no later backlog can put it off.
+  struct Terms {
+    double patience = 0;
+    SimTime longest_wait{};
+  };
+  /// Of one class of devices. Work is in ticks times thousandths of a device.
+  struct Backlog {
+    double waiting_work = 0;    ///< By estimates.
+    double ended_estimate = 1;  ///< The work of the jobs that have ended, by their estimates and as it turned out.
+    double ended_work = 1;
+    double peak = 0;  ///< In ticks.
+    SimTime first_arrival = never;
+    SimTime last_arrival{};
+  };
+
+  void on_arrival(JobId id) override;
+  void on_start(const Running& running) override;
+  void on_stop(const Running& running, StopReason reason) override;
+
+  Backlog& backlog_of(const Job& job) { return backlogs_[view_.shapes()[job.shape].device_class]; }
+  double work_of(const Job& job, SimTime time) const {
+    return ticks(time) * static_cast<double>(view_.shapes()[job.shape].gpus());
+  }
+  static double ticks(SimTime time) { return static_cast<double>(time.count()); }
+  static SimTime at_most(double time, SimTime most) {
+    return time < ticks(most) ? SimTime{static_cast<std::int64_t>(time)} : most;
   }
 
-  SimTime patience_;
+  View view_;
+  SimTime patience_;            ///< `never` if it follows the backlog.
   std::vector<double> widths_;  ///< By shape: the weight of a unit of time.
+  std::vector<Terms> terms_;    ///< By job, if the patience follows the backlog.
+  ByDeviceClass<Backlog> backlogs_;
 };
 
 }  // namespace farm::policies

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/effects/elastic/scaling.hpp"
 #include "policies/api/parts.hpp"
 #include "policies/api/registry.hpp"
 #include "policies/placement/least_waste.hpp"
@@ -69,6 +70,38 @@ class Aligned final : public Placement, private Listener {
   std::vector<SimTime> last_ends_;  ///< By node.
 };
 
+/// `least-waste`, where the GPU time that a slower model would take counts as waste too.
+class LeastWasteBySpeed final : public Placement, private Scorer {
+ public:
+  LeastWasteBySpeed(const View& view, const Scaling& scaling) : scaling_(scaling), waste_(view), index_(view, *this) {}
+
+ private:
+  std::optional<Spot> choose(Search& search) override {
+    search_ = &search;
+    return index_.best(search);
+  }
+  double rank_of(const Search& search) override {
+    return -speed_on(search.view().cluster().type_id(search.allocation().front().node), search);
+  }
+  double speed_on(TypeId type, const Search& search) const {
+    return scaling_.speed(search.job(), type, search.shape().request.devices());
+  }
+
+  void score(const Demand& demand, std::span<ScoredSpot> candidates) const override {
+    waste_.score(demand, candidates);
+  }
+  Price price(const Demand& demand, TypeId type) const override {
+    const Price price = waste_.price(demand, type);
+    const double of_speed = WasteScore::price_of_speed(demand, speed_on(type, *search_));
+    return {price.on_used_node + of_speed, price.on_empty_node + of_speed};
+  }
+
+  const Scaling& scaling_;
+  const Search* search_ = nullptr;  ///< The one under way.
+  WasteScore waste_;
+  ScoreIndex index_;
+};
+
 /// The type of all nodes that jobs can use, if a node's idle GPUs are all that can keep a job off it.
 std::optional<TypeId> type_where_only_idle_gpus_matter(const View& view) {
   std::optional<TypeId> only;
@@ -89,16 +122,18 @@ std::optional<TypeId> type_where_only_idle_gpus_matter(const View& view) {
 }  // namespace
 
 Part aligned_placement() {
-  return {.name = "aligned",
-          .summary =
-              "The partly used node that will stay in use longest; least-waste where more than whole GPUs is at stake",
-          .make = Maker<Placement>([](const View& view, const Options&) -> std::unique_ptr<Placement> {
-            const std::optional<TypeId> type = type_where_only_idle_gpus_matter(view);
-            if (!is_fill(view) && type) return std::make_unique<Aligned>(view, *type);
-            view.setup().tells_nodes_apart = true;
-            return std::make_unique<ScoringPlacement<WasteScore>>(view);
-          }),
-          .tells_nodes_apart = false};
+  return {
+      .name = "aligned",
+      .summary = "The partly used node that will stay in use longest; least-waste, with speeds, where more is at stake",
+      .make = Maker<Placement>([](const View& view, const Options&) -> std::unique_ptr<Placement> {
+        const std::optional<TypeId> type = type_where_only_idle_gpus_matter(view);
+        if (!is_fill(view) && type) return std::make_unique<Aligned>(view, *type);
+        view.setup().tells_nodes_apart = true;
+        const Scaling* scaling = view.find<JobSpeeds>() ? view.find<Scaling>() : nullptr;
+        if (scaling != nullptr && !is_fill(view)) return std::make_unique<LeastWasteBySpeed>(view, *scaling);
+        return std::make_unique<ScoringPlacement<WasteScore>>(view);
+      }),
+      .tells_nodes_apart = false};
 }
 
 }  // namespace farm::policies

@@ -19,8 +19,11 @@ constexpr double odd_device = 5;
 constexpr double scarce_type = 50;
 constexpr double scarce_idle_node = 60;
 // Where jobs end, those that are packed close let whole devices and nodes fall idle again.
-constexpr double part_used_device = 200;
+constexpr double part_used_device = 600;
 constexpr double root_of_idle_devices = 300;
+// There, too, a job that finds no node waits, so the last few that suit a rare request outweigh all else.
+constexpr double last_nodes = 5e6;
+constexpr double slowness = 2000;
 
 /// Scores are multiples of 2^-10, so that sums are exact and like nodes tie however their devices are ordered.
 double on_grid(double amount) {
@@ -178,7 +181,14 @@ void WasteScore::score(const Demand& demand, std::span<ScoredSpot> candidates) c
 
 Scorer::Price WasteScore::price(const Demand& demand, TypeId type) const {
   const double of_type = waste::on_grid(waste::scarce_type * scarcity_.of_type(type) * to_gpus(demand.gpus()));
-  return {of_type, of_type + waste::on_grid(waste::scarce_idle_node * scarcity_.of_idle_node(type))};
+  const double of_node =
+      waste::scarce_idle_node * scarcity_.of_idle_node(type) + waste::last_nodes * scarcity_.of_last_nodes(type);
+  return {of_type, of_type + waste::on_grid(of_node)};
+}
+
+double WasteScore::price_of_speed(const Demand& demand, double speed) {
+  constexpr double slowest = 1e-6;  // Keeps the price finite.
+  return waste::on_grid(-waste::slowness * to_gpus(demand.gpus()) * std::log(std::max(speed, slowest)));
 }
 
 Part least_waste_placement() {

@@ -20,6 +20,8 @@ class WasteScore final : public Scorer {
 
   void score(const Demand& demand, std::span<ScoredSpot> candidates) const override;
   Price price(const Demand& demand, TypeId type) const override;
+  /// A further price, on the same scale, for running at that speed.
+  static double price_of_speed(const Demand& demand, double speed);
 
  private:
   /// How the workload uses CPUs, or host memory, along with GPUs.

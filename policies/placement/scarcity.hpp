@@ -24,6 +24,9 @@ class Scarcity final : private Listener {
   /// The sum, over the requests for several GPUs of one such node, of that number times the square of their pressure on
   /// the idle nodes.
   double of_idle_node(TypeId type) const { return types_[type].idle_pressure; }
+  /// The sum of 1 / n² over the choosy ones among those requests, however rare, where n empty nodes suit them. It is 0
+  /// in a fill.
+  double of_last_nodes(TypeId type) const { return types_[type].rarity; }
 
  private:
   /// Requests that the same types suit.
@@ -31,13 +34,16 @@ class Scarcity final : private Listener {
     std::vector<TypeId> types;
     int devices;  ///< On one node; 1 for a need of a type alone.
     double weight;
+    bool is_choosy;  ///< It needs several GPUs, and some nodes that have so many do not suit it.
   };
   struct OfType {
     int gpus;
     Milli free;
+    int empty_nodes;
     bool is_wanted = false;  ///< Nodes that no job can use count for nothing.
     double pressure = 0;
     double idle_pressure = 0;
+    double rarity = 0;
   };
 
   void on_start(const Running& running) override { change(running.allocation, -1); }
@@ -45,10 +51,12 @@ class Scarcity final : private Listener {
   void on_withdraw(const Piece& piece) override { change({&piece, 1}, -1); }
   void on_restore(const Piece& piece) override { change({&piece, 1}, 1); }
   void change(std::span<const Piece> pieces, int sign);
+  void count_empty_nodes(const Piece& piece, int sign);
 
   const Space& space_;
   std::vector<Need> needs_;
   std::vector<OfType> types_;
+  std::vector<int> pieces_on_;  ///< By node; empty in a fill, and if no need is choosy.
 };
 
 }  // namespace farm::policies

@@ -29,12 +29,32 @@ def test_gpu_aware_waits_less_than_easy_and_patience_bounds_its_longest_wait(far
         "replications": 10,
         "cluster": {"nodes": [{"count": 14, "gpus": 8}]},
         "workload": {"trace": real_trace("microsoft_itp_2021/cluster06.csv")},
-        "sweep": {"policy": {"easy": "easy", "usual": "gpu-aware", "brief": {"gpu-aware": {"patience": "4d"}}}},
+        "sweep": {
+            "policy": {
+                "easy": "easy",
+                "usual": "gpu-aware",
+                "long": {"gpu-aware": {"patience": "1000d"}},
+                "brief": {"gpu-aware": {"patience": "4d"}},
+            }
+        },
     }
     waits = farm.table(farm.run(spec)).groupby("policy")[["wait_mean", "wait_max"]].mean()
     assert waits.wait_mean["usual"] < 0.4 * waits.wait_mean["easy"]
-    assert waits.wait_mean["usual"] < waits.wait_mean["brief"] < waits.wait_mean["easy"]
-    assert waits.wait_max["brief"] < 1.5 * waits.wait_max["easy"] < waits.wait_max["usual"]
+    assert waits.wait_mean["long"] < waits.wait_mean["usual"] < waits.wait_mean["brief"] < waits.wait_mean["easy"]
+    assert waits.wait_max["brief"] < 1.5 * waits.wait_max["easy"] < waits.wait_max["long"]
+    assert waits.wait_max["usual"] < waits.wait_max["long"]
+
+
+def test_gpu_aware_takes_the_faster_model_for_one_gpu_and_for_a_gang(farm):
+    farm.write("jobs.csv", "arrival,duration,gpus\n0,1000,1\n2000,1000,16\n")
+    spec = {
+        "replications": 1,
+        "hardware": {"models": {"double": {"like": "V100", "speed": 2}}},
+        "cluster": {"nodes": [{"count": 2, "gpus": 8, "model": model} for model in ("V100", "double")]},
+        "workload": {"trace": "jobs.csv", "measured_on": "V100"},
+        "sweep": {"policy": ["easy", "gpu-aware"]},
+    }
+    assert list(farm.table(farm.run(spec)).jct_mean) == [1000, 500]
 
 
 @pytest.mark.parametrize("name", ["gpu-aware", "preemption", "orders", "projects", "slurm", "kueue"])

@@ -5,4 +5,6 @@ sweep:
   policy:
     gpu-aware: gpu-aware
     impatient: {gpu-aware: {patience: 3d}}
+    keeping: {gpu-aware: {patience: 1000d, keep: 0.25}}
+    preemptive: gpu-aware+preempt
     headroom: headroom

@@ -12,6 +12,10 @@ namespace {
 
 using ::testing::ElementsAre;
 
+constexpr SimTime long_patience = std::chrono::days{1000};
+
+policies::Options with_headroom(SimTime patience = long_patience) { return {{"patience", patience}, {"keep", 0.25}}; }
+
 /// 3,000 GPU-hours of light jobs, then ten heavy jobs for ten GPUs at 300 h, and a light job an hour later.
 std::vector<TestJob> heavy_burst(int gpus_of_light_jobs) {
   std::vector<TestJob> jobs(300 / gpus_of_light_jobs, {.gpus = 1.0 * gpus_of_light_jobs, .runtime = 10h});
@@ -22,16 +26,15 @@ std::vector<TestJob> heavy_burst(int gpus_of_light_jobs) {
 
 TEST(GpuAware, HeavyJobsLeaveAQuarterOfTheClusterToLightOnes) {
   const ScenarioSettings settings = replay_of({nodes(10, 1)}, heavy_burst(1));
-  const std::vector<double> starts = run_with(settings, "gpu-aware").starts;
+  const std::vector<double> starts = run_with(settings, "gpu-aware", with_headroom()).starts;
   EXPECT_EQ(std::count(starts.begin(), starts.end(), 300 * 3600), 7);
   EXPECT_EQ(starts.back(), 301 * 3600);
-  EXPECT_EQ(run_with(settings, "gpu-aware", {{"keep", 0.0}}).starts.back(), 700 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware", {{"patience", long_patience}}).starts.back(), 700 * 3600);
 }
 
 TEST(GpuAware, AHeldJobStartsOnceItIsDueThoughNothingElseHappens) {
   const double due = (300 + 1 / (1.0 / 4000 + 1.0 / 24)) * 3600;
-  const Schedule schedule =
-      run_with(replay_of({nodes(10, 1)}, heavy_burst(1)), "gpu-aware", {{"patience", SimTime{24h}}});
+  const Schedule schedule = run_with(replay_of({nodes(10, 1)}, heavy_burst(1)), "gpu-aware", with_headroom(24h));
   EXPECT_NEAR(schedule.starts[309], due, 0.001);
 }
 
@@ -40,21 +43,22 @@ TEST(GpuAware, KeepsNothingWhereAllEstimatesAreAlike) {
   std::vector<TestJob> jobs(80, {.runtime = 1h, .estimate = 24h});
   jobs.push_back({.arrival = 2h, .gpus = 32, .runtime = 5h, .estimate = 24h});
   jobs.push_back({.arrival = 3h, .gpus = 48, .runtime = 1h, .estimate = 24h});
-  EXPECT_EQ(run_with(replay_of({nodes(10, 8)}, jobs), "gpu-aware").starts.back(), 3 * 3600);
+  EXPECT_EQ(run_with(replay_of({nodes(10, 8)}, jobs), "gpu-aware", with_headroom()).starts.back(), 3 * 3600);
   jobs.front().estimate = 23h;
-  EXPECT_EQ(run_with(replay_of({nodes(10, 8)}, jobs), "gpu-aware").starts.back(), 7 * 3600);
+  EXPECT_EQ(run_with(replay_of({nodes(10, 8)}, jobs), "gpu-aware", with_headroom()).starts.back(), 7 * 3600);
 }
 
 TEST(GpuAware, KeepsNothingForJobsTooWideToUseIt) {
-  EXPECT_EQ(run_with(replay_of({nodes(10, 1)}, heavy_burst(5)), "gpu-aware").starts.back(), 700 * 3600);
+  EXPECT_EQ(run_with(replay_of({nodes(10, 1)}, heavy_burst(5)), "gpu-aware", with_headroom()).starts.back(),
+            700 * 3600);
 }
 
 TEST(GpuAware, NpusNeitherCountAsHeadroomNorUseItUp) {
   std::vector<TestJob> jobs = heavy_burst(1);
-  const std::vector<double> alone = run_with(replay_of({nodes(10, 1)}, jobs), "gpu-aware").starts;
+  const std::vector<double> alone = run_with(replay_of({nodes(10, 1)}, jobs), "gpu-aware", with_headroom()).starts;
   jobs.insert(jobs.begin(), {.gpus = 40, .runtime = 1000h, .request = {.accelerator = Accelerator::npu}});
   const std::vector<NodeGroup> groups{nodes(10, 1), nodes(12, 8, {.accelerator = Accelerator::npu})};
-  const std::vector<double> beside = run_with(replay_of(groups, jobs), "gpu-aware").starts;
+  const std::vector<double> beside = run_with(replay_of(groups, jobs), "gpu-aware", with_headroom()).starts;
   EXPECT_EQ(std::vector(beside.begin() + 1, beside.end()), alone);
 }
 
@@ -64,16 +68,45 @@ TEST(GpuAware, AStreamOfSmallJobsCannotStarveAGang) {
   for (int hour = 1; hour < 1200; ++hour) jobs.push_back({.arrival = hour * 1h, .runtime = 2h});
   const ScenarioSettings settings = replay_of({nodes(2, 8)}, jobs);
   EXPECT_EQ(run_with(settings, "sjf+skip").starts[1], 1201 * 3600);
-  EXPECT_EQ(run_with(settings, "gpu-aware").starts[1], 1144 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware", {{"patience", long_patience}}).starts[1], 1144 * 3600);
   EXPECT_EQ(run_with(settings, "gpu-aware", {{"patience", SimTime{48h}}}).starts[1], 48 * 3600);
 }
 
-TEST(GpuAware, KeepsNothingIdleBehindAnOverrunUntilTheJobIsDue) {
-  const ScenarioSettings settings = replay_of({nodes(1, 4)}, {{.runtime = 5000s, .estimate = 10s},
-                                                              {.arrival = 20s, .gpus = 4},  // Due at 2,848 s.
-                                                              {.arrival = 30s, .runtime = 500s},
-                                                              {.arrival = 2900s, .runtime = 500s}});
-  EXPECT_THAT(run_with(settings, "gpu-aware").starts, ElementsAre(0, 5000, 30, 5100));
+/// When a gang for the whole cluster starts, in hours, if it arrives at 100 h amid a small job every hour.
+double start_of_gang(SimTime runtime, int overestimate) {
+  std::vector<TestJob> jobs;
+  for (int hour = 0; hour < 300; ++hour) {
+    jobs.push_back({.arrival = hour * 1h, .runtime = 2h, .estimate = overestimate * 2h});
+  }
+  jobs.insert(jobs.begin() + 101,
+              {.arrival = 100h, .gpus = 16, .runtime = runtime, .estimate = overestimate * runtime});
+  return run_with(replay_of({nodes(2, 8)}, jobs), "gpu-aware").starts[101] / 3600;
+}
+
+TEST(GpuAware, PatienceFollowsTheBacklogAsItIsLikelyToTurnOut) {
+  EXPECT_EQ(start_of_gang(15h, 1), 148);  // The least patience, 48 h: due after 1 / (1/1,200 + 1/48) = 46.2 h.
+  EXPECT_EQ(start_of_gang(40h, 1), 208);  // 2.75 * 40 h = 110 h: due after 1 / (1/3,200 + 1/110) = 106.3 h.
+  EXPECT_EQ(start_of_gang(40h, 2), 210);  // Still 110 h: due after 1 / (1/6,400 + 1/110) = 108.1 h.
+}
+
+TEST(GpuAware, StartsTheLongJobOfABatchInTime) {
+  // It is due at once, as are the first four of the others. So the batch ends at 15 h, with no GPU ever idle.
+  std::vector<TestJob> jobs(20, {.runtime = 1h});
+  jobs.push_back({.runtime = 10h});
+  const ScenarioSettings settings = replay_of({nodes(2, 1)}, jobs);
+  EXPECT_EQ(run_with(settings, "gpu-aware").starts.back(), 2 * 3600);
+  EXPECT_EQ(run_with(settings, "gpu-aware", {{"patience", long_patience}}).starts.back(), 10 * 3600);
+}
+
+TEST(GpuAware, LightJobsPreemptAHeavyOneOnlyUntilItHasWaitedItsShare) {
+  // The patience is 2.75 * 100 h. The light jobs alone would keep the GPU busy until 1,000 h.
+  std::vector<TestJob> jobs{{.runtime = 1h}, {.arrival = 100h, .runtime = 100h}};
+  for (int hour = 101; hour < 1000; ++hour) jobs.push_back({.arrival = hour * 1h, .runtime = 1h});
+  const ScenarioSettings settings = replay_of({nodes(1, 1)}, jobs);
+  const Schedule schedule = run_with(settings, "gpu-aware+preempt");
+  EXPECT_EQ(schedule.starts[2], 101 * 3600);
+  EXPECT_LT(schedule.ends[1], (100 + 100 + 275) * 3600);
+  EXPECT_GT(run_with(settings, "sjf+skip+preempt").ends[1], 1000 * 3600);
 }
 
 TEST(Aligned, JoinsTheNodeThatStaysInUseLongest) {
@@ -89,6 +122,15 @@ TEST(Aligned, PlacesSharesAsLeastWasteDoes) {
     scenario.jobs.front() = {.gpus = 0.25};
     EXPECT_EQ(run(scenario.settings(), "aligned").allocations, run(scenario.settings(), "least-waste").allocations);
   }
+}
+
+TEST(LeastWaste, SparesTheOnlyNodeThatSuitsARareRequest) {
+  // Jobs that need many CPUs for each GPU, or no GPU, are drawn to the node that has the most.
+  std::vector<TestJob> jobs(4, {.runtime = 1000h, .request = {.cpus = 16 * one_cpu}});
+  jobs.push_back({.gpus = 0, .runtime = 1000h, .request = {.cpus = 16 * one_cpu}});
+  jobs.push_back({.arrival = 1h, .gpus = 8, .request = {.cpus = 120 * one_cpu}});
+  const std::vector<NodeGroup> groups{nodes(1, 8, {.cpus = 128 * one_cpu}), nodes(2, 8, {.cpus = 96 * one_cpu})};
+  EXPECT_EQ(run_with(replay_of(groups, jobs), "least-waste").starts.back(), 3600);
 }
 
 /// With times stretched until some jobs are heavy.
@@ -108,7 +150,7 @@ TEST(GpuAware, WithNoPatienceIsEasy) {
   }
 }
 
-/// The rules of docs/gpu-aware.md, by scanning every waiting and running job.
+/// The rules of docs/gpu-aware.md with a long patience and headroom, by scanning every waiting and running job.
 class PlainHeadroom final : public policies::Admission, private policies::Allowed, private Listener {
  public:
   explicit PlainHeadroom(const View& view) : view_(view) { view.listen(*this); }
@@ -164,7 +206,6 @@ class PlainHeadroom final : public policies::Admission, private policies::Allowe
           const SimTime end = std::max(running.expected_end, view_.now());
           if (fits_at(end, {})) shadow_ = std::min(shadow_, end);
         });
-        if (shadow_ == view_.now() && !is_due) shadow_ = never;
       } else {
         is_full[shape] = true;
       }
@@ -180,13 +221,15 @@ class PlainHeadroom final : public policies::Admission, private policies::Allowe
 TEST(GpuAware, StartsEveryJobWhenAPlainScanDoes) {
   policies::Registry registry;
   registry.add({"plain", "", policies::maker<policies::Admission, PlainHeadroom>()});
-  const PolicyFactory plain = registry.resolve(policy_named("aged-size+plain+aligned")).factory;
+  policies::PolicyChoice choice = policy_named("plain+aligned+aged-size");
+  choice.parts.back().options = {{"patience", long_patience}};
+  const PolicyFactory plain = registry.resolve(choice).factory;
   int changed_by_headroom = 0;
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
     const ScenarioSettings settings = long_scenario(seed);
-    const std::vector<double> starts = run_with(settings, "gpu-aware").starts;
+    const std::vector<double> starts = run_with(settings, "gpu-aware", with_headroom()).starts;
     ASSERT_EQ(starts, run(settings, plain).starts) << seed;
-    changed_by_headroom += int{starts != run_with(settings, "gpu-aware", {{"keep", 0.0}}).starts};
+    changed_by_headroom += int{starts != run_with(settings, "gpu-aware", {{"patience", long_patience}}).starts};
   }
   EXPECT_GT(changed_by_headroom, 10);
 }

@@ -20,8 +20,9 @@ TEST(SizeOrders, WeighGpusDifferently) {
                                                    {.arrival = 1s, .gpus = 4, .runtime = 30s, .request = all_cpus},
                                                    {.arrival = 1s, .gpus = 4, .runtime = 60s, .request = all_cpus}});
   EXPECT_THAT(run_with(settings, "sjf").starts, ElementsAre(0, 100, 10, 40));
-  EXPECT_THAT(run_with(settings, "aged-size").starts, ElementsAre(0, 40, 10, 140));  // Weights 100, 85, 170.
-  EXPECT_THAT(run_with(settings, "qssf").starts, ElementsAre(0, 10, 110, 140));      // 100, 120, 240.
+  EXPECT_THAT(run_with(settings, "aged-size", {{"patience", SimTime{24000h}}}).starts,
+              ElementsAre(0, 40, 10, 140));                                      // Weights 100, 85, 170.
+  EXPECT_THAT(run_with(settings, "qssf").starts, ElementsAre(0, 10, 110, 140));  // 100, 120, 240.
 }
 
 TEST(AgedSize, AJobThatIsDueGoesBeforeLighterNewcomers) {
@@ -29,7 +30,8 @@ TEST(AgedSize, AJobThatIsDueGoesBeforeLighterNewcomers) {
                                                               {.arrival = 1s, .runtime = 100s},
                                                               {.arrival = 880s, .runtime = 10s},
                                                               {.arrival = 920s, .runtime = 10s}});
-  EXPECT_THAT(run_with(settings, "aged-size").starts, ElementsAre(0, 1010, 1000, 1110));  // Due at 1001, 980, 1020.
+  EXPECT_THAT(run_with(settings, "aged-size", {{"patience", SimTime{24000h}}}).starts,
+              ElementsAre(0, 1010, 1000, 1110));  // Due at 1001, 980, 1020.
   EXPECT_THAT(run_with(settings, "aged-size", {{"patience", SimTime{400s}}}).starts, ElementsAre(0, 1000, 1100, 1110));
 }
 
