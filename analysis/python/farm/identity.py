@@ -7,7 +7,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
-from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
@@ -27,6 +27,11 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
         yield instruction
         if isinstance(instruction.argval, CodeType):
             yield from _instructions(instruction.argval)
+
+
+def _operand(step: dis.Instruction, code: CodeType) -> Any:
+    """Python 3.11 does not give the names of a call's keywords as the step's value."""
+    return code.co_consts[step.arg or 0] if step.opcode in dis.hasconst else step.argval
 
 
 def _is_filled(cell: CellType) -> bool:
@@ -69,8 +74,8 @@ class _Hasher:
         if isinstance(value, FunctionType):
             return self.of_function(value)
         if isinstance(value, CodeType):
-            steps = [(step.opname, step.argval) for step in dis.get_instructions(value) if step.opname != "NOP"]
-            return tuple(steps), value.co_varnames
+            steps = (step for step in dis.get_instructions(value) if step.opname != "NOP")
+            return tuple((step.opname, _operand(step, value)) for step in steps), value.co_varnames
         if isinstance(value, ModuleType):
             if self.is_library(value.__name__):
                 return value.__name__
@@ -93,34 +98,41 @@ class _Hasher:
         if self.is_library(module):
             # A library's wrapper may enclose state of its own; farm's enclose only what the user gave.
             given = (value for value in enclosed if module.startswith("farm.") or isinstance(value, FunctionType))
-            return function.__qualname__, tuple(given)
+            return function.__qualname__, tuple(given), vars(function)
         steps = list(_instructions(function.__code__))
         names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         used = tuple(function.__globals__.get(name) for name in sorted(names - {"__file__", "__name__"}))
-        imported = tuple(self.source_of(step.argval) for step in steps if step.opname == "IMPORT_NAME")
-        return function.__code__, function.__defaults__, function.__kwdefaults__, enclosed, used, imported
+        imported = tuple(self.sources_of(step.argval) for step in steps if step.opname == "IMPORT_NAME")
+        defaults = function.__defaults__, function.__kwdefaults__
+        return function.__code__, defaults, vars(function), enclosed, used, imported
 
     @staticmethod
-    def source_of(module: str) -> Path | None:
-        """The user's own file behind an import within a function, which may not have been run yet."""
-        folders = (Path(folder) for folder in sys.path if not folder.startswith(_LIBRARY_FOLDERS))
-        files = (folder / f"{module.replace('.', '/')}.py" for folder in folders)
-        return next((file for file in files if file.is_file()), None)
+    def sources_of(module: str) -> list[Path]:
+        """The user's own file or package behind an import within a function, which may not have been run yet."""
+        package = module.partition(".")[0]
+        if package in ("", "farm"):
+            return []
+        for folder in (Path(folder) for folder in sys.path if not folder.startswith(_LIBRARY_FOLDERS)):
+            if (folder / f"{package}.py").is_file():
+                return [folder / f"{package}.py"]
+            if files := sorted((folder / package).rglob("*.py")):
+                return files
+        return []
 
     def of_data(self, value: Any) -> Any:
         if type(value) is list:
             return tuple(value)
-        if type(value) is dict:
+        if type(value) in (dict, MappingProxyType):
             return tuple(value.items())
         if isinstance(value, set | frozenset):
             return tuple(sorted(build_of(member) for member in value))
         if isinstance(value, Path):
-            return value.read_bytes() if value.is_file() else None
+            return value.read_bytes() if value.is_file() else str(value.resolve() if value.is_absolute() else value)
         if hasattr(type(value), "tobytes") and not getattr(getattr(value, "dtype", None), "hasobject", False):
             return value.tobytes(), str(getattr(value, "dtype", "")), getattr(value, "shape", None)
         if hasattr(type(value), "data_ptr"):  # A tensor, whose pickle holds its address.
             return value.tolist()
-        if "__wrapped__" in getattr(value, "__dict__", {}):
+        if "__wrapped__" in getattr(value, "__dict__", {}) and self.is_library(type(value).__module__):
             return value.__wrapped__
         try:
             reduced = value.__reduce_ex__(4)
