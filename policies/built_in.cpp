@@ -72,6 +72,11 @@
   ROW(slurm_policy) \
   ROW(kueue_policy) \
   ROW(energy_match_policy) \
+  ROW(tiresias_scatter_policy) \
+  ROW(optimus_policy) \
+  ROW(pollux_policy) \
+  ROW(sia_policy) \
+  ROW(gpu_aware_elastic_policy) \
   /* end of rows */
 // clang-format on
 

@@ -13,6 +13,7 @@
 #include "engine/effects/power/energy_meter.hpp"
 #include "engine/effects/power/power_budget.hpp"
 #include "engine/effects/predicted_estimates.hpp"
+#include "engine/effects/profiles/profiles.hpp"
 #include "engine/effects/tenancy/account_limits.hpp"
 #include "engine/effects/tenancy/held_jobs.hpp"
 #include "engine/effects/tenancy/project_meter.hpp"
@@ -71,6 +72,9 @@ void Effects::add_tenancy(const Scenario& scenario) {
 
 void Effects::add_elastic(const Scenario& scenario) {
   const HardwareSettings& hardware = scenario.settings().hardware;
+  if (const auto& profiles = scenario.settings().profiles; profiles && is_timed_) {
+    state_.publish<SpeedModel>(add<Profiles>(Nodes::told_apart, *profiles, scenario.settings().workload));
+  }
   const auto* model = state_.find<SpeedModel>();
   scaling_.defer_to(model);
   state_.publish(scaling_);

@@ -17,6 +17,7 @@ struct FragmentationBasis;
 class IdleCauses;
 class UsableCapacity;
 struct PowerSettings;
+struct ProfileSettings;
 
 /// Everything that shapes a run, apart from its policy and seed.
 struct ScenarioSettings {
@@ -25,8 +26,9 @@ struct ScenarioSettings {
   WorkloadSettings workload;
   TenantRules tenants;
   HardwareSettings hardware;
-  std::shared_ptr<const grid::Settings> grid;  ///< Set if the nodes are desktops with owners.
-  std::shared_ptr<const PowerSettings> power;  ///< Null if power is off.
+  std::shared_ptr<const grid::Settings> grid;       ///< Set if the nodes are desktops with owners.
+  std::shared_ptr<const PowerSettings> power;       ///< Null if power is off.
+  std::shared_ptr<const ProfileSettings> profiles;  ///< Null without training profiles.
   /// The most GPUs that any node of the sweep has, so that all its histograms share their edges.
   int largest_node = 0;
 };

@@ -41,6 +41,7 @@ enum Place : std::size_t {
   project,
   qos,
   job_class,
+  global_batch,
   profile,
   min_gpus,
   max_gpus
@@ -70,6 +71,7 @@ constexpr auto job_fields = std::to_array<Field>({{"id"},
                                                   {"project"},
                                                   {"qos"},
                                                   {"class"},
+                                                  {"global_batch", Kind::number},
                                                   {"profile"},
                                                   {"min_gpus", Kind::number},
                                                   {"max_gpus", Kind::number}});
@@ -177,7 +179,7 @@ bool JobReader::is_bound(std::size_t field) const {
 void JobReader::check_fields() {
   has_times_ = is_bound(job_field::arrival);
   const bool has_run_times =
-      is_bound(job_field::duration) ||
+      is_bound(job_field::duration) || (has_times_ && is_bound(job_field::global_batch)) ||
       (is_bound(job_field::end) && (is_bound(job_field::start) || format_.role != JobFormat::Role::jobs));
   if (has_times_ && !has_run_times) {
     table_.fail("the header has no column \"duration\", nor columns for both the start and the end",
@@ -270,6 +272,7 @@ void JobReader::read(const Columns::Bound& bound, JobRecord& job) {
     case job_field::project: job.project = column.name(); break;
     case job_field::qos: job.qos = column.name(); break;
     case job_field::job_class: job.job_class = column.name(); break;
+    case job_field::global_batch: job.global_batch = column.count(std::numeric_limits<int>::max()).value_or(0); break;
     case job_field::profile: job.profile = profile_in(column); break;
     case job_field::min_gpus: job.min_gpus = column.count(most_gpus).value_or(0); break;
     case job_field::max_gpus: job.max_gpus = column.count(most_gpus).value_or(0); break;

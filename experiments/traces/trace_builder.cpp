@@ -64,6 +64,10 @@ void TraceBuilder::add(const JobRecord& record, const JobReader& reader) {
   job.qos = qos_.add(record.qos);
   job.job_class = classes_.add(record.job_class);
 
+  if (record.global_batch > 0) {
+    trace_.batch_sizes.resize(row);
+    trace_.batch_sizes.push_back(record.global_batch);
+  }
   if (record.wait) {
     trace_.recorded_waits.resize(row, SimTime{-1});
     trace_.recorded_waits.push_back(*record.wait);

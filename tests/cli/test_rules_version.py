@@ -33,6 +33,7 @@ EFFECTS = {
     "PeriodicCheckpoints": ("failures", "checkpoints=null"),
     "Power": ("power-limits", "power.cap=null"),
     "PowerBudget": ("power-limits", "power.budget=null"),
+    "Profiles": ("profiles", "profiles.length_spread=1"),
     "ProjectMeter": ("npus", "projects=null"),
     "Qos": ("tenants", "qos.high.max_jobs_per_user=null"),
     "Quotas": ("tenants", "projects.vision.borrowing_limit=null"),

@@ -72,6 +72,7 @@ struct Trace {
   std::map<std::string, std::int64_t> skipped;  ///< Rows left out of `jobs`, by reason.
   /// By `row`: how long the job waited on the real cluster. Negative, or past the end, where the log does not say.
   std::vector<SimTime> recorded_waits;
+  std::vector<int> batch_sizes;  ///< By `row`: the samples in a training step; 0, or past the end, if not given.
   /// Those of `jobs` that were still waiting when the log was taken. Their recorded waits are those so far.
   std::vector<Job> pending;
   double lost_gpu_hours = 0;  ///< Of the whole log's attempts that ended in a requeue, which are not in `jobs`.
@@ -88,6 +89,7 @@ struct Trace {
   std::string id_of(std::int32_t row) const {
     return ids[row].empty() ? std::to_string(row + 1) : std::string(ids[row]);
   }
+  int batch_size(std::int32_t row) const { return row < std::ssize(batch_sizes) ? batch_sizes[row] : 0; }
   std::optional<SimTime> recorded_wait(std::int32_t row) const {
     const bool known = row >= 0 && row < std::ssize(recorded_waits) && recorded_waits[row] >= SimTime{};
     return known ? std::optional(recorded_waits[row]) : std::nullopt;

@@ -63,6 +63,7 @@ void TraceJobs::select(const WorkloadSettings& settings, const std::string& key,
   }
   if (places_.empty()) {
     std::string advice = "check its duration and gpus columns";
+    if (!trace_->batch_sizes.empty()) advice = "jobs with a batch size and no duration need the key profiles";
     for (const std::string& remark : trace_->notes) advice += "; " + remark;
     throw InputError(fmt::format("the trace has no usable job: {} never ran or ran for no time, and {} ask for no GPU",
                                  never_ran, without_gpu),

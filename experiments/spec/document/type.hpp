@@ -53,7 +53,8 @@ struct Type {
   std::shared_ptr<const Type> item;
   std::shared_ptr<const Type> name_type;  ///< If the names of a map are amounts.
   bool is_set = false;                    ///< A list whose order and repeats mean nothing.
-  bool allows_lone_item = false;          ///< A map of names that may be one scalar instead.
+  bool is_folder = false;  ///< Text that names a folder of profiles, which counts in a run's identity by its files.
+  bool allows_lone_item = false;  ///< A map of names that may be one scalar instead.
   /// Rewrites shorthand in the full form, which it must leave as it is.
   std::function<Value(const Value&)> expand;
   /// The names that a map of names may hold in this spec.

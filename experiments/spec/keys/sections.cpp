@@ -15,6 +15,7 @@ Section workload_section();
 Section tenant_section();
 Section hardware_section();
 Section elastic_section();
+Section profile_section();
 Section mig_section();
 Section failure_section();
 Section grid_section();
@@ -23,8 +24,9 @@ Section tune_section();
 
 const std::vector<Section>& all_sections() {
   static const std::vector<Section> sections{
-      run_section(),     cluster_section(), source_section(),  workload_section(), tenant_section(), hardware_section(),
-      elastic_section(), mig_section(),     failure_section(), grid_section(),     power_section(),  tune_section(),
+      run_section(),      cluster_section(), source_section(),  workload_section(), tenant_section(),
+      hardware_section(), elastic_section(), profile_section(), mig_section(),      failure_section(),
+      grid_section(),     power_section(),   tune_section(),
   };
   return sections;
 }

@@ -23,7 +23,9 @@ class IdentityWriter {
  private:
   void add(const Type& type, const Value& value, const std::string& key, bool is_there_by_default) {
     const std::size_t first = lines_.size();
-    if (value.is_text()) {
+    if (type.is_folder) {
+      lines_.push_back(key + " = folder " + inputs_.folder_hash(value));
+    } else if (value.is_text()) {
       const bool is_file = (type.item ? type.item->form : type.form) == Form::file;
       lines_.push_back(key + " = " + (is_file ? "file " + inputs_.hash(value) : flow_text(value)));
     } else if (type.item) {

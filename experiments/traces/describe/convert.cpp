@@ -52,6 +52,7 @@ std::vector<OutputColumn> output_columns(const Trace& trace) {
       {"gpus", [](J, R request) { return decimal_text(request.gpus, one_gpu); }},
       {"min_gpus", [](J, R request) { return count_cell(static_cast<int>(request.min_gpus / one_gpu)); }},
       {"max_gpus", [](J, R request) { return count_cell(static_cast<int>(request.max_gpus / one_gpu)); }},
+      {"global_batch", [&](J job, R) { return count_cell(trace.batch_size(job.row)); }},
       {"gpu_memory", [](J, R request) { return memory_cell(request.gpu_memory); }},
       {"cpus", [](J, R request) { return request.cpus > 0 ? decimal_text(request.cpus, one_cpu) : ""; }},
       {"memory", [](J, R request) { return memory_cell(request.memory); }},

@@ -79,6 +79,18 @@ JobFormat tiresias() {
                                   {"class", "model_name"}}}};
 }
 
+// Its jobs have no run times: those follow from their applications' profiles.
+JobFormat pollux() {
+  return {.layout = {.name = "pollux",
+                     .title = "workload of Pollux or Sia",
+                     .signature = {"name", "time", "application", "num_replicas", "batch_size"},
+                     .bindings = {{"id", "name"},
+                                  {"arrival", "time"},
+                                  {"class", "application"},
+                                  {"gpus", "num_replicas"},
+                                  {"global_batch", "batch_size"}}}};
+}
+
 JobFormat philly() {
   return {.layout = {.name = "philly",
                      .title = "Microsoft Philly",
@@ -397,6 +409,7 @@ std::span<const JobFormat> job_formats() {
       pai_job_list("num_inst", true),
       pai_job_list("num_pod", false),
       tiresias(),
+      pollux(),
       alibaba_2023(),
       alibaba_2025(),
       alibaba_spot(),

@@ -36,6 +36,7 @@ struct JobFigures {
   std::optional<MigRequest> profile;
   int workers = 0;
   int priority = 0;
+  int global_batch = 0;
   JobType type = JobType::training;
   Accelerator accelerator = Accelerator::gpu;
   RowState state = RowState::unknown;

@@ -1,8 +1,11 @@
 #include "experiments/spec/keys/common/inputs.hpp"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include "engine/model/errors.hpp"
+#include "experiments/traces/fetch/catalogue.hpp"
+#include "experiments/traces/profiles/read_profiles.hpp"
 #include "experiments/traces/read.hpp"
 
 namespace farm::experiments {
@@ -17,11 +20,32 @@ std::filesystem::path Inputs::path(const Value& file) {
   });
 }
 
-std::string Inputs::hash(const Value& file) {
-  const std::filesystem::path found = path(file);
+std::optional<std::filesystem::path> Inputs::folder(const Value& name) const {
+  std::error_code ignored;
+  for (const auto& base : {std::optional(folder_), traces::trace_store()}) {
+    if (base && std::filesystem::is_directory(*base / name.text(), ignored)) return *base / name.text();
+  }
+  return std::nullopt;
+}
+
+std::string Inputs::folder_hash(const Value& name) {
+  return *once<std::string>("folder " + name.text(), [&] {
+    std::string listing;
+    const auto found = folder(name);
+    for (const std::filesystem::path& file : found ? profile_files(*found) : std::vector<std::filesystem::path>{}) {
+      listing +=
+          fmt::format("{}/{} {}\n", file.parent_path().filename().string(), file.filename().string(), hash_of(file));
+    }
+    return fmt::format("{:016x}", XXH3_64bits(listing.data(), listing.size()));
+  });
+}
+
+std::string Inputs::hash(const Value& file) { return hash_of(path(file)); }
+
+std::string Inputs::hash_of(const std::filesystem::path& file) {
   const std::lock_guard lock(mutex_);
-  auto known = hashes_.find(found.string());
-  if (known == hashes_.end()) known = hashes_.emplace(found.string(), content_hash(found)).first;
+  auto known = hashes_.find(file.string());
+  if (known == hashes_.end()) known = hashes_.emplace(file.string(), content_hash(file)).first;
   return known->second;
 }
 

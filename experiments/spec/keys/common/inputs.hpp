@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +22,9 @@ class Inputs {
   /// Refuses, at the value, a file that is neither beside the spec nor under $FARM_TRACES.
   std::filesystem::path path(const Value& file);
   std::string hash(const Value& file);
+  /// The same for a folder of profiles, which need not exist.
+  std::optional<std::filesystem::path> folder(const Value& name) const;
+  std::string folder_hash(const Value& name);
   /// Every file that was hashed.
   std::vector<InputFile> files() const;
 
@@ -35,6 +39,8 @@ class Inputs {
   }
 
  private:
+  std::string hash_of(const std::filesystem::path& file);
+
   std::filesystem::path folder_;
   mutable std::recursive_mutex mutex_;
   std::map<std::string, std::shared_ptr<const void>> results_;

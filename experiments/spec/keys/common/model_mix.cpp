@@ -68,7 +68,7 @@ UnratedModels unrated_models(const Scenario& scenario, bool has_measured_on) {
   const ScenarioSettings& settings = scenario.settings();
   const Mode mode = settings.workload.mode;
   const auto is_rated = [](const grid::HostGroup& group) { return !group.rates.empty(); };
-  if (has_measured_on || mode == Mode::fill ||
+  if (has_measured_on || settings.profiles || mode == Mode::fill ||
       (settings.grid && std::ranges::any_of(settings.grid->groups, is_rated))) {
     return {};
   }
