@@ -9,6 +9,7 @@ dependencies:
   - cxx-compiler
   - ninja
   - pkg-config
+  - coin-or-clp
   - fmt
   - hdf5
   - icu

@@ -71,6 +71,7 @@
   ROW(tiresias_policy) \
   ROW(slurm_policy) \
   ROW(kueue_policy) \
+  ROW(gavel_policy) \
   ROW(energy_match_policy) \
   ROW(tiresias_scatter_policy) \
   ROW(optimus_policy) \

@@ -47,7 +47,10 @@ struct Schedule {
     int job = nobody;
     Microseconds from = 0;
     Microseconds to = 0;
-    bool preempted = false;  ///< An attempt that is neither this nor its job's last was interrupted.
+    bool preempted = false;  ///< An attempt that is none of this, resized and its job's last was interrupted.
+    bool resized = false;    ///< The policy gave it other devices at once.
+    double devices = 0;
+    double next_devices = 0;  ///< Of its job's next attempt.
   };
 
   /// What an attempt holds: the same consecutive devices on each of some consecutive nodes.

@@ -122,12 +122,19 @@ std::string rejection_of(const Schedule::JobFacts& job) {
 
 std::string ending_of(const Schedule& schedule, const Schedule::Attempt& attempt, bool is_last) {
   if (is_last) return schedule.jobs[attempt.job].outcome;
+  if (attempt.resized) return attempt.next_devices == attempt.devices ? "moved" : "resized";
   return attempt.preempted ? "preempted" : "interrupted";
 }
 
 std::string story_of(const Schedule& schedule, int attempt, bool is_last) {
-  return fmt::format("runs on {} until {}", nodes_of(schedule, attempt),
-                     ending_of(schedule, schedule.attempts[attempt], is_last));
+  const Schedule::Attempt& facts = schedule.attempts[attempt];
+  const Schedule::JobFacts& job = schedule.jobs[facts.job];
+  const auto size = [&](double devices) { return request_of({.devices = devices, .is_npu = job.is_npu}); };
+  const bool changes_size = facts.resized && facts.next_devices != facts.devices;
+  return fmt::format("runs on {}{} until {}{}",
+                     changes_size || facts.devices != job.devices ? size(facts.devices) + " of " : "",
+                     nodes_of(schedule, attempt), ending_of(schedule, facts, is_last),
+                     changes_size ? " to " + size(facts.next_devices) : "");
 }
 
 std::string mean_wait_of(const WaitTotals& totals) {

@@ -59,10 +59,10 @@ std::string request_of(const Schedule::JobFacts& job);
 /// "was rejected for asking for too many GPUs, since ...". Empty for a job that was not.
 std::string rejection_of(const Schedule::JobFacts& job);
 
-/// "preempted" or "interrupted"; for a job's last attempt, the job's outcome.
+/// "preempted", "interrupted", "resized" or "moved"; for a job's last attempt, the job's outcome.
 std::string ending_of(const Schedule& schedule, const Schedule::Attempt& attempt, bool is_last);
 
-/// "runs on node 3 until preempted".
+/// "runs on node 3 until preempted", or "runs on 2 GPUs of node 3 until resized to 4 GPUs".
 std::string story_of(const Schedule& schedule, int attempt, bool is_last);
 
 /// "900 measured jobs waited 12.0 min on average."

@@ -28,7 +28,7 @@ void number_repeated_ids(std::vector<analysis::Schedule::JobFacts>& jobs) {
 void AttemptRecorder::on_begin(const RunState& state) {
   state_ = &state;
   schedule_.has_owners = state.find<grid::Desktops>() != nullptr;
-  attempt_of_job_.resize(state.job_count());
+  attempt_of_job_.resize(state.job_count(), -1);
   schedule_.start = schedule_.window_start = schedule_.window_end = state.now.count();
   for (const auto& [first, count, id] : written_.stretches()) {
     const NodeType& type = state.cluster.types()[id];
@@ -55,13 +55,17 @@ int AttemptRecorder::open_attempt(JobId job, std::span<const Piece> pieces) {
 }
 
 void AttemptRecorder::on_start(const Running& running) {
-  attempt_of_job_[running.job] = open_attempt(running.job, running.allocation);
+  int& attempt = attempt_of_job_[running.job];
+  if (attempt >= 0) schedule_.attempts[attempt].next_devices = to_gpus(running.gpus);
+  attempt = open_attempt(running.job, running.allocation);
+  schedule_.attempts[attempt].devices = to_gpus(running.gpus);
 }
 
 void AttemptRecorder::on_stop(const Running& running, StopReason reason) {
   analysis::Schedule::Attempt& attempt = schedule_.attempts[attempt_of_job_[running.job]];
   attempt.to = state_->now.count();
   attempt.preempted = reason == StopReason::preempted;
+  attempt.resized = reason == StopReason::resized;
 }
 
 void AttemptRecorder::on_withdraw(const Piece& piece) {

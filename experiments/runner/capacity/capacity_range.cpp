@@ -6,6 +6,7 @@
 #include <cmath>
 #include <vector>
 
+#include "engine/effects/elastic/speed_table.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/text/suggest.hpp"
 
@@ -138,6 +139,41 @@ void refuse_fill(const Scenario& base) {
                    {.advice = "farm run gives its gpu_utilization at every load; or choose another workload.mode"});
 }
 
+/// On any model, at any size that the request allows. A curve is linear between its points.
+double best_speed_per_gpu(const ClassSpeeds& speeds, const Request& request) {
+  double best = 0;
+  for (const auto& [model, curve] : speeds) {
+    for (const auto& point : curve.points()) {
+      const int gpus = std::clamp(point.first, request.least_devices(), request.most_devices());
+      best = std::max(best, curve.at(gpus) / gpus);
+    }
+  }
+  return best;
+}
+
+/// The most by which `hardware.speeds` can raise a job's work for each GPU-second, on another model or at another size.
+double highest_gain(const Scenario& scenario) {
+  const HardwareSettings& hardware = scenario.settings().hardware;
+  const SpeedSettings& settings = *hardware.speeds;
+  const auto sources = hardware.measured_on.empty() ? std::vector<std::string>{""} : hardware.measured_on;
+  const auto cost_on = [&](int gpus) { return settings.serial * gpus + 1 - settings.serial; };
+  double highest = 1;
+  for (const Shape& shape : scenario.workload().shapes()) {
+    const Request& request = shape.request;
+    if (request.gpus == 0) continue;
+    const double packing = request.is_elastic() ? settings.across_nodes : 1;
+    highest = std::max(highest, packing * cost_on(request.devices()) / cost_on(request.least_devices()));
+    for (const auto& [job_class, speeds] : settings.table) {
+      const double best = best_speed_per_gpu(speeds, request);
+      for (const std::string& model : sources) {
+        const double reference = speeds.reference(model, request.devices());
+        if (reference > 0) highest = std::max(highest, packing * best * request.devices() / reference);
+      }
+    }
+  }
+  return highest;
+}
+
 }  // namespace
 
 double highest_speed(const Scenario& scenario) {
@@ -154,7 +190,7 @@ double highest_speed(const Scenario& scenario) {
       }
     }
   }
-  return highest;
+  return hardware.speeds ? highest * highest_gain(scenario) : highest;
 }
 
 std::unique_ptr<CapacityRange> range_of_loads(const Scenario& base) {

@@ -134,7 +134,11 @@ std::string profile_text(const Trace& trace, const Profile& profile) {
   if (profile.gpu_jobs > 0) text += histogram_text("GPUs", profile.sizes, profile);
   if (profile.run_time.count > 0) text += histogram_text("Run time", profile.run_times, profile);
   const std::string rejections = profile.on_cluster ? rejections_text(trace, *profile.on_cluster) : "";
-  if (!trace.notes.empty() || !rejections.empty()) text += '\n' + rejections;
+  if (!trace.notes.empty() || trace.counts_steps || !rejections.empty()) text += '\n' + rejections;
+  if (trace.counts_steps) {
+    text += analysis::wrapped(
+        "- its jobs count steps, shown here as 1 ms each; a run takes their speeds from hardware.speeds");
+  }
   for (const std::string& note : trace.notes) text += analysis::wrapped("- " + note);
   return text;
 }

@@ -109,7 +109,49 @@ std::span<const PublicTrace> public_traces() {
                  {"2022-hpca/dcgm.csv"}},
        .licence = "reported as CC BY-NC-ND 4.0: no commercial use, and no sharing of altered copies",
        .citation = "Samsi et al., The MIT Supercloud Dataset, IEEE HPEC 2021",
-       .sample = "slurm-log-queueing-clean.csv"}};
+       .sample = "slurm-log-queueing-clean.csv"},
+      // GitHub does not promise the bytes of an archive, so these three are pinned by their commits.
+      {.name = "gavel",
+       .folder = "gavel",
+       .about = "Gavel, 2020: training jobs, and their speeds on three GPU models",
+       .address = "https://github.com/stanford-futuredata/gavel/archive/",
+       .files = {{"c4fa40097339e9608ab71fd64c8bdea96a5e4a4c.tar.gz",
+                  "",
+                  true,
+                  {{"scheduler/simulation_throughputs.json", "simulation_throughputs.json"},
+                   {"scheduler/traces/physical_cluster/max_min_fairness.trace", "max_min_fairness.csv"},
+                   {"scheduler/traces/physical_cluster/minimize_makespan.trace", "minimize_makespan.csv"},
+                   {"scheduler/traces/msr/seed=0/", "philly/"}}}},
+       .licence = "MIT; the Philly arrivals are CC BY 4.0",
+       .citation = "Narayanan et al., Heterogeneity-Aware Cluster Scheduling Policies for Deep Learning Workloads, "
+                   "OSDI 2020"},
+      {.name = "pollux",
+       .folder = "pollux",
+       .about = "Pollux, 2021: workloads, and profiles of six applications on T4s",
+       .address = "https://github.com/petuum/adaptdl/archive/",
+       .files = {{"c793c7089bd307462686339d29707925c461f9a9.tar.gz",
+                  "",
+                  true,
+                  {{"simulator/traces/", "profiles/"},
+                   {"simulator/workloads/", "workloads/load-1.0/"},
+                   {"simulator/workloads-0.5/", "workloads/load-0.5/"},
+                   {"simulator/workloads-1.5/", "workloads/load-1.5/"},
+                   {"simulator/workloads-2.0/", "workloads/load-2.0/"},
+                   {"simulator/workloads-realistic/", "workloads/realistic/"}}}},
+       .licence = "Apache-2.0 by its source headers; the Philly arrivals are CC BY 4.0",
+       .citation =
+           "Qiao et al., Pollux: Co-adaptive Cluster Scheduling for Goodput-Optimized Deep Learning, OSDI 2021"},
+      {.name = "sia",
+       .folder = "sia",
+       .about = "Sia, 2023: workloads, and profiles of Pollux's applications on five GPU models",
+       .address = "https://github.com/siasosp23/artifacts/archive/",
+       .files = {{"aaf7a0de7b6cb5eab06ea020467ede5d2fd18e70.tar.gz",
+                  "",
+                  true,
+                  {{"sia-simulator/traces/", "profiles/"}, {"sia-simulator/workloads/", "workloads/"}}}},
+       .licence = "none is stated, so do not pass the files on",
+       .citation = "Jayaram Subramanya et al., Sia: Heterogeneity-aware, goodput-optimized ML-cluster scheduling, "
+                   "SOSP 2023"}};
   return traces;
 }
 

@@ -9,10 +9,17 @@
 
 namespace farm::experiments::traces {
 
+/// What is taken from the archive of a repository.
+struct ArchivePart {
+  std::string_view from;  ///< A file, or a folder with its slash, below the archive's top folder.
+  std::string_view to;    ///< Its name in the trace's folder.
+};
+
 struct PublicFile {
-  std::string name;         ///< After the trace's address. Its last part is its name on disk.
-  std::string_view sha256;  ///< Empty if none is known.
-  bool unpack = false;      ///< It is a small archive, whose files are put beside it.
+  std::string name;                ///< After the trace's address. Its last part is its name on disk.
+  std::string_view sha256;         ///< Empty if none is known.
+  bool unpack = false;             ///< It is a small archive, whose files are put beside it.
+  std::vector<ArchivePart> parts;  ///< If there are any, only these are unpacked.
 };
 
 /// A trace that `farm fetch` can download.

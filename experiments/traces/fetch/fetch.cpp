@@ -102,16 +102,28 @@ void check_kept_file(const std::filesystem::path& path, std::string_view sha256)
       fmt::format("{} differs from the published file; remove it to fetch it again", path.string()));
 }
 
-void unpack(const std::filesystem::path& archive) {
+/// Where a member of the archive goes in the trace's folder; empty if nowhere.
+std::filesystem::path destination_of(std::string_view member, std::span<const ArchivePart> parts) {
+  if (parts.empty()) return std::filesystem::path(member).filename();
+  take_until(member, '/');
+  for (const auto& [from, to] : parts) {
+    const bool is_part = from.ends_with('/') ? member.starts_with(from) : member == from;
+    if (is_part) return fmt::format("{}{}", to, member.substr(from.size()));
+  }
+  return {};
+}
+
+void unpack(const std::filesystem::path& archive, std::span<const ArchivePart> parts) {
   std::string block(copy_block, '\0');
-  for (const std::string& member : ByteStream::members_of(archive)) {
-    const auto path = archive.parent_path() / std::filesystem::path(member).filename();
-    if (std::filesystem::exists(path)) continue;
-    ByteStream stream(archive / member);
+  ByteStream::for_each_member(archive, [&](const std::string& member, ByteStream& stream) {
+    const auto destination = destination_of(member, parts);
+    const auto path = archive.parent_path() / destination;
+    if (destination.empty() || std::filesystem::exists(path)) return;
+    std::filesystem::create_directories(path.parent_path());
     NewFile file(path);
     while (const std::size_t size = stream.read(block)) file.append({block.data(), size});
     file.commit();
-  }
+  });
 }
 
 }  // namespace
@@ -130,7 +142,7 @@ void fetch(const PublicTrace& trace, const std::filesystem::path& folder, const 
     } else if (!file.sha256.empty()) {
       check_kept_file(folder / name, file.sha256);
     }
-    if (file.unpack) unpack(folder / name);
+    if (file.unpack) unpack(folder / name, file.parts);
     report(fmt::format("{}: {}, {}{}", (folder / name).string(), is_kept ? "already there" : "downloaded",
                        file.sha256.empty() ? "no checksum is known" : "checksum verified",
                        file.unpack ? ", unpacked" : ""));

@@ -91,6 +91,22 @@ JobFormat pollux() {
                                   {"global_batch", "batch_size"}}}};
 }
 
+/// The option by which a job is told its number of steps, a flag, and that number.
+template <std::size_t Option>
+bool is_gavel_row(Cells row) {
+  return row[Option].starts_with('-') && !parse_number(row[Option]) && parse_integer(row[Option + 1]) &&
+         parse_number(row[Option + 2]);
+}
+
+// The authors' files have ten columns or seven, and no header.
+JobFormat gavel(TableLayout layout) {
+  layout.name = "gavel";
+  layout.title = "Gavel trace";
+  layout.bindings = {{"id", "job"},    {"arrival", "arrival_s"}, {"duration", "total_steps", "ms"},
+                     {"gpus", "gpus"}, {"class", "job_type"},    {"priority", "weight"}};
+  return {.layout = std::move(layout), .counts_steps = true};
+}
+
 JobFormat philly() {
   return {.layout = {.name = "philly",
                      .title = "Microsoft Philly",
@@ -396,6 +412,8 @@ JobFormat sacct(std::string_view id) {
 
 std::span<const JobFormat> job_formats() {
   static const std::vector<JobFormat> formats{
+      // Before farm's own, which would also match.
+      gavel({.signature = {"job_type", "gpus", "total_steps", "arrival_s"}}),
       {.layout = {.name = "csv", .title = "CSV", .signature = {"arrival", "gpus"}}},
       swf(),
       itp(),
@@ -410,6 +428,10 @@ std::span<const JobFormat> job_formats() {
       pai_job_list("num_pod", false),
       tiresias(),
       pollux(),
+      gavel({.implied_header = "job_type,command,folder,steps_option,needs_data,total_steps,gpus,weight,slo,arrival_s",
+             .is_row = is_gavel_row<3>}),
+      gavel({.implied_header = "job_type,command,steps_option,needs_data,total_steps,arrival_s,gpus",
+             .is_row = is_gavel_row<2>}),
       alibaba_2023(),
       alibaba_2025(),
       alibaba_spot(),

@@ -72,13 +72,12 @@ std::optional<StoredFile> locate(const std::filesystem::path& path) {
 
 ByteStream::ByteStream() : archive_(nullptr, archive_read_free) {}
 
-std::vector<std::string> ByteStream::members_of(const std::filesystem::path& archive) {
+void ByteStream::for_each_member(const std::filesystem::path& archive,
+                                 const std::function<void(const std::string&, ByteStream&)>& visit) {
   ByteStream stream;
   stream.name_ = archive.string();
   stream.open(archive);
-  std::vector<std::string> members;
-  while (const auto member = stream.next_member()) members.push_back(*member);
-  return members;
+  while (const auto member = stream.next_member()) visit(*member, stream);
 }
 
 ByteStream::ByteStream(const std::filesystem::path& path) : ByteStream() {

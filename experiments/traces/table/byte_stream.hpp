@@ -27,7 +27,9 @@ class ByteStream {
   /// An archive of one file stands for that file.
   explicit ByteStream(const std::filesystem::path& path);
 
-  static std::vector<std::string> members_of(const std::filesystem::path& archive);
+  /// Visits each file of an archive, by its normalised name, in one pass.
+  static void for_each_member(const std::filesystem::path& archive,
+                              const std::function<void(const std::string&, ByteStream&)>& visit);
 
   /// Fills `buffer`, unless the file ends first. Returns how many bytes it gave. Refuses a decompression bomb.
   std::size_t read(std::span<char> buffer);
