@@ -1,6 +1,8 @@
 """`farm fetch`, against a server on loopback."""
 
 import http.server
+import io
+import tarfile
 import threading
 
 import pytest
@@ -82,3 +84,17 @@ def test_refuses_an_unknown_name_or_no_folder(farm, server):
     assert 'did you mean "helios"' in fetch(farm, server, "helois", status=2).stderr
     assert "FARM_TRACES" in fetch(farm, server, "helios", status=2, store="").stderr
     assert not server.asked
+
+
+def test_takes_only_the_inputs_from_the_archive_of_a_repository(farm, server):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+        for name in ("traces/bert/placements.csv", "workloads-0.5/workload-1.csv", "simulator.py", "traces/../../../x"):
+            member = tarfile.TarInfo(f"adaptdl/simulator/{name}")
+            member.size = len(JOBS)
+            tar.addfile(member, io.BytesIO(JOBS))
+    server.files = {"c793c7089bd307462686339d29707925c461f9a9.tar.gz": archive.getvalue()}
+    fetch(farm, server, "pollux")
+    assert stored(farm) == [*server.files, "placements.csv", "workload-1.csv"]
+    assert (farm.folder / "store/pollux/profiles/bert/placements.csv").read_bytes() == JOBS
+    assert (farm.folder / "store/pollux/workloads/load-0.5/workload-1.csv").exists()

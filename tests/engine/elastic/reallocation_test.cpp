@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/effects/elastic/speed_table.hpp"
+#include "engine/kernel/view.hpp"
 #include "tests/support/schedule.hpp"
 
 namespace farm::testing {
