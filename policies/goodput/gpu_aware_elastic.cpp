@@ -46,6 +46,14 @@ class GpuAwareElastic final : public KnapsackAllocator {
     return std::max(3 * done, first_guess * least_speed);
   }
 
+  /// Until a class has a history, age is the best sign that a job is near its end. After that a factor without bound
+  /// would only put long jobs ahead of short ones.
+  double age_factor(const ActiveJob& job) const {
+    constexpr std::size_t enough_history = 10;
+    const double age = to_seconds(view().now() - job.arrival) / aging_;
+    return 1 + (finished_[view().job(job.id).job_class].size() < enough_history ? age * age : std::min(age * age, 1.0));
+  }
+
   void add_offers(ActiveJob& job, Knapsack& knapsack) override {
     const double fair = fair_speed(job);
     double least_speed = 0;
@@ -54,8 +62,7 @@ class GpuAwareElastic final : public KnapsackAllocator {
     }
     const double left = work_left(job.id, least_speed);
     const double gpu_seconds = std::max(left / least_speed * job.least, 1.0);
-    const double age = to_seconds(view().now() - job.arrival) / aging_;
-    const double weight = std::pow(gpu_seconds, -short_first_) * (1 + age * age) / fair;
+    const double weight = std::pow(gpu_seconds, -short_first_) * age_factor(job) / fair;
     // A pause is spread over the time for which the size is likely to last, which is no less than the last one has.
     const double horizon = job.held.gpus > 0 ? std::max(horizon_, to_seconds(view().now() - job.held_since)) : horizon_;
     const auto cost_of = [&](double speed, double pause) {

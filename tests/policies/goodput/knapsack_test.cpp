@@ -47,7 +47,7 @@ double plain_optimum(const std::vector<Offers>& jobs, const std::vector<int>& ca
     }
     costs = next;
   }
-  return std::ranges::min(costs, {}, [](const auto& entry) { return entry.second; }).second;
+  return std::ranges::min_element(costs, {}, [](const auto& entry) { return entry.second; })->second;
 }
 
 double solved_cost(Knapsack& knapsack, const std::vector<Offers>& jobs, std::vector<int> room) {
