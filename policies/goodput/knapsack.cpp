@@ -30,6 +30,14 @@ void Knapsack::solve() {
   best_priced_.resize(firsts_.size());
   firsts_.push_back(static_cast<int>(offers_.size()));
   find_prices();
+  // Prices that must move together stall. A fresh search gets them going again.
+  const auto is_far_off = [&] {
+    for (std::size_t pool = 0; pool < room_.size(); ++pool) {
+      if (std::abs(room_[pool]) * 10 > capacity_[pool] && prices_[pool] > least_price) return true;
+    }
+    return false;
+  };
+  for (int search = 0; search < 3 && !is_small() && is_far_off(); ++search) find_prices();
   take_steps(&Knapsack::best_cut);
   take_steps(&Knapsack::best_growth);
   if (is_small()) improve_to_optimum();
