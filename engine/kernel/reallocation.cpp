@@ -71,12 +71,11 @@ ShapeId shape_at(RunState& state, JobId job, Milli gpus) {
   return entry->second;
 }
 
-/// A time limit was chosen for the size that the job asks for. At another, it bounds the job's work instead.
-void turn_limit_into_work(RunState& state, JobId id) {
-  Submission& job = state.jobs[id];
-  const SimTime least = (state.saved_progress(id).done + least_work).at_full_speed();
-  job.duration = std::min(job.duration, std::max(job.limit, least));
-  job.limit = never;
+/// A time limit was chosen for the size that the job asks for. At another, all its time is credited, and `RunningJobs`
+/// bounds its work instead.
+void turn_limit_into_work(RunState& state, JobId job) {
+  state.saved.resize(state.job_count());
+  state.saved[job].limit_credit = never;
 }
 
 }  // namespace

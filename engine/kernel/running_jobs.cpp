@@ -1,5 +1,7 @@
 #include "engine/kernel/running_jobs.hpp"
 
+#include <algorithm>
+
 namespace farm {
 namespace {
 
@@ -7,6 +9,16 @@ namespace {
 void copy_pieces(const Allocation& from, Allocation& to) {
   to.clear();
   for (const Piece& piece : from) to.push_back(piece);
+}
+
+/// Whether a job has run at another size, so that its limit bounds work and not time, and has more work than that.
+bool has_work_past_limit(const Submission& job, const SavedProgress& saved) {
+  return saved.limit_credit > longest_time && job.duration > job.limit;
+}
+
+/// The work at which a job ends, finished or killed.
+Work work_to_end(const Submission& job, const SavedProgress& saved) {
+  return has_work_past_limit(job, saved) ? std::max(Work{job.limit}, saved.done + least_work) : job.work();
 }
 
 }  // namespace
@@ -22,7 +34,8 @@ void RunningJobs::begin(JobId job, const Allocation& allocation, ShapeId granted
 
   SavedProgress saved = state_.saved_progress(job);
   if (!others_.effects.empty()) saved.pause += prepare(running);
-  Progress& progress = state_.progress[running.slot] = {state_.now, state_.job(job).work(), saved.done, saved.pause};
+  const Work work = work_to_end(state_.job(job), saved);
+  Progress& progress = state_.progress[running.slot] = {state_.now, work, saved.done, saved.pause};
   for (Listener* listener : others_.listeners) listener->on_start(running);
   for (Effect* effect : others_.effects) {
     if (const auto checkpoints = effect->checkpoints(running)) progress.set_checkpoints(*checkpoints);
@@ -76,7 +89,8 @@ void RunningJobs::schedule_end(Running& running) {
 void RunningJobs::end_next() {
   const int slot = ends_.top().id;
   Running& running = state_.slots[slot];
-  const bool finished = state_.progress[slot].finish() <= state_.now;
+  const bool finished = state_.progress[slot].finish() <= state_.now &&
+                        !has_work_past_limit(state_.job(running.job), state_.saved_progress(running.job));
   state_.lifetimes[running.job].end = state_.now;
   state_.states[running.job].phase = finished ? Phase::finished : Phase::killed;
   release(running, finished ? StopReason::finished : StopReason::killed);

@@ -82,6 +82,16 @@ def test_a_rigid_policy_runs_elastic_jobs_as_they_ask(farm):
     assert list(table.resizes.fillna(-1)) == [-1, 0, 0]
 
 
+def test_a_limit_kills_a_job_at_another_size_after_the_same_work(farm):
+    """Each job gets twice the GPUs that it asks for, so 1,000 s of work take 500 s."""
+    jobs = "id,arrival,duration,gpus,max_gpus,limit\nover,0,3600,1,2,1000\nwithin,0,1000,1,2,1000\n"
+    spec = spec_of(farm, jobs, "optimus", {"nodes": [{"gpus": 4}]})
+    table = farm.table(farm.run(spec, "--set", "record.jobs=all"), "jobs")
+    assert list(table.end) == pytest.approx([500, 500], abs=1e-3)
+    assert list(table.outcome) == ["killed", "finished"]
+    assert list(table.duration) == [3600, 1000]
+
+
 def test_gavel_takes_turns_and_pays_for_each_return(farm):
     """a runs from 0, 200 and 400, and b from 100 and 300 and again when a ends, each less 10 s after the first."""
     jobs = "id,arrival,duration,gpus\na,0,230,1\nb,0,230,1\n"
