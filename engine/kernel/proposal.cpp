@@ -22,7 +22,7 @@ bool is_well_formed(const Piece& piece, const Cluster& cluster) {
 
 bool takes_devices_as(const Piece& piece, const Demand& demand, const Cluster& cluster) {
   return piece.share == demand.share && piece.gpu_memory == demand.memory_on(cluster.type_of(piece.node)) &&
-         demand.slots.allow(piece.slices);
+         demand.slots.allow(piece.slices) && (piece.devices & ~demand.devices_on(cluster.type_of(piece.node))) == 0;
 }
 
 bool follows(const Allocation& allocation, const Layout& layout, const Cluster& cluster) {
@@ -35,7 +35,8 @@ bool follows(const Allocation& allocation, const Layout& layout, const Cluster& 
       if (++piece == allocation.end() || piece->node != first.node || piece->share != one_gpu) return false;
       devices += piece->device_count;
     }
-    const Pieces& pieces = layout.whole.count > 0 && first.whole ? layout.whole : layout.rest;
+    const Pieces& pieces =
+        layout.whole.count > 0 && devices == layout.whole.demand.devices ? layout.whole : layout.rest;
     const Demand& demand = pieces.demand;
     if (devices != demand.devices || first.cpus != demand.cpus || first.memory != demand.memory || pieces.count == 0 ||
         !pieces.suit(cluster.type_id(first.node)) || !takes_devices_as(first, demand, cluster)) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/model/errors.hpp"
+#include "engine/model/model_names.hpp"
 
 namespace farm {
 namespace {
@@ -34,6 +35,22 @@ void check_size(const std::vector<NodeGroup>& groups) {
   }
 }
 
+void number_mixed_models(std::vector<NodeType>& types) {
+  std::map<std::string, std::size_t> numbers;
+  for (NodeType& type : types) {
+    for (NodeType::Part& part : type.mixed) {
+      const std::size_t number = numbers.try_emplace(model_key(part.model), numbers.size()).first->second;
+      if (number >= devices_per_bank || type.gpus > devices_per_bank) {
+        throw InputError(
+            fmt::format("nodes with several GPU models may have at most {0} GPUs each, and {0} models in all",
+                        devices_per_bank),
+            {.key = "cluster"});
+      }
+      part.bit = std::uint64_t{1} << number;
+    }
+  }
+}
+
 }  // namespace
 
 Cluster::Cluster(std::vector<NodeGroup> groups, bool sorts_types) : groups_(std::move(groups)) {
@@ -56,6 +73,7 @@ Cluster::Cluster(std::vector<NodeGroup> groups, bool sorts_types) : groups_(std:
       nodes_.push_back({.type = type, .group = index, .written_number = node_count()});
     }
   }
+  number_mixed_models(types_);
   number_devices();
   has_one_class_ = capacity_of(Accelerator::gpu) == 0 || capacity_of(Accelerator::npu) == 0;
   for (const Accelerator kind : {Accelerator::gpu, Accelerator::npu}) capacities_[class_for(kind)] += capacity_of(kind);

@@ -19,6 +19,15 @@ inline constexpr std::int64_t most_gpus = 16'000'000;
 
 /// All that decides which jobs a node can hold. Nodes of one type are interchangeable while empty.
 struct NodeType {
+  /// Consecutive GPUs of one model.
+  struct Part {
+    std::string model;
+    int gpus = 0;
+    std::uint64_t bit = 0;  ///< Stands for the model in a `Demand`. Set by the cluster.
+
+    auto operator<=>(const Part&) const = default;
+  };
+
   int gpus = 0;
   std::string model;
   MiB gpu_memory = unlimited;  ///< Of each GPU.
@@ -30,6 +39,7 @@ struct NodeType {
   std::optional<Mig> mig;             ///< If set, a share takes a MIG instance. The GPU memory must then be counted.
   std::vector<std::string> features;  ///< Sorted.
   std::int64_t weight = 1;            ///< `cons-tres` takes the nodes with the lowest first.
+  std::vector<Part> mixed;  ///< All its GPUs, if they are of several models; `model` is then such as "t4+a10".
 
   Milli capacity() const { return gpus * one_gpu; }
   auto operator<=>(const NodeType&) const = default;

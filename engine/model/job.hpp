@@ -18,6 +18,7 @@ enum class Accelerator : std::uint8_t { gpu, npu };
 /// What a job asks for, on any cluster. Requests sort by `gpus` first.
 struct Request {
   /// The job's total. Each worker's part (or the whole, without workers) is below one GPU or a whole number of them.
+  /// Whole GPUs that the workers cannot share equally are split as evenly as they can be.
   Milli gpus = 0;
   MiB gpu_memory = 0;               ///< On each GPU; 0 takes the same share of memory as of the device.
   Milli cpus = 0;                   ///< The job's total.
@@ -29,8 +30,6 @@ struct Request {
   /// The range of sizes that a policy may give the job in place of `gpus`, in whole GPUs. 0 stands for `gpus`.
   Milli min_gpus = 0;
   Milli max_gpus = 0;
-  bool one_worker_per_node = false;  ///< As in Slurm's `--nodes`. Only the `slurm` policy heeds it.
-  std::string constraint;            ///< Node features, such as "ib&(a|b)". Binds only on a cluster that declares some.
 
   Milli least_gpus() const { return min_gpus > 0 ? min_gpus : gpus; }
   Milli most_gpus() const { return max_gpus > 0 ? max_gpus : gpus; }
@@ -42,6 +41,8 @@ struct Request {
   }
   int least_devices() const { return is_elastic() ? static_cast<int>(least_gpus() / one_gpu) : devices(); }
   int most_devices() const { return is_elastic() ? static_cast<int>(most_gpus() / one_gpu) : devices(); }
+  bool one_worker_per_node = false;  ///< As in Slurm's `--nodes`. Only the `slurm` policy heeds it.
+  std::string constraint;            ///< Node features, such as "ib&(a|b)". Binds only on a cluster that declares some.
 
   auto operator<=>(const Request&) const = default;
 };

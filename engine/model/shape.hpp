@@ -19,7 +19,12 @@ struct Demand {
   Milli cpus = 0;
   MiB memory = 0;
   MigSlots slots;  ///< For a MIG instance, whose share and GPU memory are then its profile's.
+  /// If not 0, the bits of the models that its whole GPUs must be of on a node that has several.
+  std::uint64_t models = 0;
 
+  /// A mask of the devices that it may take on such a node, in any bank.
+  std::uint64_t devices_on(const NodeType& type) const { return models == 0 ? ~std::uint64_t{0} : of_models_on(type); }
+  std::uint64_t of_models_on(const NodeType& type) const;
   Milli gpus() const { return Milli{devices} * share; }
   bool is_share() const { return devices == 1 && share < one_gpu; }
   /// The memory that it takes on each device of such a node; 0 if that memory is not counted.
@@ -59,8 +64,10 @@ struct Pieces {
 
 /// One way to lay a job over nodes.
 struct Layout {
-  Pieces whole;  ///< Each takes all the GPUs of a node.
+  Pieces whole;  ///< Each takes all the GPUs of a node, unless the layout is uneven.
   Pieces rest;   ///< The job itself if one node holds it, a gang's remainder, or its workers.
+  /// The workers cannot have equal GPUs, as with 3 + 2. Those with one more are in `whole`, and need no whole node.
+  bool is_uneven = false;
 
   int piece_count() const { return whole.count + rest.count; }
 };
@@ -92,7 +99,6 @@ Demand part_of(const Request& request, std::int64_t numerator, std::int64_t deno
 
 /// The request for another number of whole GPUs, with CPUs and memory in proportion and no workers.
 Request resized(Request request, Milli gpus);
-
 /// The pools that a request lists; the empty name alone if it lists none.
 std::vector<std::string> pools_of(const Request& request);
 

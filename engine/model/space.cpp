@@ -17,8 +17,8 @@ std::uint64_t all_devices(int gpus, int bank) {
 
 bool needs_only_gpus(const Layout& layout, const NodeType& type) {
   const Demand& demand = (layout.whole.count > 0 ? layout.whole : layout.rest).demand;
-  return demand.share == one_gpu && layout.rest.count <= 1 && (demand.cpus == 0 || type.cpus == unlimited) &&
-         (demand.memory == 0 || type.memory == unlimited);
+  return demand.share == one_gpu && demand.models == 0 && layout.rest.count <= 1 &&
+         (demand.cpus == 0 || type.cpus == unlimited) && (demand.memory == 0 || type.memory == unlimited);
 }
 
 }  // namespace
@@ -91,9 +91,9 @@ FreeDevice Space::device(NodeId id, int device) const {
 bool Space::fits(const Layout& layout) const {
   if (!names_nodes_) return layout.piece_count() * cluster_->types().front().capacity() <= free_gpus_;
   if (layout.whole.count == 0) return has_room(layout.rest, layout.rest.count, layout.rest.count == 1);
-  // Every node that could hold a whole piece could also hold the remainder, so one more such node is enough.
+  // Every node that could hold a whole piece could also hold the remainder, so only the count of nodes matters.
   return has_room(layout.whole, layout.whole.count, true) &&
-         (layout.rest.count == 0 || has_room(layout.rest, layout.whole.count + 1, true));
+         (layout.rest.count == 0 || has_room(layout.rest, layout.piece_count(), true));
 }
 
 bool Space::has_room(const Pieces& pieces, std::int64_t needed, bool one_per_node) const {
@@ -125,6 +125,11 @@ bool Space::has_room(const Pieces& pieces, std::int64_t needed, bool one_per_nod
   return false;
 }
 
+[[gnu::noinline]] int Space::idle_for(NodeId id, const Demand& demand) const {
+  const NodeType& type = cluster_->type_of(id);
+  return type.mixed.empty() ? node(id).idle : std::popcount(idle_devices(id) & demand.devices_on(type));
+}
+
 bool Space::shared_device_holds(NodeId id, const Demand& demand) const {
   bool found = false;
   for_each_shared_device(id, [&](int, const FreeDevice& free) { found = found || holds(id, free, demand); });
@@ -134,7 +139,7 @@ bool Space::shared_device_holds(NodeId id, const Demand& demand) const {
 [[gnu::noinline]] std::int64_t Space::room(NodeId id, const Demand& demand) const {
   const NodeType& type = cluster_->type_of(id);
   const FreeNode& free = node(id);
-  std::int64_t on_devices = demand.room_on_idle(type, free.idle);
+  std::int64_t on_devices = demand.room_on_idle(type, demand.models == 0 ? free.idle : idle_for(id, demand));
   if (demand.is_share()) {
     for_each_shared_device(id, [&](int, const FreeDevice& device) {
       on_devices += demand.room_on_device(type, device.share, device.memory, device.taken);
@@ -152,17 +157,20 @@ bool Space::shared_device_holds(NodeId id, const Demand& demand) const {
     if (demand.slots.width > 0) {
       piece.slices = spot.slices != 0 ? spot.slices : demand.slots.last_open(device(spot.node, spot.device).taken);
     }
-  } else if (spot.devices != 0) {
+    return;
+  }
+  const std::uint64_t usable = demand.devices_on(cluster_->type_of(spot.node));
+  if (spot.devices != 0 && (spot.devices & ~usable) == 0) {
     piece.devices = spot.devices;
   } else {
-    name_lowest_devices(allocation);
+    name_lowest_devices(allocation, usable);
   }
 }
 
-void Space::name_lowest_devices(Allocation& allocation) const {
+void Space::name_lowest_devices(Allocation& allocation, std::uint64_t usable) const {
   int missing = allocation.back().device_count;
   for (std::int16_t bank = 0; missing > 0 && bank < banks_per_node_; ++bank) {
-    const std::uint64_t idle = bank_of(allocation.back().node, bank).idle;
+    const std::uint64_t idle = bank_of(allocation.back().node, bank).idle & usable;
     if (idle == 0) continue;
     if (allocation.back().continued) {
       const Piece& last = allocation.back();

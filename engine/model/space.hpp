@@ -160,7 +160,9 @@ class Space {
   /// The same, of the nodes that may not be empty.
   bool used_nodes_have_room(const Pieces& pieces, std::int64_t needed, bool one_per_node) const;
   /// Gives the last piece its devices, in further pieces if they lie in several banks.
-  void name_lowest_devices(Allocation& allocation) const;
+  void name_lowest_devices(Allocation& allocation, std::uint64_t usable) const;
+  /// The idle devices that are of the demand's models.
+  int idle_for(NodeId id, const Demand& demand) const;
   bool shared_device_holds(NodeId id, const Demand& demand) const;
   [[noreturn]] static void refuse(const Piece& piece, const char* what);
   template <int Sign>
@@ -266,7 +268,7 @@ void Space::change(const Piece& piece) {
 inline bool Space::holds(NodeId id, const Demand& demand) const {
   const FreeNode& free = node(id);
   if (free.cpus < demand.cpus || free.memory < demand.memory) return false;
-  if (free.idle >= demand.devices) return true;
+  if (free.idle >= demand.devices) return demand.models == 0 || idle_for(id, demand) >= demand.devices;
   return free.largest_share >= demand.gpus() && shared_device_holds(id, demand);
 }
 

@@ -37,7 +37,7 @@ options::options_description describe_options(const Command& command) {
 
 void print_overview() {
   fmt::print("farm: Monte Carlo experiments on GPU-cluster scheduling\n\nUsage: farm COMMAND [OPTIONS]\n\nCommands:\n");
-  for (const Command& command : all_commands()) fmt::print("  {:10}{}\n", command.name, command.summary);
+  for (const Command& command : all_commands()) fmt::print("  {:13}{}\n", command.name, command.summary);
   fmt::print("\n`farm COMMAND --help` describes one command, and `farm --version` gives the version.\n");
 }
 
@@ -46,6 +46,13 @@ void print_help(const Command& command) {
   described << describe_options(command);
   fmt::print("Usage: {} [OPTIONS]\n\n{}.\n\n{}", command.usage(), command.summary, described.str());
   if (!command.details.empty()) fmt::print("\n{}\n", command.details);
+}
+
+/// The commands whose names have two words, of which this is the first.
+std::vector<Command> commands_under(const std::string& word) {
+  std::vector<Command> commands = all_commands();
+  std::erase_if(commands, [&](const Command& command) { return !command.name.starts_with(word + " "); });
+  return commands;
 }
 
 Command find_command(const std::string& name) {
@@ -123,7 +130,17 @@ int run_command_line(std::vector<std::string> words, const PythonLoader& load_py
       print_overview();
       return 0;
     }
-    words = {words[1], "--help"};
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  if (const std::vector<Command> group = commands_under(words.front()); !group.empty()) {
+    if (words.size() == 1 || words[1] == "--help" || words[1] == "-h") {
+      fmt::print("Usage: farm {} COMMAND [OPTIONS]\n\nCommands:\n", words.front());
+      for (const Command& command : group) fmt::print("  {:13}{}\n", command.name, command.summary);
+      return 0;
+    }
+    words[1] = words[0] + " " + words[1];
+    words.erase(words.begin());
   }
   const Command command = find_command(words.front());
   const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});

@@ -4,10 +4,12 @@
 #include <cstring>
 #include <fstream>
 #include <memory>
+#include <optional>
 
 #include "engine/model/errors.hpp"
 #include "experiments/traces/fetch/catalogue.hpp"
 #include "experiments/traces/read.hpp"
+#include "experiments/traces/slurm/slurm_conf.hpp"
 #include "experiments/traces/table/byte_stream.hpp"
 
 namespace farm::experiments {
@@ -43,13 +45,22 @@ std::string content_hash(const std::filesystem::path& file) {
   std::ifstream stream(stored.file, std::ios::binary);
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
   XXH3_128bits_reset(state.get());
+  std::optional<bool> is_slurm_conf;
   for (std::string block(1 << 16, '\0'); stream;) {
     stream.read(block.data(), std::ssize(block));
+    if (!is_slurm_conf)
+      is_slurm_conf = traces::looks_like_slurm_conf(std::string_view(block).substr(0, stream.gcount()));
     XXH3_128bits_update(state.get(), block.data(), stream.gcount());
   }
   if (!stream.eof())
     throw InputError(fmt::format("cannot read the file: {}", std::strerror(errno)), {.place = file.string()});
   XXH3_128bits_update(state.get(), stored.member.data(), stored.member.size());
+  if (is_slurm_conf == true) {
+    for (const std::filesystem::path& included : traces::read_slurm_conf(file).included) {
+      const std::string text = traces::read_slurm_text(included);
+      XXH3_128bits_update(state.get(), text.data(), text.size());
+    }
+  }
   const XXH128_hash_t hash = XXH3_128bits_digest(state.get());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }

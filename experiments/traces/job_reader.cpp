@@ -326,6 +326,7 @@ void JobReader::fit_to_workers(JobRecord& job) const {
   const Milli workers = std::max(job.workers, 1);
   const bool are_shares = job.gpus < workers * one_gpu && job.gpus >= workers;
   if (job.gpus % (workers * one_gpu) == 0 || (are_shares && !format_.has_whole_gpus)) return;
+  if (job.one_worker_per_node && job.gpus % one_gpu == 0 && job.gpus > workers * one_gpu) return;
   if (format_.is_users_own()) {
     table_.fail(workers == 1 ? fmt::format("the job has {} GPUs, which is neither below 1 nor whole", to_gpus(job.gpus))
                              : fmt::format("{} GPUs do not split evenly over {} workers", to_gpus(job.gpus), workers),

@@ -32,6 +32,7 @@ struct TraceInput {
 std::filesystem::path find_input(const std::filesystem::path& name, const std::filesystem::path& folder);
 
 /// A hash of a file's stored bytes, and of the member's name if the path leads into an archive, as hexadecimal digits.
+/// That of a slurm.conf covers the files that it includes.
 std::string content_hash(const std::filesystem::path& file);
 
 /// Keeps jobs without GPUs, and those that never ran: the workload's mode decides about them.

@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "engine/model/errors.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/traces/read.hpp"
 #include "experiments/traces/site/sinfo.hpp"
+#include "experiments/traces/slurm/slurm_conf.hpp"
 #include "experiments/traces/table/conditions.hpp"
 
 namespace farm::experiments {
@@ -14,7 +16,20 @@ namespace traces {
 namespace {
 
 namespace node_field {
-enum Place : std::size_t { name, count, gpus, model, gpu_memory, cpus, memory, accelerator, cluster, pools };
+enum Place : std::size_t {
+  name,
+  count,
+  gpus,
+  model,
+  gpu_memory,
+  cpus,
+  memory,
+  accelerator,
+  cluster,
+  pools,
+  features,
+  weight
+};
 }  // namespace node_field
 
 /// In the order of `node_field::Place`.
@@ -27,7 +42,9 @@ constexpr auto node_fields = std::to_array<Field>({{"name"},
                                                    {"memory", Kind::memory},
                                                    {"accelerator"},
                                                    {"cluster"},
-                                                   {"pools"}});
+                                                   {"pools"},
+                                                   {"features"},
+                                                   {"weight", Kind::number}});
 
 std::vector<const TableLayout*> node_layouts() {
   using Row = std::span<const std::string_view>;
@@ -87,6 +104,8 @@ void read_node_field(const Columns::Bound& bound, NodeGroup& group) {
       break;
     case node_field::cluster: type.cluster = column.name(); break;
     case node_field::pools: type.pools = split_list(column.name()); break;
+    case node_field::features: type.features = split_list(column.name()); break;
+    case node_field::weight: type.weight = std::llround(std::min(column.number().value_or(1), 1e18)); break;
   }
 }
 
@@ -105,6 +124,7 @@ std::vector<NodeGroup> merge_equal_neighbours(std::vector<NodeGroup> nodes) {
   for (NodeGroup& node : nodes) {
     if (!groups.empty() && groups.back().type == node.type) {
       ++groups.back().count;
+      groups.back().hosts.insert(groups.back().hosts.end(), node.hosts.begin(), node.hosts.end());
     } else {
       groups.push_back(std::move(node));
     }
@@ -112,12 +132,7 @@ std::vector<NodeGroup> merge_equal_neighbours(std::vector<NodeGroup> nodes) {
   return groups;
 }
 
-}  // namespace
-}  // namespace traces
-
-std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadOptions& options) {
-  using namespace traces;
-  Table table(file, most_nodes);
+std::vector<NodeGroup> read_node_table(Table& table, const ReadOptions& options) {
   const auto layouts = node_layouts();
   const TableLayout& layout = *layouts[recognise(table, layouts, node_fields, options)];
   Columns columns(table, options);
@@ -149,6 +164,28 @@ std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadO
                      {.place = table.name()});
   }
   return has_counts ? nodes : merge_equal_neighbours(std::move(nodes));
+}
+
+std::vector<NodeGroup> read_configured_nodes(Table& table, const ReadOptions& options) {
+  const std::vector<SlurmRecord> nodes = read_slurm_conf(table.name()).nodes;
+  if (nodes.empty()) throw InputError("the file has no NodeName line", {.place = table.name()});
+  table.replace_text(as_sinfo_table(nodes));
+  try {
+    return read_node_table(table, options);
+  } catch (const InputError& error) {
+    if (table.line() < 2 || table.line() - 2 >= std::ssize(nodes)) throw;
+    throw InputError(error.what(), {.place = nodes[table.line() - 2].place()});
+  }
+}
+
+}  // namespace
+}  // namespace traces
+
+std::vector<NodeGroup> read_nodes(const std::filesystem::path& file, const ReadOptions& options) {
+  using namespace traces;
+  Table table(file, most_nodes);
+  return looks_like_slurm_conf(table.beginning()) ? read_configured_nodes(table, options)
+                                                  : read_node_table(table, options);
 }
 
 }  // namespace farm::experiments

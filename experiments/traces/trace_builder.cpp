@@ -77,6 +77,7 @@ void TraceBuilder::add(const JobRecord& record, const JobReader& reader) {
   }
   if (reader.format().has_attempts) {
     attempts_.add(record, job);
+    if (record.submitted_with != nullptr) submissions_.add(record, row);
   } else {
     if (!record.remark.empty()) ++rows_.remarks[record.remark];
     if (record.state == RowState::pending) trace_.pending.push_back(job);
@@ -147,7 +148,8 @@ ShapeId TraceBuilder::shape_of(const JobRecord& record) {
                        record.gpu_memory,
                        record.cpus,
                        record.memory,
-                       std::int64_t{record.workers} << 8 | static_cast<int>(record.accelerator),
+                       std::int64_t{constraints_.add(record.constraint)} << 34 | std::int64_t{record.workers} << 2 |
+                           (record.one_worker_per_node ? 2 : 0) | static_cast<int>(record.accelerator),
                        std::int64_t{models} << 32 | pools_.add(record.pool),
                        std::int64_t{record.min_gpus} << 32 | record.max_gpus};
   std::uint64_t mixed = 0;
@@ -171,6 +173,8 @@ ShapeId TraceBuilder::look_up_request(RequestKey key, const JobRecord& record) {
                                .accelerator = record.accelerator,
                                .min_gpus = record.min_gpus * one_gpu,
                                .max_gpus = record.max_gpus * one_gpu});
+    trace_.requests.back().one_worker_per_node = record.one_worker_per_node;
+    trace_.requests.back().constraint = record.constraint;
   }
   return shape;
 }
@@ -214,8 +218,10 @@ Trace TraceBuilder::finish(bool has_dates) && {
     jobs[row].estimate = largest_limit_;
     jobs[row].is_unlimited = true;
   }
+  if (!submissions_.is_empty()) rows_.submits.assign(jobs.size(), never);
   attempts_.join(trace_, largest_limit_, rows_);
   drop_joined_rows();
+  submissions_.settle(trace_, rows_.submits);
   sort_by_arrival(jobs);
   if (has_dates && !jobs.empty()) {
     trace_.origin = jobs.front().arrival;

@@ -8,6 +8,7 @@
 #include "engine/workload/inputs/trace.hpp"
 #include "experiments/traces/job_reader.hpp"
 #include "experiments/traces/site/attempts.hpp"
+#include "experiments/traces/site/submissions.hpp"
 #include "experiments/traces/table/key_index.hpp"
 
 namespace farm::experiments::traces {
@@ -47,12 +48,13 @@ class TraceBuilder {
 
   Trace trace_;
   std::vector<TextColumn*> extras_;
-  NameIndex users_, projects_, qos_, classes_, pools_, model_lists_;
+  NameIndex users_, projects_, qos_, classes_, pools_, model_lists_, constraints_;
   KeyIndex model_spellings_;
   std::vector<NameId> list_by_spelling_;
   KeyIndex requests_;
   std::vector<RecentRequest> recent_requests_{1 << 10};  ///< By a cheap hash; most logs have few requests.
   Attempts attempts_;
+  Submissions submissions_;
   JoinedRows rows_;
   std::vector<std::int32_t> partial_rows_;  ///< Of the log being read.
   std::int32_t first_row_of_log_ = 0;

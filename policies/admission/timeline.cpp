@@ -26,7 +26,7 @@ bool Room::holds(const Demand& demand) const {
   if (cpus < demand.cpus || memory < demand.memory) return false;
   if (demand.is_share()) return device_for(demand) < std::ssize(devices);
   int count = 0;
-  for (const std::uint64_t mask : idle) count += std::popcount(mask);
+  for (const std::uint64_t mask : idle) count += std::popcount(mask & demand.devices_on(*type));
   return count >= demand.devices;
 }
 
@@ -55,7 +55,7 @@ void Room::take(NodeId node, const Demand& demand, Allocation& allocation) {
       }
       ++piece.bank;
     }
-    const std::uint64_t lowest = device_bit(std::countr_zero(idle[piece.bank]));
+    const std::uint64_t lowest = device_bit(std::countr_zero(idle[piece.bank] & demand.devices_on(*type)));
     idle[piece.bank] ^= lowest;
     piece.devices |= lowest;
     ++piece.device_count;
@@ -114,7 +114,7 @@ SimTime Timeline::search(const Demand& demand, SimTime length, SimTime from, Sim
       continue;
     }
     if (gpus == type_->capacity()) return start;
-    if (banks_ == 1 && !demand.is_share()) {
+    if (banks_ == 1 && !demand.is_share() && demand.models == 0) {
       if (keeps_idle(demand.devices, first++, next)) return start;
       continue;
     }

@@ -40,7 +40,9 @@ bool Placement::choose_each(Search& search, const Pieces& pieces, int count) {
 [[gnu::noinline]] bool Placement::follow(Search& search, const Layout& layout) {
   const auto build = [&] {
     search.turn_to(layout.whole);
-    return (layout.whole.count == 0 || choose_whole_nodes(search, layout.whole.count)) &&
+    const int count = layout.whole.count;
+    return (count == 0 ||
+            (layout.is_uneven ? choose_each(search, layout.whole, count) : choose_whole_nodes(search, count))) &&
            choose_each(search, layout.rest, layout.rest.count);
   };
   if (layout.piece_count() == 1 ? build() : search.build_admitted(build)) return true;

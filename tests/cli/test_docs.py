@@ -28,7 +28,7 @@ SKIPPED = {
     r"^(scripts/(lint|sanitize|fuzz)|\.ci/run)": "it is a step of CI",
     r"^(scripts/(bench|studies)|build/tests/)": "it measures for minutes",
     r"^farm fetch \w": "it downloads",
-    r"\b(sacct|sinfo|farm submit) ": "it needs a Slurm cluster",
+    r"\b(sacct|sinfo|farm submit|farm site export) ": "it needs a Slurm cluster",
     r"examples/learning/": "test_stepping.py runs it",
     r"^scripts/collect_activity": "it needs a desktop",
 }
@@ -46,6 +46,11 @@ OWN_FILES = {
     "jobs.txt": "JobID|User|Account|Partition|QOS|State|Submit|Eligible|Start|End|Elapsed|Timelimit|ReqTRES|AllocTRES\n"
     + "".join(SACCT_ROW.format(day, f"2025-{1 + day // 28:02}-{1 + day % 28:02}T09:00:00") for day in range(84)),
     "nodes.txt": "NODELIST|PARTITION|GRES|CPUS|MEMORY\ng1|gpu|gpu:4|64|512000\n",
+}
+OWN_FILES |= {
+    "my-cluster/jobs.txt": OWN_FILES["jobs.txt"],
+    "my-cluster/slurm.conf": "NodeName=g1 CPUs=64 Gres=gpu:a100:4\nPartitionName=gpu Nodes=ALL Default=YES\n",
+    "my-cluster/sacctmgr-qos.txt": "Name|Priority\nnormal|0\n",
 }
 REST_OF_A_SPEC = {
     "cluster": {"nodes": [{"name": "a100", "count": 32, "gpus": 8, "model": "A100", "cpus": 96}]},
@@ -150,7 +155,7 @@ class Reader:
         if kind == "yaml":
             spec = yaml.safe_load(text)
             name = f"{spec.get('name', 'snippet')}.yaml"
-            rest = REST_OF_A_GRID if "grid" in spec else REST_OF_A_SPEC
+            rest = {} if "site" in spec else REST_OF_A_GRID if "grid" in spec else REST_OF_A_SPEC
             rest = {key: value for key, value in rest.items() if key not in spec}
             self.farm.write(name, text + (yaml.safe_dump(rest) if rest else ""))
             self.shell(f"farm run {name} --dry-run")

@@ -16,6 +16,7 @@ Command merge_command();
 Command owners_command();
 Command report_command();
 Command run_command();
+Command site_export_command();
 Command status_command();
 Command submit_command();
 Command trace_command();
@@ -34,6 +35,7 @@ std::vector<Command> all_commands() {
       list_command(),
       export_command(),
       trace_command(),
+      site_export_command(),
       owners_command(),
       fetch_command(),
       submit_command(),

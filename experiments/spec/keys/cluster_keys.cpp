@@ -1,6 +1,8 @@
 #include "experiments/spec/keys/cluster_keys.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "engine/model/errors.hpp"
 #include "experiments/spec/keys/common/section.hpp"
@@ -39,12 +41,28 @@ Type node_group_type() {
        .meaning = "The pools that the nodes belong to, which jobs may ask for",
        .preset = "[]",
        .is_filled = false},
+      {.name = "features",
+       .type = set_type(text_type()),
+       .meaning = "What the nodes offer to the constraints of Slurm's jobs",
+       .preset = "[]",
+       .is_filled = false},
+      {.name = "weight",
+       .type = integer_type("", {.most = 0x1p32}),
+       .meaning = "Slurm's Weight: cons-tres takes the nodes with the lowest first",
+       .preset = "1",
+       .is_filled = false},
       {.name = "price",
        .type = number_type("money an hour", {.most = 1e12}),
        .meaning = "What one node costs, in any currency",
        .preset = "0"},
   });
   type.example = "{count: 4, gpus: 8}";
+  return type;
+}
+
+Type added_groups_type() {
+  Type type = list_type(node_group_type());
+  type.title = "a list of groups, as in cluster.nodes";
   return type;
 }
 
@@ -60,6 +78,26 @@ NodeGroup read_node_group(const Value& map) {
   type.accelerator = word_as<Accelerator>(map["accelerator"], accelerator_words());
   type.cluster = map["cluster"].text();
   type.pools = map["pools"].texts();
+  type.features = map["features"].texts();
+  if (const Value& weight = map["weight"]) type.weight = weight.integer();
+  return group;
+}
+
+/// With no limit on its CPUs, an added node would take all the jobs without GPUs. So what it leaves out is, GPU for
+/// GPU, that of the node with the most GPUs among those that it shares a pool with, or else among all.
+NodeGroup read_added_group(const Value& map, const std::vector<NodeGroup>& others) {
+  NodeGroup group = read_node_group(map);
+  NodeType& type = group.type;
+  const NodeType& like =
+      std::ranges::max_element(others, {}, [&](const NodeGroup& other) {
+        const bool shares_pool = std::ranges::find_first_of(type.pools, other.type.pools) != type.pools.end();
+        return std::tuple((other.type.gpus > 0) == (type.gpus > 0), shares_pool, other.type.gpus, other.type.cpus);
+      })->type;
+  const auto scaled = [&](std::int64_t amount) {
+    return amount == unlimited || like.gpus == 0 || type.gpus == 0 ? amount : amount * type.gpus / like.gpus;
+  };
+  if (!map["cpus"]) type.cpus = scaled(like.cpus);
+  if (!map["memory"]) type.memory = scaled(like.memory);
   return group;
 }
 
@@ -75,6 +113,10 @@ void bind_cluster(const Value& spec, Inputs& inputs, ScenarioSettings& settings)
   }
   if (const auto listed = load_node_file(cluster, inputs)) settings.nodes = *listed;
   for (const Entry& group : cluster["nodes"].entries()) settings.nodes.push_back(read_node_group(group.value));
+  const std::vector<NodeGroup> present = cluster["add"] ? settings.nodes : std::vector<NodeGroup>{};
+  for (const Entry& group : cluster["add"].entries()) {
+    settings.nodes.push_back(present.empty() ? read_node_group(group.value) : read_added_group(group.value, present));
+  }
   settings.shuffle_nodes = cluster["shuffle"].is_on();
 }
 
@@ -83,6 +125,9 @@ void bind_cluster(const Value& spec, Inputs& inputs, ScenarioSettings& settings)
 Section cluster_section() {
   std::vector<Key> keys{
       {.name = "nodes", .type = list_type(node_group_type()), .meaning = "Groups of equal nodes, in node order"},
+      {.name = "add",
+       .type = added_groups_type(),
+       .meaning = "Further groups, after the others. Without cpus or memory, they have as much for each GPU as those"},
       {.name = "shuffle",
        .type = flag_type(),
        .meaning = "Give each replication its own node order, whatever the order of the groups",

@@ -75,6 +75,11 @@ Section run_section() {
                .meaning = "Names the results file, results/<name>.h5",
                .otherwise = "the spec file's name",
                .in_scenario = false},
+              {.name = "site",
+               .type = file_type(),
+               .meaning =
+                   "A Slurm site's folder, which fills in the nodes, jobs, accounts and policy; the spec overrides it",
+               .in_scenario = false},
               {.name = "seed",
                .type = integer_type(""),
                .meaning = "Keys every random stream, together with the replication",

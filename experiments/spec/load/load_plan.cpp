@@ -9,6 +9,7 @@
 #include "experiments/spec/keys/run_keys.hpp"
 #include "experiments/spec/keys/sections.hpp"
 #include "experiments/spec/load/expansion.hpp"
+#include "experiments/spec/site/site_layer.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -25,14 +26,15 @@ Value as_written(const Dimension& dimension) {
   return {dimension.has_labels ? Value::Kind::map : Value::Kind::list, "", std::move(entries), nullptr};
 }
 
-std::string resolved_text(const Study& study, const Exclusions& exclusions, const Plan& plan) {
+std::string resolved_text(const Study& study, const Exclusions& exclusions, const SiteLayer& site, const Plan& plan) {
   const Value blank;
   Value spec = blank.as_map({{"name", blank.as_text(plan.name)}});
+  const Value own = site.without(study.base);
   const int replications = plan.cells.front().replications;
   if (std::ranges::all_of(plan.cells, [&](const Cell& cell) { return cell.replications == replications; })) {
     spec = spec.with("replications", blank.as_text(std::to_string(replications)));
   }
-  for (const Entry& entry : study.base.entries()) spec = spec.with(entry.name, entry.value);
+  for (const Entry& entry : own.entries()) spec = spec.with(entry.name, entry.value);
   if (const Value& most = spec["replications"]["max"]; most && !spec["replications"]["precision"]) {
     spec = spec.with("replications", most);
   }
@@ -81,9 +83,11 @@ Plan plan_of(const Type& root, const std::filesystem::path& file, std::string te
              const std::vector<std::string>& overrides, const policies::Registry& registry,
              const std::filesystem::path& folder, const Revision* revision = nullptr) {
   const Value document = read_yaml(text, {.file = file.string(), .line = 1, .column = 1});
-  const Study written = read_study(root, document);
+  const SiteLayer site(root, document, overrides, folder, registry);
+  const Study written = read_study(root, site.beneath(document));
   Study study = written;
   for (const std::string& assignment : overrides) apply_override(root, assignment, study);
+  site.complete(study);
   check_dimensions(study);
   drop_idle_options(root, study, registry, !overrides.empty());
   if (revision != nullptr) revision->revise(study);
@@ -96,7 +100,7 @@ Plan plan_of(const Type& root, const std::filesystem::path& file, std::string te
   Plan plan = expand_study(root, study, choices, inputs);
   plan.name = std::move(name);
   plan.spec_text = std::move(text);
-  plan.resolved_text = resolved_text(study, exclusions, plan);
+  plan.resolved_text = resolved_text(study, exclusions, site, plan);
   plan.inputs = inputs->files();
   return plan;
 }

@@ -33,6 +33,13 @@ std::string span_cell(SimTime time) { return time > SimTime{} && time < never ? 
 std::string memory_cell(MiB size) { return size > 0 ? fmt::format("{}MiB", size) : ""; }
 std::string count_cell(int count) { return count != 0 ? fmt::to_string(count) : ""; }
 
+/// farm's own CSV has only equal workers, so a job of 3 + 2 GPUs gets five.
+int equal_workers(const Request& request) {
+  int workers = request.workers;
+  while (workers > 0 && request.gpus > workers * one_gpu && request.gpus % (workers * one_gpu) != 0) ++workers;
+  return workers;
+}
+
 std::vector<OutputColumn> output_columns(const Trace& trace) {
   using analysis::csv_field;
   using J = const Submission&;
@@ -56,7 +63,7 @@ std::vector<OutputColumn> output_columns(const Trace& trace) {
       {"gpu_memory", [](J, R request) { return memory_cell(request.gpu_memory); }},
       {"cpus", [](J, R request) { return request.cpus > 0 ? decimal_text(request.cpus, one_cpu) : ""; }},
       {"memory", [](J, R request) { return memory_cell(request.memory); }},
-      {"workers", [](J, R request) { return count_cell(request.workers); }},
+      {"workers", [](J, R request) { return count_cell(equal_workers(request)); }},
       {"models", [](J, R request) { return csv_field(fmt::format("{}", fmt::join(request.models, "|"))); }},
       {"accelerator", [](J, R request) { return request.accelerator == Accelerator::npu ? "npu" : ""; }},
       {"pool", [](J, R request) { return csv_field(request.pool); }},

@@ -137,6 +137,7 @@ class Attempts::Joiner {
     for (const Row& row : rows.subspan(end)) drop(row, "that are attempts of requeued jobs which did not run");
     job_of(rows[first]).arrival = job_of(rows[0]).arrival;
     wait_of(rows[first]) = wait_of(rows[0]);
+    if (!joined_.submits.empty()) joined_.submits[rows[first].row] = rows[0].submit;
     if (rows[first].state == RowState::pending && wait_of(rows[first]) >= SimTime{}) {
       trace_.pending.push_back(job_of(rows[first]));
     }

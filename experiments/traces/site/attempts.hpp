@@ -15,6 +15,8 @@ namespace farm::experiments::traces {
 struct JoinedRows {
   std::map<std::string_view, std::int64_t> skipped, remarks;  ///< Counts, by a record's `skip` and `remark`.
   std::vector<std::int32_t> dropped;                          ///< The rows that are no job of their own.
+  /// By row, if it has room for them: when a job's first attempt was submitted. Other rows are left alone.
+  std::vector<SimTime> submits;
 };
 
 /// Makes jobs of Slurm's accounting rows. An id has several where exports overlap, where its job was requeued or

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <chrono>
 #include <initializer_list>
+#include <optional>
 
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/traces/site/tres.hpp"
+#include "experiments/traces/slurm/sbatch.hpp"
 
 namespace farm::experiments::traces {
 namespace {
@@ -91,6 +93,63 @@ struct SlurmColumns {
   bool has_chosen_gpus;
 };
 
+/// Reads what a job was submitted with. The columns count before SubmitLine, which lacks the options in a script.
+class SubmitColumns {
+ public:
+  explicit SubmitColumns(Columns& columns)
+      : line_(columns.find("SubmitLine")),
+        partition_(columns.find("Partition")),
+        constraints_(columns.find("Constraints")),
+        reservation_(columns.find("Reservation")),
+        raw_id_(columns.find("JobIDRaw")),
+        name_(columns.find("JobName")) {}
+
+  void read(JobRecord& job) {
+    options_ = parse_sbatch(line_.text());
+    const auto either = [&](const ColumnReader& column, std::string_view option) {
+      return column.text().empty() ? options_[option] : column.text();
+    };
+    job.constraint = either(constraints_, "constraint");
+    // Once a job has started, Slurm shows only the partition that it got.
+    const bool got_one_asked = std::ranges::count(options_.list("partition"), job.pool) > 0;
+    job.pool = got_one_asked ? options_["partition"] : partition_.name();
+    if (job.models.empty() && !job.profile) job.models = model_asked();
+    if (options_.find("nice") != nullptr) job.priority = -count_in(options_["nice"], 100);
+    if (job.limit && job.duration) job.limit = std::max(*job.limit, *job.duration);
+    if (job.remark.empty() && !options_["nodelist"].empty()) job.remark = "named their nodes, and may run on any";
+    std::string_view throttle = options_["array"];
+    take_until(throttle, '%');
+    with_ = {.raw_id = raw_id_.text(),
+             .name = name_.text(),
+             .dependency = options_["dependency"],
+             .reservation = either(reservation_, "reservation"),
+             .throttle = std::max(count_in(throttle, 0), 0),
+             .has_own_hold = options_.find("begin") != nullptr || options_.find("hold") != nullptr};
+    job.submitted_with = &with_;
+  }
+
+ private:
+  static int count_in(std::string_view text, int otherwise) {
+    return static_cast<int>(std::clamp<std::int64_t>(parse_integer(text).value_or(otherwise), -1e9, 1e9));
+  }
+
+  /// ReqTRES names a type of GPU only if the site tracks that type. Empty unless just one is asked for.
+  std::string_view model_asked() const {
+    for (const char* option : {"gres", "gpus", "gpus-per-node", "gpus-per-task"}) {
+      std::string_view list = options_[option];
+      if (list.find(',') != std::string_view::npos) continue;
+      if (option == std::string_view("gres") && take_until(list, ':') != "gpu") continue;
+      const std::string_view model = take_until(list, ':');
+      if (!model.empty() && !parse_integer(model) && mig_profile_in(model).empty()) return model;
+    }
+    return {};
+  }
+
+  ColumnReader line_, partition_, constraints_, reservation_, raw_id_, name_;
+  SlurmRecord options_;
+  SubmittedWith with_;
+};
+
 class SacctRules {
  public:
   explicit SacctRules(Columns& columns)
@@ -104,6 +163,7 @@ class SacctRules {
         owner_(first_of(columns, {"Partition", "User"})),
         spelling_(&columns.spelling),
         has_chosen_arrival_(columns.is_chosen("arrival")) {
+    if (columns.options().as_submitted) submitted_.emplace(columns);
     limit_.unit = microseconds_per("min");
     if (columns.table().header().dialect.separator == ' ') {
       columns.table().fail("this is sacct's aligned output, which cuts long values", "run sacct with --parsable2");
@@ -128,6 +188,7 @@ class SacctRules {
     job.is_unlimited = is_one_of(limit_.text(), {"UNLIMITED", "Partition_Limit", "INFINITE", "INVALID"});
     slurm_.read_times(job, job.is_unlimited ? std::nullopt : limit_.span());
     slurm_.read_request(job);
+    job.one_worker_per_node = !job.profile;
     job.state = state_of(job);
     if (spelling_->clock == Clock::local_dates && job.start && job.end) check_clock(job);
     if (job.state == RowState::running && job.estimate && job.duration > *job.estimate + longest_overrun) {
@@ -135,6 +196,7 @@ class SacctRules {
       job.state = RowState::ended;
       job.remark = "have no end though past their time limit, and are cut at it as orphaned records";
     }
+    if (submitted_) submitted_->read(job);
   }
 
  private:
@@ -173,6 +235,7 @@ class SacctRules {
 
   SlurmColumns slurm_;
   ColumnReader id_, submit_, limit_, state_, end_, cluster_, owner_;
+  std::optional<SubmitColumns> submitted_;
   std::string last_job_;
   const Spelling* spelling_;
   bool has_chosen_arrival_;

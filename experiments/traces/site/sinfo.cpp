@@ -89,11 +89,29 @@ void hold_instances(const MigInstances& instances, NodeType& type) {
 
 }  // namespace
 
+std::string as_sinfo_table(const std::vector<SlurmRecord>& nodes) {
+  std::string table = "NODELIST|PARTITION|GRES|CPUS|MEMORY|AVAIL_FEATURES|WEIGHT\n";
+  // A node that states no memory has 1 MB, and takes no account of it.
+  const auto amount = [](double count, double none) { return count == none ? "" : fmt::format("{:.0f}", count); };
+  for (const SlurmRecord& node : nodes) {
+    const double cpus = node.number("CPUEfctv").value_or(node.number("CPUTot").value_or(0));
+    const double memory = node.number("RealMemory").value_or(1) - node.number("MemSpecLimit").value_or(0);
+    table += fmt::format("{}|{}|{}|{}|{}|{}|{}\n", node["NodeName"], node["Partitions"], node["Gres"], amount(cpus, 0),
+                         amount(memory, 1), node["AvailableFeatures"], node["Weight"]);
+  }
+  return table;
+}
+
 TableLayout sinfo_layout(std::string_view name_column) {
   return {.name = "sinfo",
           .title = "sinfo's output",
           .signature = {name_column, "GRES"},
-          .bindings = {{"name", name_column}, {"pools", "PARTITION"}, {"cpus", "CPUS"}, {"memory", "MEMORY", "MiB"}},
+          .bindings = {{"name", name_column},
+                       {"pools", "PARTITION"},
+                       {"cpus", "CPUS"},
+                       {"memory", "MEMORY", "MiB"},
+                       {"features", "AVAIL_FEATURES"},
+                       {"weight", "WEIGHT"}},
           .slurm_advice = sinfo_advice};
 }
 
@@ -117,24 +135,28 @@ void SinfoNodes::refuse_cut_gres() const {
   }
 }
 
-std::map<std::string, NodeType> SinfoNodes::types_of(NodeType type) const {
-  std::map<std::string, NodeType> types;
+std::vector<NodeType> SinfoNodes::types_of(NodeType type) const {
   MigInstances instances;
   type.gpus = 0;
+  NodeType plain = type;
   for (const GresGpus& some : gpus_in_gres(gres_)) {
+    if (some.count == 0) continue;
     const auto instance = mig_instance_named(some.model);
-    if (instance && some.count == 0) continue;
-    type.model = some.model;
-    int& count = instance ? instances[*instance] : types.try_emplace(some.model, type).first->second.gpus;
+    int& count = instance ? instances[*instance] : plain.gpus;
     count += some.count;
     if (count > most_gpus_per_node * (instance ? mig_compute_slices : 1)) {
       gres_.fail(fmt::format("is over the limit of {} GPUs", most_gpus_per_node));
     }
+    if (instance) continue;
+    auto same = std::ranges::find(plain.mixed, some.model, &NodeType::Part::model);
+    if (same == plain.mixed.end()) same = plain.mixed.insert(same, {.model = some.model});
+    same->gpus += some.count;
   }
-  type.model.clear();
-  if (!instances.empty()) hold_instances(instances, type);
-  if (!instances.empty() || types.empty()) types.emplace(":", type);  // No model has that name.
-  return types;
+  for (const NodeType::Part& part : plain.mixed) plain.model += (plain.model.empty() ? "" : "+") + part.model;
+  if (plain.mixed.size() == 1) plain.mixed.clear();
+  if (instances.empty()) return {plain};
+  hold_instances(instances, type);
+  return plain.gpus > 0 ? std::vector{type, plain} : std::vector{type};
 }
 
 void SinfoNodes::add(NodeGroup node, std::vector<NodeGroup>& nodes) {
@@ -146,8 +168,11 @@ void SinfoNodes::add(NodeGroup node, std::vector<NodeGroup>& nodes) {
   }
   refuse_cut_gres();
   for (std::string& pool : node.type.pools) std::erase(pool, '*');
-  for (auto& [model, type] : types_of(node.type)) {
-    const auto [place, is_new] = places_.try_emplace({node.name, model}, nodes.size());
+  std::erase(node.type.features, "(null)");
+  node.hosts = {node.name};
+  int part = 0;
+  for (NodeType& type : types_of(node.type)) {
+    const auto [place, is_new] = places_.try_emplace({node.name, part++}, nodes.size());
     node.type = std::move(type);
     if (is_new) nodes.push_back(node);
     auto& pools = nodes[place->second].type.pools;

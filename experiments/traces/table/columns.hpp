@@ -32,6 +32,7 @@ class Columns {
   /// Throws InputError, naming the spec key that asks for it, if the table has no such column.
   ColumnReader require(std::string_view name, std::string_view key);
   bool is_chosen(std::string_view field) const { return options_.columns.contains(std::string(field)); }
+  const ReadOptions& options() const { return options_; }
   const Table& table() const { return table_; }
 
   /// Throws InputError for an unused column that is a missing field but for a final "s".

@@ -46,10 +46,20 @@ struct JobFigures {
   std::string_view remark;    ///< What was assumed about it, to follow "jobs that".
 };
 
+/// What one of Slurm's jobs was submitted with, as far as its row shows.
+struct SubmittedWith {
+  std::string_view raw_id, name, dependency, reservation;
+  std::int32_t throttle = 0;  ///< Of its array.
+  bool has_own_hold = false;  ///< By --begin or --hold.
+};
+
 /// What one row says of a job. Its texts last until the next row is read.
 struct JobRecord : JobFigures {
   std::string_view id, user, project, qos, job_class, pool, models;
   std::string_view cluster, slurm_id;  ///< What rows are joined by, whatever `columns:` makes the id.
+  std::string_view constraint;
+  bool one_worker_per_node = false;
+  const SubmittedWith* submitted_with = nullptr;  ///< Only with `ReadOptions::as_submitted`.
 };
 
 /// Applies a format's rules to a record whose bindings have been read.

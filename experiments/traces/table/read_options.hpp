@@ -17,6 +17,7 @@ struct ReadOptions {
   std::string date_format;  ///< A strptime pattern.
   std::optional<char> decimal_mark;
   bool per_worker = false;                 ///< GPUs, CPUs and memory are each worker's, not the job's.
+  bool as_submitted = false;               ///< Of sacct's log: read what its jobs were submitted with.
   std::vector<std::string> extra_columns;  ///< Kept as text in `Trace::extras`.
 };
 

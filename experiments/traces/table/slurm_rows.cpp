@@ -32,10 +32,10 @@ FreeText::Look FreeText::look_of(std::string_view name) {
   constexpr auto columns = std::to_array<std::pair<Look, std::string_view>>(
       {{Look::free,
         "JobName SubmitLine Constraints Comment AdminComment SystemComment Extra WorkDir StdIn StdOut StdErr "
-        "Container Licenses Reason"},
+        "Container Licenses"},
        {Look::id, "JobID JobIDRaw"},
        {Look::time, "Submit Eligible Start End"},
-       {Look::span, "Elapsed CPUTime TotalCPU ExitCode"},
+       {Look::span, "Elapsed Suspended CPUTime TotalCPU ExitCode"},
        {Look::limit, "Timelimit"},
        {Look::count, "ElapsedRaw NNodes NCPUS AllocCPUS AllocNodes ReqCPUS ReqNodes Priority UID GID CPUS Memory"},
        {Look::resources, "AllocTRES ReqTRES"}});
@@ -75,6 +75,8 @@ bool FreeText::has_look(std::string_view cell, Look look) {
 FreeText::FreeText(const std::vector<std::string>& names, std::string_view separator)
     : first_name_(names[0]), separator_(separator) {
   for (const std::string& name : names) looks_.push_back(look_of(name));
+  const auto is_submit_line = [](const std::string& name) { return same_but_for_case(name, "SubmitLine"); };
+  submit_line_ = std::ranges::find_if(names, is_submit_line) - names.begin();
   first_free_ = std::ranges::find(looks_, Look::free) - looks_.begin();
   while (telling_ < first_free_ && looks_[telling_] != Look::id && looks_[telling_] != Look::time) ++telling_;
 }
@@ -89,9 +91,8 @@ bool FreeText::opens_row(std::string_view line) const {
   }
 }
 
-std::vector<std::size_t> FreeText::fit(Cells cells, bool from_left) const {
-  if (cells.size() < looks_.size()) return {};
-  std::vector<Look> looks = looks_;
+std::vector<std::size_t> FreeText::fit(Cells cells, std::vector<Look> looks, bool from_left) {
+  if (cells.size() < looks.size()) return {};
   if (!from_left) std::ranges::reverse(looks);
   if (!from_left) std::ranges::reverse(cells);
   const std::size_t surplus = cells.size() - looks.size();
@@ -108,14 +109,44 @@ std::vector<std::size_t> FreeText::fit(Cells cells, bool from_left) const {
     std::ranges::fill(std::span(shifts).subspan(first, run.size()), from_left ? shift : surplus - shift);
   }
   if (!from_left) std::ranges::reverse(shifts);
+  if (!from_left) std::ranges::reverse(looks);
   std::vector<std::size_t> starts(looks.size() + 1, cells.size());
   for (std::size_t column = looks.size(); column-- > 0;) starts[column] = column + shifts[column];
   for (std::size_t column = looks.size(); column-- > 0;) {
-    if (looks_[column] != Look::free) continue;
-    const bool follows_free = column > 0 && looks_[column - 1] == Look::free;
+    if (looks[column] != Look::free) continue;
+    const bool follows_free = column > 0 && looks[column - 1] == Look::free;
     starts[column] = follows_free ? starts[column + 1] - 1 : column == 0 ? 0 : starts[column - 1] + 1;
   }
   return starts;
+}
+
+std::vector<std::size_t> FreeText::fit_at_command(const Cells& cells) const {
+  if (submit_line_ == looks_.size()) return {};
+  const auto is_command = [](std::string_view cell) {
+    const std::string_view program = cell.substr(0, cell.find(' '));
+    return program.ends_with("sbatch") || program.ends_with("srun") || program.ends_with("salloc");
+  };
+  const auto sole_fit = [](const Cells& some, const std::vector<Look>& looks) {
+    const auto starts = fit(some, looks, true);
+    const bool takes_all = some.size() == looks.size() || std::ranges::count(looks, Look::free) > 0;
+    return takes_all && starts == fit(some, looks, false) ? starts : std::vector<std::size_t>{};
+  };
+  const auto column = looks_.begin() + static_cast<std::ptrdiff_t>(submit_line_);
+  if (std::ranges::none_of(cells, is_command)) {
+    std::vector<Look> looks = looks_;
+    looks[submit_line_] = Look::nothing;
+    return sole_fit(cells, looks);
+  }
+  for (auto cell = cells.begin(); cell != cells.end(); ++cell) {
+    if (!is_command(*cell)) continue;
+    std::vector<std::size_t> starts = sole_fit({cells.begin(), cell}, {looks_.begin(), column});
+    const std::vector<std::size_t> rest = sole_fit({cell, cells.end()}, {column, looks_.end()});
+    if (starts.empty() || rest.empty()) continue;
+    starts.pop_back();
+    for (const std::size_t start : rest) starts.push_back(start + (cell - cells.begin()));
+    return starts;
+  }
+  return {};
 }
 
 bool FreeText::mend(RowSplitter& row, std::string_view& text) const {
@@ -125,7 +156,7 @@ bool FreeText::mend(RowSplitter& row, std::string_view& text) const {
     const bool is_wide = cells.size() >= looks_.size();
     if (rest.empty() || !can_tell) return rest.empty() || is_wide;
     const std::string_view next = take_line(rest);
-    return opens_row(next) || (is_wide && looks_.back() != Look::free && !fit(cells, true).empty());
+    return opens_row(next) || (is_wide && looks_.back() != Look::free && !fit(cells, looks_, true).empty());
   };
   if (row.cells.size() == looks_.size() && is_whole(row.cells, text)) return true;
   const std::string_view line(row.cells.front().begin(), row.cells.back().end());
@@ -146,9 +177,12 @@ bool FreeText::mend(RowSplitter& row, std::string_view& text) const {
     return cell.size() == 19 && cell[10] == 'T' && cell[4] == '-';
   };
   if (lines > 1 && std::ranges::count_if(cells, is_timestamp) > std::ranges::count(looks_, Look::time)) return true;
-  const auto starts = fit(cells, true);
-  if (starts.empty()) return true;
-  if (starts != fit(cells, false)) return false;
+  auto starts = fit_at_command(cells);
+  if (starts.empty()) {
+    starts = fit(cells, looks_, true);
+    if (starts.empty()) return true;
+    if (starts != fit(cells, looks_, false)) return false;
+  }
   row.cells.clear();
   for (std::size_t column = 0; column < looks_.size(); ++column) {
     row.cells.emplace_back(cells[starts[column]].begin(), cells[starts[column + 1] - 1].end());

@@ -36,12 +36,15 @@ class FreeText {
   static bool has_look(std::string_view cell, Look look);
   bool opens_row(std::string_view line) const;
   /// For each column, the first of its cells; empty if there is no fit. `from_left` puts them as far left as they go.
-  std::vector<std::size_t> fit(Cells cells, bool from_left) const;
+  static std::vector<std::size_t> fit(Cells cells, std::vector<Look> looks, bool from_left);
+  /// The same, given that SubmitLine opens with sbatch, srun or salloc, or is empty. Empty unless just one fit is left.
+  std::vector<std::size_t> fit_at_command(const Cells& cells) const;
 
   std::vector<Look> looks_;
   std::string first_name_, separator_;
   std::size_t first_free_ = 0;
-  std::size_t telling_ = 0;  ///< The first column by whose look a row's start is known; `first_free_` if none is.
+  std::size_t submit_line_ = 0;  ///< Its column, or else the number of columns.
+  std::size_t telling_ = 0;      ///< The first column by whose look a row's start is known; `first_free_` if none is.
 };
 
 }  // namespace farm::experiments::traces

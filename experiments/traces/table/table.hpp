@@ -44,6 +44,7 @@ class Table {
   /// Moves to the next row, past empty rows, comments and the header or repeats of it. False at the end.
   bool next();
   std::string_view cell(int column) const { return row_.cells[column]; }
+  std::int64_t line() const { return line_; }
   /// About what share of the text has been read; 1 if there is no telling.
   double share_read() const;
 

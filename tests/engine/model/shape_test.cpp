@@ -13,7 +13,7 @@ using testing::nodes;
 TEST(Shape, AGangIsWholeNodesAndARemainderWhoseCpusFollowItsGpus) {
   const Shape shape = make_shape({.gpus = 20 * one_gpu, .cpus = 100 * one_cpu}, Cluster({nodes(3, 8)}));
   ASSERT_EQ(shape.layouts.size(), 1);
-  const auto& [whole, rest] = shape.layouts.front();
+  const auto& [whole, rest, is_uneven] = shape.layouts.front();
   EXPECT_EQ(whole.count, 2);
   EXPECT_EQ(whole.demand.cpus, 40 * one_cpu);
   EXPECT_EQ(rest.count, 1);

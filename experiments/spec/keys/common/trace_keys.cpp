@@ -42,6 +42,7 @@ ReadOptions read_options(const Value& map) {
                       .date_format = map["date_format"].text(),
 
                       .per_worker = map["per_worker"].is_on(),
+                      .as_submitted = map["as_submitted"].is_on(),
                       .extra_columns = map["extra_columns"].texts()};
   if (const Value& mark = map["decimal_mark"]) options.decimal_mark = mark.text() == "comma" ? ',' : '.';
   for (const Entry& entry : map["columns"].entries()) options.columns[entry.name] = entry.value.text();
@@ -91,6 +92,10 @@ std::vector<Key> trace_keys() {
           {"date_format", text_type(), "How dates are spelled, such as \"%d/%m/%Y\"", "",
            "any spelling with one meaning"},
           unfilled({"per_worker", flag_type(), "The columns of GPUs, CPUs and memory give each worker's, not the job's",
+                    "false"}),
+          unfilled({"as_submitted", flag_type(),
+                    "Follow the dependencies, array throttles, reservations, constraints and partitions that the jobs "
+                    "of sacct's log were submitted with",
                     "false"}),
           unfilled({"extra_columns", set_type(text_type()), "Further columns to keep as text, for plug-ins", "[]"}),
           {"from", text_type(), "Leave out jobs that arrive before this date, or this long after the first job"},
