@@ -34,6 +34,7 @@
   ROW(aligned_placement) \
   ROW(random_placement) \
   ROW(compact_placement) \
+  ROW(cons_tres_placement) \
   ROW(fastest_placement) \
   ROW(round_robin_placement) \
   ROW(geometric_mean_placement) \

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/model/errors.hpp"
+#include "experiments/spec/keys/common/slurm_types.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
@@ -36,8 +37,12 @@ Type option_type(const Option& option) {
   const Bounds bounds{.least = option.least, .most = option.most};
   if (std::holds_alternative<double>(option.preset)) return number_type("", bounds);
   if (std::holds_alternative<std::int64_t>(option.preset)) return integer_type("", bounds);
-  if (std::holds_alternative<SimTime>(option.preset)) return duration_type(bounds);
-  if (std::holds_alternative<bool>(option.preset)) return flag_type();
+  if (std::holds_alternative<SimTime>(option.preset)) return slurm_duration_type(bounds, option.needs_unit);
+  if (std::holds_alternative<bool>(option.preset)) {
+    Type type = flag_type();
+    type.expand = [](const Value& value) { return value.kind() == Value::Kind::blank ? value.as_text("true") : value; };
+    return type;
+  }
   return option.words.empty() ? text_type() : word_type({option.words.begin(), option.words.end()});
 }
 
@@ -46,7 +51,19 @@ OptionValue read_option(const Option& option, const Value& value) {
   if (std::holds_alternative<std::int64_t>(option.preset)) return value.integer();
   if (std::holds_alternative<SimTime>(option.preset)) return value.duration();
   if (std::holds_alternative<bool>(option.preset)) return value.is_on();
+  if (option.check != nullptr) option.check(value.text());
   return value.text();
+}
+
+/// Puts the options that a list sets in its place. Those that are set on their own go first.
+Value with_listed_options(const Value& options, std::string_view list) {
+  if (!options[list].is_text()) return options;
+  Value full = options.with(list, {});
+  const Value listed = slurm_list_as_map(options[list]);
+  for (const Entry& entry : listed.entries()) {
+    if (!full[entry.name]) full = full.with(entry.name, entry.value);
+  }
+  return full;
 }
 
 /// Defaults are not filled in, since a named policy may give its parts other ones.
@@ -59,8 +76,11 @@ Key options_key(const Part& part) {
                     .meaning = std::string(option.meaning),
                     .otherwise = policies::option_text(option.preset, duration_text)});
   }
-  return {std::string(part.name), record_type(keys),
-          fmt::format("Options of {}, for the policies that use it", part.name)};
+  Type type = record_type(keys);
+  if (const auto list = std::ranges::find(part.options, true, &Option::lists_options); list != part.options.end()) {
+    type.expand = [name = list->name](const Value& options) { return with_listed_options(options, name); };
+  }
+  return {std::string(part.name), type, fmt::format("Options of {}, for the policies that use it", part.name)};
 }
 
 /// Rewrites "easy+fgd" and `{placement: {fgd: {...}}}` in the full form.

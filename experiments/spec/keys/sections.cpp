@@ -13,6 +13,7 @@ Section cluster_section();
 Section source_section();
 Section workload_section();
 Section tenant_section();
+Section partition_section();
 Section hardware_section();
 Section elastic_section();
 Section profile_section();
@@ -26,7 +27,7 @@ const std::vector<Section>& all_sections() {
   static const std::vector<Section> sections{
       run_section(),      cluster_section(), source_section(),  workload_section(), tenant_section(),
       hardware_section(), elastic_section(), profile_section(), mig_section(),      failure_section(),
-      grid_section(),     power_section(),   tune_section(),
+      grid_section(),     power_section(),   tune_section(), partition_section(),
   };
   return sections;
 }

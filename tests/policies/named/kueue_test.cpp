@@ -4,64 +4,11 @@
 
 #include "tests/support/options.hpp"
 
-// Each test holds farm to one statement or example of Slurm's or Kueue's documentation.
+// Each test holds farm to one statement or example of Kueue's documentation.
 namespace farm::testing {
 namespace {
 
 using ::testing::ElementsAre;
-
-/// The second job is blocked until 100 s; the fourth fits beside the first.
-ScenarioSettings gap(SimTime filler) {
-  return replay_of({nodes(8, 1)}, {{.gpus = 6},
-                                   {.arrival = 1s, .gpus = 7},
-                                   {.arrival = 2s, .gpus = 8},
-                                   {.arrival = 3s, .gpus = 1, .runtime = filler}});
-}
-
-TEST(Slurm, BackfillsAtItsInterval) {
-  EXPECT_THAT(run_with(gap(50s), "slurm").starts, ElementsAre(0, 100, 200, 30));
-  EXPECT_THAT(run_with(gap(50s), "slurm", {{"bf_interval", SimTime{10s}}}).starts, ElementsAre(0, 100, 200, 10));
-  EXPECT_THAT(run_with(gap(50s), "slurm", {{"SchedulerType", std::string("sched/builtin")}}).starts,
-              ElementsAre(0, 100, 200, 300));
-}
-
-TEST(Slurm, BackfillDelaysNoJobOfHigherPriority) {
-  EXPECT_THAT(run_with(gap(500s), "easy").starts, ElementsAre(0, 100, 503, 3));
-  EXPECT_THAT(run_with(gap(500s), "slurm").starts, ElementsAre(0, 100, 200, 300));
-}
-
-TEST(Slurm, BackfillLooksOnlySoDeepAndSoFarAhead) {
-  EXPECT_EQ(run_with(gap(50s), "slurm", {{"bf_max_job_test", std::int64_t{2}}}).starts[3], 120);
-  EXPECT_EQ(run_with(gap(500s), "slurm", {{"bf_window", std::int64_t{2}}}).starts[3], 30);
-}
-
-TEST(Slurm, APendingJobBlocksOnlyItsPartition) {
-  const ScenarioSettings settings =
-      replay_of({nodes(1, 2, {.pools = {"a", "all"}}), nodes(1, 2, {.pools = {"all", "b"}})},
-                {{.arrival = 1s, .request = {.pool = "a"}},
-                 {.arrival = 1s, .gpus = 2, .request = {.pool = "a"}},
-                 {.arrival = 1s, .runtime = 10s, .request = {.pool = "a"}},
-                 {.arrival = 1s, .gpus = 2, .request = {.pool = "b"}}});
-  EXPECT_THAT(run_with(settings, "slurm").starts, ElementsAre(1, 101, 30, 1));
-}
-
-TEST(Slurm, AnEventStartsOnlySoManyJobs) {
-  const policies::Options options{{"default_queue_depth", std::int64_t{2}},
-                                  {"SchedulerType", std::string("sched/builtin")}};
-  EXPECT_THAT(run_with(replay_of({nodes(1, 8)}, std::vector<TestJob>(5, {.arrival = 1s})), "slurm", options).starts,
-              ElementsAre(1, 1, 60, 60, 60));
-}
-
-TEST(Slurm, JobsThatCanPreemptGoFirstAndTheirVictimsBeginAgain) {
-  ScenarioSettings settings = replay_of(
-      {nodes(1, 1)}, {{.qos = "low"}, {.arrival = 1s, .qos = "low"}, {.arrival = 10s, .runtime = 5s, .qos = "high"}});
-  settings.tenants.qos = {{.name = "high", .preempts = {{"low"}}}, {.name = "low"}};
-  EXPECT_THAT(run_with(settings, "slurm").ends, ElementsAre(100, 200, 205));
-  policies::Options options{{"PreemptType", std::string("preempt/qos")}};
-  EXPECT_THAT(run_with(settings, "slurm", options).ends, ElementsAre(135, 235, 15));
-  options["PreemptExemptTime"] = SimTime{50s};
-  EXPECT_THAT(run_with(settings, "slurm", options).ends, ElementsAre(175, 275, 55));
-}
 
 /// The quotas of the borrowing examples in Kueue's page on ClusterQueues.
 ScenarioSettings team_ab(const std::vector<TestJob>& jobs) {

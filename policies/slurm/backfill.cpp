@@ -1,0 +1,159 @@
+#include "policies/slurm/backfill.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace farm::policies {
+
+Backfill::Backfill(Controller& controller, BackfillPlan& plan, const Options& options)
+    : controller_(controller),
+      plan_(plan),
+      view_(controller.view()),
+      most_tested_(options.count("bf_max_job_test")),
+      most_started_(options.count("bf_max_job_start")),
+      most_of_array_(options.count("bf_max_job_array_resv")),
+      most_of_{options.count("bf_max_job_user"), options.count("bf_max_job_part"),
+               options.count("bf_max_job_user_part"), options.count("bf_max_job_assoc")},
+      overlap_of_(controller.selector().partitions().size()),
+      passed_(overlap_of_.size()) {
+  const NodeSelector& selector = controller.selector();
+  std::vector<bool> is_used(overlap_of_.size());
+  for (ShapeId shape = 0; shape < std::ssize(view_.shapes()); ++shape) {
+    for (const PartitionId id : selector.partitions().of(shape))
+      is_used[id] = is_used[id] || view_.shapes()[shape].can_run();
+  }
+  std::iota(overlap_of_.begin(), overlap_of_.end(), 0);
+  for (PartitionId one = 0; one < std::ssize(is_used); ++one) {
+    for (PartitionId other = 0; other < one; ++other) {
+      if (!is_used[one] || !is_used[other] || selector.nodes_of(one).count_shared(selector.nodes_of(other)) == 0)
+        continue;
+      std::ranges::replace(overlap_of_, int{overlap_of_[one]}, int{overlap_of_[other]});
+    }
+  }
+}
+
+bool Backfill::run() {
+  ++cycle_;
+  plan_is_open_ = false;
+  failures_.resize(controller_.pending().kinds());
+  for (Passed& passed : passed_) {
+    passed.jobs.clear();
+    passed.planned = 0;
+  }
+  for (auto& counts : tested_of_) counts.clear();
+  const bool has_counts = most_of_ != decltype(most_of_){};
+
+  std::int64_t tested = 0;
+  std::int64_t started = 0;
+  std::pair<int, std::int64_t> array;  // The last that was tested, and how many of its tasks have been passed.
+  controller_.pending().rewind();
+  while (const Pending* job = tested < most_tested_ ? controller_.pending().next() : nullptr) {
+    if (job->array != array.first) array = {job->array, 0};
+    if (job->array != 0 && array.second >= std::max<std::int64_t>(most_of_array_, 1)) continue;
+    if (!controller_.passes_limits(*job) || (has_counts && !is_within_counts(*job))) continue;
+    ++tested;
+    if (try_start(*job)) {
+      if (++started == most_started_) break;
+    } else {
+      ++array.second;
+      if (!controller_.may_not_reserve(*job)) passed_[overlap_of_[job->partition]].jobs.push_back(job);
+    }
+  }
+  return started > 0;
+}
+
+bool Backfill::is_within_counts(const Pending& pending) {
+  const Job& job = view_.job(pending.job);
+  const std::array<std::pair<int, int>, 4> keys{
+      {{job.user, 0}, {0, pending.partition}, {job.user, pending.partition}, {job.user, job.project}}};
+  for (std::size_t limit = 0; limit < keys.size(); ++limit) {
+    if (most_of_[limit] > 0 && tested_of_[limit][keys[limit]] >= most_of_[limit]) return false;
+  }
+  for (std::size_t limit = 0; limit < keys.size(); ++limit) {
+    if (most_of_[limit] > 0) ++tested_of_[limit][keys[limit]];
+  }
+  return true;
+}
+
+Backfill::Failures& Backfill::failures_of(const Pending& job) {
+  if (job.reservation != HeldJobs::no_reservation) return unshared_ = {};
+  Failures& failures = failures_[job.kind];
+  if (failures.cycle != cycle_) failures = {cycle_, view_.space().fits(view_.shapes()[job.shape]) ? never : SimTime{}};
+  return failures;
+}
+
+bool Backfill::try_start(const Pending& job) {
+  Passed& passed = passed_[overlap_of_[job.partition]];
+  const bool could_preempt = controller_.preemptor().could_preempt(job);
+  if (could_preempt) {
+    open_plan();
+    plan_some(passed, passed.jobs.size());
+  } else {
+    if (!has_room(job)) return false;
+    for (std::size_t batch = 1; plan_some(passed, batch); batch += batch / 2 + 1) {
+      if (!has_room(job)) return false;
+    }
+  }
+  const SimTime now = view_.now();
+  const auto is_clear = [&](NodeId node) { return plan_.is_clear(node, now, now + job.length, job.reservation); };
+  if (!controller_.try_start(job, controller_.unreserved(job, controller_.selector().nodes_of(0)), is_clear))
+    return false;
+  if (could_preempt) ++cycle_;  // Its victims may have left room over.
+  return true;
+}
+
+bool Backfill::has_room(const Pending& job) {
+  Failures& failures = failures_of(job);
+  if (job.length >= failures.to_start) return false;
+  open_plan();
+  const SimTime now = view_.now();
+  SimTime longest{};  // No job of this kind with a longer limit could start either.
+  const auto is_clear = [&](NodeId node) {
+    const SimTime clear = plan_.clear_until(node, now, job.reservation) - now;
+    if (clear <= job.length) longest = max_time(longest, clear);
+    return clear > job.length;
+  };
+  const NodeSet& all = controller_.selector().nodes_of(0);
+  if (controller_.find_room(job, job.reservation == HeldJobs::no_reservation ? all : controller_.unreserved(job, all),
+                            is_clear) != nullptr)
+    return true;
+  failures.to_start = longest;
+  return false;
+}
+
+bool Backfill::plan_some(Passed& passed, std::size_t count) {
+  const std::size_t end = std::min(passed.jobs.size(), passed.planned + count);
+  if (passed.planned == end) return false;
+  while (passed.planned < end) plan(*passed.jobs[passed.planned++]);
+  return true;
+}
+
+void Backfill::plan(const Pending& job) {
+  Failures& failures = failures_of(job);
+  if (job.length >= failures.to_plan || !view_.is_waiting(job.job)) return;
+  const Controller::AdvanceReservation* own = controller_.reservation_of(job);
+  const SimTime from = own != nullptr ? max_time(view_.now(), own->rule->next_start(view_.now())) : view_.now();
+  if (!plan_.reserve(job.requests, own != nullptr ? own->nodes : controller_.selector().nodes_of(0), from, job.length,
+                     job.reservation)) {
+    failures.to_plan = job.length;
+  }
+}
+
+void Backfill::open_plan() {
+  if (std::exchange(plan_is_open_, true)) return;
+  plan_.begin_cycle();
+  for (int owner = 0; const auto& [rule, nodes] : controller_.reservations()) {
+    // The first occurrence past the horizon still stops long jobs, and hides all later ones.
+    for (SimTime start = rule->next_start(view_.now()); start != never;
+         start = start > plan_.horizon() ? never : rule->next_start(start + rule->duration)) {
+      nodes.find_shared(nodes, nodes, [&, end = start + rule->duration](NodeId node) {
+        plan_.set_aside(node, start + SimTime{1}, end, owner);  // A job may end just as it begins.
+        return false;
+      });
+    }
+    ++owner;
+  }
+}
+
+}  // namespace farm::policies

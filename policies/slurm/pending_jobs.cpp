@@ -1,0 +1,114 @@
+#include "policies/slurm/pending_jobs.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "policies/slurm/preemptor.hpp"
+#include "policies/slurm/resort.hpp"
+
+namespace farm::policies {
+
+PendingJobs::PendingJobs(const View& view, Order& order, NodeSelector& selector, const Preemptor& preemptor)
+    : view_(view),
+      order_(order),
+      multifactor_(dynamic_cast<Multifactor*>(&order)),
+      selector_(selector),
+      preemptor_(preemptor),
+      held_(view.find<HeldJobs>()),
+      limits_(view.find<AccountLimits>()),
+      sizes_(selector.partitions().size()),
+      first_kind_(view.shapes().size(), -1) {
+  if (multifactor_ != nullptr) multifactor_->leave_queue_unordered();
+}
+
+int PendingJobs::kind_of(ShapeId shape, int place) {
+  if (first_kind_[shape] < 0) {
+    first_kind_[shape] = kinds();
+    for (const PartitionId partition : selector_.partitions().of(shape))
+      kinds_.push_back(selector_.requests(shape, partition));
+  }
+  return first_kind_[shape] + place;
+}
+
+void PendingJobs::add(JobId id, SimTime submitted, SimTime eligible) {
+  if (id >= std::ssize(first_handle_)) first_handle_.resize(2 * id + 1, -1);
+  if (first_handle_[id] >= 0) return;
+  const Job& job = view_.job(id);
+  const std::span<const PartitionId> partitions = selector_.partitions().of(job.shape);
+  for (int place = 0; place < std::ssize(partitions); ++place) {
+    if (partitions.size() > 1 && limits_ != nullptr && !limits_->could_allow(id, place)) continue;
+    if (spare_.empty()) {
+      spare_.push_back(static_cast<int>(entries_.size()));
+      entries_.emplace_back();
+      keys_.emplace_back();
+    }
+    const int handle = spare_.back();
+    spare_.pop_back();
+    const PartitionId partition = partitions[place];
+    const int kind = kind_of(job.shape, place);
+    const Pending& pending =
+        entries_[handle] = {.job = id,
+                            .shape = job.shape,
+                            .partition = partition,
+                            .place = place,
+                            .kind = kind,
+                            .reservation = held_ != nullptr ? held_->reservation_of(id) : HeldJobs::no_reservation,
+                            .array = held_ != nullptr ? held_->array_of(id) : 0,
+                            .next = std::exchange(first_handle_[id], handle),
+                            .length = backfill_length(job, selector_.partitions()[partition], view_.time_needed(id)),
+                            .eligible = eligible,
+                            .requests = kinds_[kind]};
+    const int precedence = 2 * preemptor_.level_of(job) + int{pending.reservation != HeldJobs::no_reservation};
+    keys_[handle] = {.group = -(precedence << 16) - selector_.partitions()[partition].tier,
+                     .submitted = submitted,
+                     .job = id,
+                     .place = place,
+                     .fixed_points = multifactor_ != nullptr ? multifactor_->fixed_points(id, partition) : 0,
+                     .eligible = eligible,
+                     .association = multifactor_ != nullptr ? multifactor_->association_of(id) : 0};
+    const Item item = ranked(handle);
+    sorted_.insert(position_of(item), item);
+    ++sizes_[partition];
+  }
+}
+
+void PendingJobs::remove(JobId job) {
+  if (job >= std::ssize(first_handle_)) return;
+  for (int handle = std::exchange(first_handle_[job], -1); handle >= 0; handle = entries_[handle].next) {
+    const auto position = position_of(item_of(handle));
+    if (position - sorted_.begin() < cursor_) --cursor_;
+    sorted_.erase(position);
+    --sizes_[entries_[handle].partition];
+    spare_.push_back(handle);
+  }
+}
+
+void PendingJobs::refresh() {
+  if (multifactor_ != nullptr ? std::exchange(ranked_at_, multifactor_->calculated()) == multifactor_->calculated()
+                              : order_.stands_still())
+    return;
+  for (Item& item : sorted_) item = ranked(item.handle);
+  resort(sorted_, [this](const Item& one, const Item& other) { return precedes(one, other); });
+}
+
+PendingJobs::Item PendingJobs::ranked(int handle) {
+  Key& key = keys_[handle];
+  key.priority = multifactor_ != nullptr
+                     ? Priority{-multifactor_->priority(key.fixed_points, key.association, key.eligible)}
+                     : order_.priority_of(view_, key.job);
+  return item_of(handle);
+}
+
+inline bool PendingJobs::precedes(const Item& one, const Item& other) const {
+  if (one.group != other.group) return one.group < other.group;
+  if (one.rank != other.rank) return one.rank < other.rank;
+  const auto tie_break = [](const Key& key) { return std::tie(key.priority.key, key.submitted, key.job, key.place); };
+  return tie_break(keys_[one.handle]) < tie_break(keys_[other.handle]);
+}
+
+std::vector<PendingJobs::Item>::iterator PendingJobs::position_of(const Item& item) {
+  return std::partition_point(sorted_.begin(), sorted_.end(), [&](const Item& other) { return precedes(other, item); });
+}
+
+}  // namespace farm::policies
