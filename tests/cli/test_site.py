@@ -98,6 +98,14 @@ def test_the_sites_options_reach_slurm_wherever_it_is_named(farm):
     assert farm.table(swept).policy_resolved[0] == farm.table(plain).policy_resolved[0]
 
 
+def test_a_variants_scheduler_parameters_override_the_sites(farm):
+    write_site(farm, TWO_NODES + "SchedulerParameters=bf_window=60,bf_max_job_user=3\n", [job(1)])
+    variants = {"wide": {"policy.slurm.SchedulerParameters": "bf_window=2880"}, "same": {"policy.slurm.bf_window": 2880}}
+    pasted, typed = farm.table(farm.run({"site": "site", "variants": variants})).policy_resolved
+    assert pasted == typed
+    assert "2880" in pasted
+
+
 def test_what_is_not_modelled_is_listed_once(farm):
     conf = TWO_NODES + "SchedulerParameters=bf_continue,bf_busy_nodes,max_rpc_cnt=9\nDownNodes=n2 State=DRAIN\n"
     write_site(farm, conf + "PartitionName=a Nodes=n1 LLN=YES\nPartitionName=b Nodes=n1 LLN=YES\n", [job(1), job(2)])

@@ -152,8 +152,16 @@ class PolicyExpander {
 
 policies::PartChoice read_part(const Value& policy, const Part& part) {
   policies::PartChoice choice{.name = std::string(part.name)};
+  Value options = policy[part.name];
   for (const Option& option : part.options) {
-    if (const Value& value = policy[part.name][option.name])
+    // Only a dotted key leaves a list of options as it was written. It then goes before what the base sets.
+    if (!option.lists_options || !options[option.name]) continue;
+    const Value listed = check(options_key(part).type, options.as_map({{std::string(option.name), options[option.name]}}));
+    for (const Entry& entry : listed.entries()) options = options.with(entry.name, entry.value);
+    options = options.with(option.name, {});
+  }
+  for (const Option& option : part.options) {
+    if (const Value& value = options[option.name])
       choice.options.emplace(option.name, read_option(option, value));
   }
   return choice;

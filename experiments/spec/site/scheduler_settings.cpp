@@ -67,6 +67,7 @@ Value scheduler_settings(const SlurmRecord& config, const policies::Part& slurm,
   const SlurmRecord parameters = scheduler_parameters(config);
   SettingMap map("policy.slurm", config);
   for (const Option& option : slurm.options) {
+    if (option.lists_options) continue;
     const bool is_parameter = parameters.find(option.name) != nullptr;
     if (!is_parameter && (config[option.name].empty() || config[option.name] == "-1")) continue;
     const SlurmRecord& record = is_parameter ? parameters : config;

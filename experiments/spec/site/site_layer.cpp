@@ -80,6 +80,8 @@ SiteLayer::SiteLayer(const Type& root, const Value& document, const std::vector<
   // A spec's own nodes or jobs replace the site's.
   Value& sections = site_.sections;
   if (document["cluster"]["nodes"]) sections = sections.with("cluster", sections["cluster"].with("file", {}));
+  // Reservations name the site's nodes, and have dates on its log's clock.
+  if (document["cluster"]["nodes"] || document["workload"]["mix"]) sections = sections.with("reservations", {});
   if (document["workload"]["mix"]) {
     sections = sections.with("workload", name.as_map({{"cpu_jobs", sections["workload"]["cpu_jobs"]}}));
   }

@@ -25,6 +25,9 @@ class SiteTranslator {
         enforces_limits_(site.config.fields.empty() ||
                          has_flag(site.config, "AccountingStorageEnforce", "limits safe all 2")) {
     for (const SlurmRecord& qos : site.qos) qos_names_.emplace(qos["Name"]);
+    for (const SlurmRecord& partition : site.partitions) {
+      if (partition.is_yes("Default")) default_partition_ = &partition;
+    }
   }
 
   /// A map with an entry for each record that `translate` gives one for.
@@ -45,7 +48,7 @@ class SiteTranslator {
     for (const auto& [key, field] : FieldKeys{{"tier", "PriorityTier"}, {"job_factor", "PriorityJobFactor"}}) {
       map.set(key, record[record[field].empty() ? "Priority" : field]);  // The old name sets both.
     }
-    if (record.is_yes("Default")) map.set("default", "true");
+    if (&record == default_partition_) map.set("default", "true");
     set_span(record, "max_time", "MaxTime", map);
     set_counts(record, {{"max_nodes", "MaxNodes"}}, map);
     if (qos_names_.contains(record["QoS"])) {
@@ -54,7 +57,8 @@ class SiteTranslator {
       note_fields(record, "partition ", "QoS", unmodelled);
     }
     const bool goes_by_partition = same_but_for_case(site_.config["PreemptType"], "preempt/partition_prio");
-    if (goes_by_partition && has_flag(record, "PreemptMode", "OFF")) map.set("preemptible", "false");
+    const SlurmRecord& with_mode = record["PreemptMode"].empty() ? site_.config : record;
+    if (goes_by_partition && has_flag(with_mode, "PreemptMode", "OFF")) map.set("preemptible", "false");
     map.set("billing_weights", record["TRESBillingWeights"]);
     note_fields(record, "partition ", "ExclusiveUser GraceTime LLN MaxCPUsPerNode OverTimeLimit ReqResv", unmodelled);
     note_flags(record, "partition ", "OverSubscribe", "NO", unmodelled);
@@ -185,6 +189,7 @@ class SiteTranslator {
 
   const traces::Site& site_;
   bool enforces_limits_;
+  const SlurmRecord* default_partition_ = nullptr;  ///< The last that claims to be.
   std::set<std::string, std::less<>> qos_names_;
 };
 

@@ -32,7 +32,7 @@ FreeText::Look FreeText::look_of(std::string_view name) {
   constexpr auto columns = std::to_array<std::pair<Look, std::string_view>>(
       {{Look::free,
         "JobName SubmitLine Constraints Comment AdminComment SystemComment Extra WorkDir StdIn StdOut StdErr "
-        "Container Licenses"},
+        "Container Licenses Reason"},
        {Look::id, "JobID JobIDRaw"},
        {Look::time, "Submit Eligible Start End"},
        {Look::span, "Elapsed Suspended CPUTime TotalCPU ExitCode"},
@@ -75,6 +75,10 @@ bool FreeText::has_look(std::string_view cell, Look look) {
 FreeText::FreeText(const std::vector<std::string>& names, std::string_view separator)
     : first_name_(names[0]), separator_(separator) {
   for (const std::string& name : names) looks_.push_back(look_of(name));
+  // A node's Reason is typed by an administrator, but a job's is one of Slurm's own words.
+  for (std::size_t column = 0; column < names.size() && std::ranges::count(looks_, Look::id) > 0; ++column) {
+    if (same_but_for_case(names[column], "Reason")) looks_[column] = Look::word;
+  }
   const auto is_submit_line = [](const std::string& name) { return same_but_for_case(name, "SubmitLine"); };
   submit_line_ = std::ranges::find_if(names, is_submit_line) - names.begin();
   first_free_ = std::ranges::find(looks_, Look::free) - looks_.begin();

@@ -152,11 +152,13 @@ TEST_F(Formats, Sacct) {
            row("3", "00:09:00", "00:10:00", "02:00:00|30:00||gres/gpu=10,node=4") +
            row("2_[2-9%2]", "Unknown", "None", "00:00:00|2-12|gres/gpu=1,node=1|"));
   EXPECT_THAT(outline(trace), ElementsAre("1 0 86420 8", "2_[2-9%2] 0 0 1", "2_1 60 330 2", "3 540 7200 10"));
-  EXPECT_EQ(request_of(trace, 0), (Request{8000, 0, 1024000, 1572864, 2, {"a100"}, "gpu"}));
+  Request expected{8000, 0, 1024000, 1572864, 2, {"a100"}, "gpu"};
+  expected.one_worker_per_node = true;
+  EXPECT_EQ(request_of(trace, 0), expected);
   EXPECT_EQ(trace.names.qos[trace.jobs[0].qos], "high");
   EXPECT_EQ(std::tie(trace.jobs[0].limit, trace.jobs[2].estimate, trace.jobs[2].limit), std::tuple(24h, 60h, never));
   EXPECT_EQ(std::tie(trace.jobs[3].estimate, trace.jobs[3].limit), std::tuple(30min, never));
-  EXPECT_EQ(request_of(trace, 3).workers, 5);
+  EXPECT_EQ(request_of(trace, 3).workers, 4);
   EXPECT_EQ(trace.recorded_wait(trace.jobs[2].row), 60s);
   EXPECT_THAT(trace.skipped, ElementsAre(Pair("that are job steps", 1), Pair("that repeat another row", 1)));
   EXPECT_THAT(refusal("JobID|Submit|Start|End\n"), HasSubstr("AllocTRES"));
