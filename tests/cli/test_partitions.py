@@ -66,7 +66,11 @@ def test_a_job_keeps_off_a_reservation_that_its_limit_reaches_into(farm):
 
 
 def test_slurms_spellings_paste_in(farm):
-    pasted = {"PriorityMaxAge": "2-0", "PreemptExemptTime": "1:30:00", "SchedulerParameters": "bf_continue,bf_window=60"}
+    pasted = {
+        "PriorityMaxAge": "2-0",
+        "PreemptExemptTime": "1:30:00",
+        "SchedulerParameters": "bf_continue,bf_window=60",
+    }
     plain = {"PriorityMaxAge": "2d", "PreemptExemptTime": "90min", "bf_continue": True, "bf_window": 60}
     sweep = {"policy": {"pasted": {"slurm": pasted}, "plain": {"slurm": plain}}}
     spec = spec_of(farm, sweep=sweep)

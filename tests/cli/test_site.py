@@ -14,10 +14,25 @@ TWO_NODES = AT_ONCE + "NodeName=n[1-2] CPUs=8 Gres=gpu:4\nPartitionName=gpu Node
 def job(name, tres="cpu=1,gres/gpu=4,node=1", *, submit=0, eligible=None, options="", constraint="", **fields):
     """A job of 100 s that started once it was eligible."""
     eligible = submit if eligible is None else eligible
-    times = [(datetime(2025, 3, 3) + timedelta(seconds=at)).isoformat() for at in [submit, eligible, eligible, eligible + 100]]
+    times = [
+        (datetime(2025, 3, 3) + timedelta(seconds=at)).isoformat()
+        for at in [submit, eligible, eligible, eligible + 100]
+    ]
     fields = {"user": "ann", "account": "lab", "partition": "gpu", "title": "train"} | fields
     cells = [name, fields["user"], fields["account"], fields["partition"], "normal", "COMPLETED", *times, "00:01:40"]
-    cells += ["00:10:00", tres, tres, "None", constraint, "", f"sbatch {options} run.sh", "00:00:00", "", "", fields["title"]]
+    cells += [
+        "00:10:00",
+        tres,
+        tres,
+        "None",
+        constraint,
+        "",
+        f"sbatch {options} run.sh",
+        "00:00:00",
+        "",
+        "",
+        fields["title"],
+    ]
     return "|".join(map(str, cells)) + "\n"
 
 
@@ -100,7 +115,10 @@ def test_the_sites_options_reach_slurm_wherever_it_is_named(farm):
 
 def test_a_variants_scheduler_parameters_override_the_sites(farm):
     write_site(farm, TWO_NODES + "SchedulerParameters=bf_window=60,bf_max_job_user=3\n", [job(1)])
-    variants = {"wide": {"policy.slurm.SchedulerParameters": "bf_window=2880"}, "same": {"policy.slurm.bf_window": 2880}}
+    variants = {
+        "wide": {"policy.slurm.SchedulerParameters": "bf_window=2880"},
+        "same": {"policy.slurm.bf_window": 2880},
+    }
     pasted, typed = farm.table(farm.run({"site": "site", "variants": variants})).policy_resolved
     assert pasted == typed
     assert "2880" in pasted

@@ -65,7 +65,10 @@ def test_an_export_is_private(farm, slurm):
     texts = texts_in(farm.folder / "real")
     assert len(texts) == 11
     assert [(name, secret) for name, text in texts.items() for secret in SECRETS if secret in text] == []
-    assert "|sbatch --account=physics --time=1 --gres=gpu:a100:1 --dependency=afterok:1 --array=1-2%1\n" in texts["jobs.txt"]
+    assert (
+        "|sbatch --account=physics --time=1 --gres=gpu:a100:1 --dependency=afterok:1 --array=1-2%1\n"
+        in texts["jobs.txt"]
+    )
     assert "JobState=PENDING Reason=JobHeldUser" in texts["scontrol-job.txt"]
     assert (farm.folder / "real/jobs.txt").stat().st_mode & 0o077 == 0
 
@@ -73,7 +76,9 @@ def test_an_export_is_private(farm, slurm):
 def test_the_script_anonymises_and_changes_no_schedule(farm, slurm):
     script = farm("site", "export", "a folder", "--anonymise", "--script").stdout
     subprocess.run(["sh"], input=script, text=True, cwd=farm.folder, env={**os.environ, **slurm.env}, check=True)
-    assert [name for name, text in texts_in(farm.folder / "a folder").items() if re.search("physics|science", text)] == []
+    assert [
+        name for name, text in texts_in(farm.folder / "a folder").items() if re.search("physics|science", text)
+    ] == []
     farm("site", "export", "real", env=slurm.env)
     assert replayed_starts(farm, "a folder").equals(replayed_starts(farm, "real"))
 
@@ -96,4 +101,6 @@ def test_a_failing_slurm_leaves_no_folder(farm):
 
 def test_a_date_is_checked(farm):
     assert "not a date" in farm("site", "export", "--script", "--from", "$(last week)", status=2).stderr
-    assert "\nfrom=2025-01-31T00:00:00\n" in farm("site", "export", "--script", "--from=31.01.2025").stdout.replace("'", "")
+    assert "\nfrom=2025-01-31T00:00:00\n" in farm("site", "export", "--script", "--from=31.01.2025").stdout.replace(
+        "'", ""
+    )

@@ -156,13 +156,13 @@ policies::PartChoice read_part(const Value& policy, const Part& part) {
   for (const Option& option : part.options) {
     // Only a dotted key leaves a list of options as it was written. It then goes before what the base sets.
     if (!option.lists_options || !options[option.name]) continue;
-    const Value listed = check(options_key(part).type, options.as_map({{std::string(option.name), options[option.name]}}));
+    const Value listed =
+        check(options_key(part).type, options.as_map({{std::string(option.name), options[option.name]}}));
     for (const Entry& entry : listed.entries()) options = options.with(entry.name, entry.value);
     options = options.with(option.name, {});
   }
   for (const Option& option : part.options) {
-    if (const Value& value = options[option.name])
-      choice.options.emplace(option.name, read_option(option, value));
+    if (const Value& value = options[option.name]) choice.options.emplace(option.name, read_option(option, value));
   }
   return choice;
 }
