@@ -77,7 +77,9 @@ std::set<NodeId> named_nodes(const Value& list, const std::vector<NodeGroup>& gr
   std::map<std::string, std::vector<std::pair<NodeId, int>>> known;
   NodeId first = 0;
   for (const NodeGroup& group : groups) {
-    if (!group.name.empty()) known[group.name].emplace_back(first, group.count);
+    // A group from a file is named after its first host.
+    if (!group.name.empty() && std::ranges::count(group.hosts, group.name) == 0)
+      known[group.name].emplace_back(first, group.count);
     for (const std::string& pool : group.type.pools) known[pool].emplace_back(first, group.count);
     for (int place = 0; place < std::ssize(group.hosts); ++place)
       known[group.hosts[place]].emplace_back(first + place, 1);

@@ -25,9 +25,9 @@ Section tune_section();
 
 const std::vector<Section>& all_sections() {
   static const std::vector<Section> sections{
-      run_section(),      cluster_section(), source_section(),  workload_section(), tenant_section(),
-      hardware_section(), elastic_section(), profile_section(), mig_section(),      failure_section(),
-      grid_section(),     power_section(),   tune_section(), partition_section(),
+      run_section(),      cluster_section(), source_section(),  workload_section(),  tenant_section(),
+      hardware_section(), elastic_section(), profile_section(), mig_section(),       failure_section(),
+      grid_section(),     power_section(),   tune_section(),    partition_section(),
   };
   return sections;
 }
