@@ -21,10 +21,13 @@ struct JobTotals {
   double invented_estimates = 0;  ///< The share of measured jobs whose estimate was drawn.
 };
 
+struct StartingState;
+
 /// The jobs of one run, by number.
 struct JobList {
   std::vector<Submission> jobs;
   JobTotals totals;
+  const StartingState* start = nullptr;  ///< Null for an empty cluster. It must outlive the run.
 };
 
 }  // namespace farm

@@ -6,9 +6,18 @@
 
 #include "engine/run/meters.hpp"
 #include "engine/run/node_order.hpp"
+#include "engine/run/opening.hpp"
 #include "engine/run/scenario.hpp"
 
 namespace farm {
+namespace {
+
+RunState& published(const StartingState* start, RunState& state) {
+  if (start != nullptr) state.publish(*start);
+  return state;
+}
+
+}  // namespace
 
 Run::Run(const Scenario& scenario, JobList jobs, const PolicyFactory& make_policy, const RunOptions& options)
     : cancel_(options.cancel != nullptr ? *options.cancel : never_cancelled),
@@ -18,7 +27,9 @@ Run::Run(const Scenario& scenario, JobList jobs, const PolicyFactory& make_polic
              options.seed, std::move(jobs.jobs)),
       effects_(scenario, state_),
       meters_(make_meters(scenario, state_, jobs.totals, options.record_jobs)),
-      simulation_(state_, parts(make_policy, options)) {}
+      simulation_(published(jobs.start, state_), parts(make_policy, options)) {
+  if (jobs.start != nullptr) lead_up_to(*jobs.start, simulation_);
+}
 
 Simulation::Parts Run::parts(const PolicyFactory& make_policy, const RunOptions& options) {
   std::vector<Observer*> observers;

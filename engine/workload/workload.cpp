@@ -137,6 +137,11 @@ Workload::Workload(const WorkloadSettings& settings, const Cluster& cluster) {
     parts->entries[id] = {static_cast<ShapeId>(parts->shapes.size()), catalog.load_of(id) / catalog.loaded_devices()};
     parts->shapes.push_back(std::move(catalog.shapes[id]));
   }
+  if (settings.windows && !settings.load && !settings.rate) {
+    std::vector<ShapeId> sorted(parts->entries.size());
+    std::ranges::transform(parts->entries, sorted.begin(), &Parts::Entry::sorted);
+    dynamic_cast<Replay&>(*parts->maker).open_windows(*settings.trace, sorted);
+  }
   scale_to_one(parts->shapes, &Shape::job_share);
   scale_to_one(parts->shapes, &Shape::gpu_time_share);
   parts->names = std::move(catalog.names);

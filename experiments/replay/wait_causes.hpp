@@ -19,6 +19,8 @@ inline constexpr Declared memory{"memory", "Devices had room, but not the GPU or
 inline constexpr Declared cpus{"CPUs", "Devices had room, but their nodes lacked the CPUs"};
 inline constexpr Declared fragmented{"fragmented", "Enough devices were idle, but scattered"};
 inline constexpr Declared round{"round", "It had room, but the next round had not come"};
+/// Not among `all`, since few runs have it.
+inline constexpr Declared earlier{"before the window", "It had room, but by the log it had not started yet"};
 
 /// `policy` is first, as `Schedule::own_turn`. The rest are in the order in which they are asked; a policy or a limit
 /// may name others.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/effects/grid/desktops.hpp"
+#include "engine/model/starting_state.hpp"
 #include "experiments/replay/wait_causes.hpp"
 
 namespace farm::experiments {
@@ -20,6 +21,10 @@ void WaitRecorder::on_begin(const RunState& state) {
   state_ = &state;
   room_.emplace(state.space, state.shapes,
                 (state.find<grid::Desktops>() != nullptr ? wait_cause::owners : wait_cause::failed).name);
+  if (const auto* start = state.find<StartingState>()) {
+    opening_ = start->time;
+    schedule_.causes.push_back({std::string(wait_cause::earlier.name), std::string(wait_cause::earlier.meaning)});
+  }
   open_.resize(state.job_count());
   schedule_.seconds_blamed.resize(state.job_count());
 }
@@ -94,7 +99,9 @@ void WaitRecorder::find_cause(int subqueue) {
   // A job that was requeued may have moved to another sub-queue of the queue.
   const JobId first = state_->queue.head(view_->waiting(*subqueues_[subqueue].jobs.begin()).subqueue).job;
   const std::optional<std::string_view> obstacle = room_->obstacle(state_->job(first).shape);
-  const WaitReason reason = obstacle ? WaitReason{*obstacle} : policy_->why_waiting(*view_, first);
+  const WaitReason reason = obstacle                 ? WaitReason{*obstacle}
+                            : state_->now < opening_ ? WaitReason{wait_cause::earlier.name}
+                                                     : policy_->why_waiting(*view_, first);
   const bool was_asked = std::exchange(subqueues_[subqueue].asked_about, first) == first;
   std::vector<Schedule::Change>& changes = schedule_.subqueues[subqueue];
   // Between rounds a policy looks at no job, so what its last round found holds while the job in the way does.

@@ -54,6 +54,7 @@ class WaitRecorder final : public Observer {
   analysis::Schedule& schedule_;
   Policy* policy_ = nullptr;
   const RunState* state_ = nullptr;
+  SimTime opening_ = -never;  ///< Before this, the policy has decided nothing.
   std::optional<View> view_;
   std::optional<RoomCheck> room_;
   std::vector<JobId> joining_;                                 ///< Since the last decision.

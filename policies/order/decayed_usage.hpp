@@ -20,6 +20,10 @@ class DecayedUsage {
   void advance(SimTime now);
   /// From now on the account holds that many more GPUs.
   void change(int account, Milli gpus);
+  /// Adds that many GPUs from `start` to `end`, which was not charged as it happened.
+  void add_past(int account, double gpus, SimTime start, SimTime end);
+  /// Makes the account's usage worth that many GPU-seconds of this moment.
+  void restate(int account, double gpu_seconds);
   /// In a unit that all accounts share, and that changes with time.
   double of(int account) const {
     if (account >= std::ssize(accounts_)) return 0;

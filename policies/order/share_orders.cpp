@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/effects/tenancy/tenant_rules.hpp"
+#include "engine/model/starting_state.hpp"
 #include "policies/api/parts.hpp"
 #include "policies/api/registry.hpp"
 #include "policies/order/decayed_usage.hpp"
@@ -31,7 +32,8 @@ class ShareOrder : public Order, private Listener {
   int group_count() const { return static_cast<int>(shares_.size()); }
   double rank_for(int group, double use) const { return use / shares_[group]; }
   void set_use(int group, double use) { ranks_[group] = rank_for(group, use); }
-  int group_of(JobId job) const { return by_project_ ? view_.job(job).project : view_.job(job).user; }
+  int group_of(NameId project, NameId user) const { return by_project_ ? project : user; }
+  int group_of(JobId job) const { return group_of(view_.job(job).project, view_.job(job).user); }
 
   Priority priority_of(const View& /*view*/, JobId job) override { return {.rank = ranks_[group_of(job)]}; }
 
@@ -57,7 +59,9 @@ class ShareOrder : public Order, private Listener {
 class FairShare final : public ShareOrder {
  public:
   FairShare(const View& view, const Options& options)
-      : ShareOrder(view, options), usage_(options.duration("half_life"), view.now()) {}
+      : ShareOrder(view, options),
+        usage_(options.duration("half_life"), view.now()),
+        start_(view.find<StartingState>()) {}
 
  private:
   void count(const Running& running, int sign) override {
@@ -67,6 +71,7 @@ class FairShare final : public ShareOrder {
 
   void update(const View& view, Actions& /*actions*/) override {
     usage_.advance(view.now());
+    if (start_ != nullptr) take_past_usage(*std::exchange(start_, nullptr));
     for (const int subqueue : view.queue().subqueues()) refresh(view.queue().subqueue(subqueue).group);
   }
 
@@ -78,7 +83,15 @@ class FairShare final : public ShareOrder {
   SimTime next_change(const View& view) override { return view.now(); }
   void refresh(int group) { set_use(group, usage_.of(group)); }
 
+  void take_past_usage(const StartingState& start) {
+    for (const StartingState::EndedJob& job : start.ended) {
+      usage_.add_past(group_of(job.project, job.user), to_gpus(view().shapes()[job.shape].main_gpus()), job.start,
+                      job.end);
+    }
+  }
+
   DecayedUsage usage_;
+  const StartingState* start_;  ///< Until its usage has been taken in.
 };
 
 /// Dominant resource fairness (Ghodsi et al., NSDI 2011) over GPUs, NPUs, CPUs and host memory.

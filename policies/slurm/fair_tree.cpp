@@ -76,6 +76,23 @@ void FairTree::advance(SimTime time) {
   ++version_;
 }
 
+void FairTree::charge_past(const StartingState::EndedJob& job, double billing) {
+  for (int member = association_of(job.project, job.user); member != root; member = members_[member].parent) {
+    usage_.add_past(member, billing, job.start, job.end);
+  }
+  ++version_;
+}
+
+void FairTree::restate(std::span<const StartingState::Balance> balances) {
+  std::vector<double> used;
+  for (const StartingState::Balance& balance : balances) {
+    int member = association_of(balance.project, balance.user);
+    for (used.resize(size()); member != root; member = members_[member].parent) used[member] += balance.billing_seconds;
+  }
+  for (int member = 0; member < std::ssize(used); ++member) usage_.restate(member, used[member]);
+  ++version_;
+}
+
 void FairTree::rank_children(int parent) {
   int ahead = users_ahead_of(parent);
   std::vector<Child>& children = members_[parent].children;

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "engine/effects/tenancy/tenant_rules.hpp"
 #include "engine/kernel/view.hpp"
+#include "engine/model/starting_state.hpp"
 #include "policies/order/decayed_usage.hpp"
 
 namespace farm::policies {
@@ -30,6 +32,10 @@ class FairTree {
   void charge(int association, Milli billing, SimTime time) { charges_.push_back({association, billing, time}); }
   /// Takes in the charges so far, none of which may be later.
   void advance(SimTime time);
+  /// Bills a job that ended before the run opened, at that much for each second.
+  void charge_past(const StartingState::EndedJob& job, double billing);
+  /// Replaces all usage as of the last `advance`.
+  void restate(std::span<const StartingState::Balance> balances);
   /// Its rank from the bottom over the number of associations, so 1 for the least served. Ties share the higher rank.
   double factor(int association) { return 1 - static_cast<double>(users_ahead_of(association)) / members_[root].users; }
 

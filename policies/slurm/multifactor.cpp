@@ -165,8 +165,29 @@ void Multifactor::update(const View& view, Actions& actions) {
 }
 
 void Multifactor::catch_up() {
-  if (view_.now() < next_calculation_) return;
-  calculated_ = timer_.floor(view_.now());
+  if (start_ != nullptr && view_.now() >= start_->time) take_past_usage(*std::exchange(start_, nullptr));
+  calculate_up_to(view_.now());
+}
+
+// Balances are as of the last calculation, as sshare's are.
+void Multifactor::take_past_usage(const StartingState& start) {
+  if (share_weight_ == 0) return;
+  calculate_up_to(start.time);
+  if (!start.balances.empty()) tree_.restate(start.balances);
+  std::vector<double> billing;
+  billing.reserve(view_.shapes().size());
+  for (ShapeId shape = 0; shape < std::ssize(view_.shapes()); ++shape) {
+    billing.push_back(partitions_.billing(view_.shapes()[shape], partitions_.of(shape).front(), bills_largest_));
+  }
+  for (const StartingState::EndedJob& job : start.ended) {
+    tree_.charge_past(job, billing[job.shape] * (qos_ != nullptr ? qos_->rule_of({.qos = job.qos}).usage_factor : 1));
+  }
+  ranks_are_stale_ = true;
+}
+
+void Multifactor::calculate_up_to(SimTime time) {
+  if (time < next_calculation_) return;
+  calculated_ = timer_.floor(time);
   next_calculation_ = timer_.after(calculated_);
   if (share_weight_ == 0) return;
   tree_.advance(calculated_);

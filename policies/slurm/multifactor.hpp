@@ -62,6 +62,8 @@ class Multifactor final : public Order, private Listener {
   QueuePlace ranked_place(JobId job);
   void refresh(int group);
   void catch_up();
+  void calculate_up_to(SimTime time);
+  void take_past_usage(const StartingState& start);
 
   View view_;
   const Qos* qos_;
@@ -83,6 +85,7 @@ class Multifactor final : public Order, private Listener {
   SimTime origin_;
 
   FairTree tree_;
+  const StartingState* start_ = view_.find<StartingState>();  ///< Until its usage has been taken in.
   SimTime calculated_;
   SimTime next_calculation_;
   std::vector<JobFacts> jobs_;

@@ -34,10 +34,10 @@ void RecordedWait::add_pending(const RunState& state, const WorkloadSettings& wo
   const auto window_of = [&](const Job& job) {
     return workload.windows ? max_time(job.arrival - first->arrival, SimTime{}) / *workload.windows : 0;
   };
+  const auto window = window_of(state.jobs.back());
   std::map<ShapeId, bool> can_run;
   for (const Job& job : trace.pending) {
-    if (window_of(job) != window_of(state.job(0)) || (!has_gpus(job) && workload.cpu_jobs != CpuJobs::measure))
-      continue;
+    if (window_of(job) != window || (!has_gpus(job) && workload.cpu_jobs != CpuJobs::measure)) continue;
     const auto [known, is_new] = can_run.try_emplace(job.shape);
     if (is_new) known->second = make_shape(trace.requests[job.shape], state.cluster).can_run();
     if (!known->second) continue;

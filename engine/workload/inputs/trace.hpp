@@ -57,6 +57,7 @@ struct JobTerms {
   std::int32_t array = 0;     ///< Equal for the tasks of one array; 0 for none.
   std::int32_t throttle = 0;  ///< The most tasks of that array that may run at once; 0 for all.
   NameId reservation = 0;     ///< In `Trace::reservations`.
+  SimTime recorded_hold{};    ///< From its submission until it was eligible on the real cluster.
 };
 
 /// The jobs of a log, apart from any cluster. Read once and shared by all runs.
@@ -93,6 +94,10 @@ struct Trace {
   std::optional<SimTime> recorded_wait(std::int32_t row) const {
     const bool known = row >= 0 && row < std::ssize(recorded_waits) && recorded_waits[row] >= SimTime{};
     return known ? std::optional(recorded_waits[row]) : std::nullopt;
+  }
+  /// When one of `jobs` became eligible on the real cluster. Its recorded wait counts from then.
+  SimTime recorded_eligible(const Job& job) const {
+    return job.arrival + (job.row >= 0 && job.row < std::ssize(terms) ? terms[job.row].recorded_hold : SimTime{});
   }
 };
 

@@ -31,7 +31,15 @@ class TraceListBuilder {
     invented_.count(job, estimator_.complete(job, index));
   }
 
-  JobList finish() {
+  /// A job from before the window, whose own window measures it.
+  void carry_over(std::int32_t index) {
+    Submission& job = list_.jobs.emplace_back(jobs_[index]);
+    job.measured = false;
+    estimator_.complete(job, index);
+  }
+
+  JobList finish(const StartingState* start = nullptr) {
+    list_.start = start;
     list_.totals.invented_estimates = invented_.value();
     return std::move(list_);
   }
@@ -83,6 +91,14 @@ void Replay::cut_into_windows(SimTime length, Catalog& catalog) {
                                         jobs_.size() - periods_.back().first));
     periods_.pop_back();
   }
+}
+
+void Replay::open_windows(const Trace& trace, std::span<const ShapeId> shapes) {
+  if (trace.recorded_waits.empty()) return;
+  std::vector<std::int32_t> firsts;
+  firsts.reserve(periods_.size());
+  for (const Period& period : periods_) firsts.push_back(period.first);
+  openings_.emplace(trace, jobs_, firsts, shapes);
 }
 
 // Use after the last arrival is outside the window, so the work inside it is a concave, piecewise linear function of
@@ -154,8 +170,12 @@ std::int64_t Replay::expected_jobs() const {
 
   TraceListBuilder builder(jobs_, period.end - period.first, estimate_error_, seed);
   if (has_windows_ || seed.replication == 0 || jitter_ == SimTime{0}) {
+    const LoggedStates::Opening* opening = openings_ && period.first > 0 ? &(*openings_)[seed.replication] : nullptr;
+    if (opening != nullptr) {
+      for (const std::int32_t index : opening->present) builder.carry_over(index);
+    }
     for (std::int32_t index = period.first; index < period.end; ++index) builder.add(index, arrival_of(index));
-    return builder.finish();
+    return builder.finish(opening != nullptr ? &opening->state : nullptr);
   }
   Random random(seed, "jitter");
   ArrivalSorter sorter;

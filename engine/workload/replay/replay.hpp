@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "engine/workload/inputs/job_maker.hpp"
 #include "engine/workload/inputs/trace_jobs.hpp"
+#include "engine/workload/replay/logged_states.hpp"
 
 namespace farm {
 
@@ -17,6 +20,8 @@ class Replay final : public JobMaker {
   JobList draw(Seed seed) const override;
   std::int64_t expected_jobs() const override;
   int window_count() const { return static_cast<int>(periods_.size()); }
+  /// Lets windows at the log's own pace open as the log shows. `shapes` has the final number of each of the catalog's.
+  void open_windows(const Trace& trace, std::span<const ShapeId> shapes);
 
  private:
   /// The jobs from `first` up to `end`.
@@ -35,6 +40,7 @@ class Replay final : public JobMaker {
 
   TraceJobs jobs_;
   std::vector<Period> periods_;
+  std::optional<LoggedStates> openings_;
   bool has_windows_;
   SimTime jitter_;
   double estimate_error_;

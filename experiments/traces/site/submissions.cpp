@@ -100,6 +100,7 @@ void Submissions::settle(Trace& trace, const std::vector<SimTime>& submits) cons
   for (Submission& job : trace.jobs) {
     if (job.duration == SimTime{} || submits[job.row] == never) continue;
     JobTerms terms{.hold = std::max(job.arrival - submits[job.row], SimTime{})};
+    terms.recorded_hold = terms.hold;
     job.arrival -= terms.hold;
     const auto found = rows_.find(job.row);
     if (found == rows_.end() && terms.hold == SimTime{}) continue;
