@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analysis/report/model_check.hpp"
 #include "analysis/report/schedule.hpp"
 #include "analysis/report/study_results.hpp"
 #include "analysis/results/results_file.hpp"
@@ -14,8 +16,9 @@ namespace farm::analysis {
 
 /// What the page knows of the replays before it opens one.
 struct ReplayIndex {
-  std::vector<std::size_t> rows;   ///< Of the table of runs, one for each schedule.
-  std::vector<std::string> notes;  ///< Why a run that was wanted is not there.
+  std::vector<std::size_t> rows;    ///< Of the table of runs, one for each schedule.
+  std::vector<std::string> notes;   ///< Why a run that was wanted is not there.
+  std::optional<ModelCheck> check;  ///< Where the runs replay a log that has waits.
 };
 
 using CurveTraits = std::function<ColumnTraits(std::string_view name)>;

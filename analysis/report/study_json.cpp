@@ -176,6 +176,25 @@ Json replay_json(const Cells& cells, const Lineup& lineup, std::size_t row) {
           {"title", describe(cells, *(after - 1))}};
 }
 
+Json check_json(const ModelCheck& check) {
+  const auto row_json = [](const ModelCheck::Row& row) {
+    return Json{{"by", row.by},
+                {"group", row.group},
+                {"jobs", row.jobs},
+                {"recorded", rounded(row.recorded)},
+                {"simulated", rounded(row.simulated.value)},
+                {"low", rounded(row.simulated.low)},
+                {"high", rounded(row.simulated.high)},
+                {"verdict", row.verdict},
+                {"isOff", row.is_off},
+                {"cause", row.cause}};
+  };
+  return {{"subject", check.subject},
+          {"verdict", check.verdict},
+          {"notes", check.notes},
+          {"rows", array_of(check.rows, row_json)}};
+}
+
 }  // namespace
 
 std::string study_json(const ResultsFile& file, const Cells& cells, const StudyResults& results,
@@ -189,6 +208,7 @@ std::string study_json(const ResultsFile& file, const Cells& cells, const StudyR
       {"findings", array_of(results.findings, finding_json)},
       {"replays", array_of(replays.rows, [&](std::size_t row) { return replay_json(cells, results.lineup, row); })},
       {"replayNotes", replays.notes}};
+  if (replays.check) study["check"] = check_json(*replays.check);
   add_lineup(study, cells, results.lineup);
   add_curves(study, file, cells, results.lineup, traits_of);
   return text_of(study);

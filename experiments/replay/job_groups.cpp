@@ -2,23 +2,9 @@
 
 #include <vector>
 
-#include "engine/kernel/observer.hpp"
 #include "engine/metrics/jobs/job_metrics.hpp"
 
 namespace farm::experiments {
-namespace {
-
-class FinalStateReader final : public Observer {
- public:
-  explicit FinalStateReader(const std::function<void(const RunState&)>& read) : read_(read) {}
-
-  void report(const RunState& state, RunOutput& /*output*/) override { read_(state); }
-
- private:
-  const std::function<void(const RunState&)>& read_;
-};
-
-}  // namespace
 
 void read_final_state(const Replay& replay, const std::function<void(const RunState&)>& read) {
   FinalStateReader reader(read);

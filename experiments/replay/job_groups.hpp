@@ -7,14 +7,26 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include "engine/kernel/run_state.hpp"
+#include "engine/kernel/observer.hpp"
 #include "experiments/replay/replayer.hpp"
 
 // Figures that a results file lacks, from replays.
 namespace farm::experiments {
 
-/// Lets `read` see a run as it ends. Throws InputError unless that is the stored run.
+/// Lets `read` see a run as it ends.
+class FinalStateReader final : public Observer {
+ public:
+  explicit FinalStateReader(std::function<void(const RunState&)> read) : read_(std::move(read)) {}
+
+  void report(const RunState& state, RunOutput& /*output*/) override { read_(state); }
+
+ private:
+  std::function<void(const RunState&)> read_;
+};
+
+/// The same for a replay. Throws InputError unless that is the stored run.
 void read_final_state(const Replay& replay, const std::function<void(const RunState&)>& read);
 
 enum class Grouping : std::uint8_t { user, project, pool, qos };

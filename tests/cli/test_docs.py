@@ -28,8 +28,8 @@ SKIPPED = {
     r"^(scripts/(lint|sanitize|fuzz)|\.ci/run)": "it is a step of CI",
     r"^(scripts/(bench|studies)|build/tests/)": "it measures for minutes",
     r"^farm fetch \w": "it downloads",
-    r"\b(sacct|sinfo|farm submit|farm site export) ": "it needs a Slurm cluster",
     r"examples/learning/": "test_stepping.py runs it",
+    r"\b(sacct|sinfo|farm submit|farm site export|farm forecast) ": "it needs a Slurm cluster",
     r"^scripts/collect_activity": "it needs a desktop",
 }
 if not shutil.which("npm"):

@@ -9,6 +9,7 @@ Command describe_command();
 Command explain_command();
 Command export_command();
 Command fetch_command();
+Command forecast_command();
 Command init_command();
 Command instances_command();
 Command list_command();
@@ -16,6 +17,7 @@ Command merge_command();
 Command owners_command();
 Command report_command();
 Command run_command();
+Command site_check_command();
 Command site_export_command();
 Command status_command();
 Command submit_command();
@@ -36,6 +38,8 @@ std::vector<Command> all_commands() {
       export_command(),
       trace_command(),
       site_export_command(),
+      site_check_command(),
+      forecast_command(),
       owners_command(),
       fetch_command(),
       submit_command(),

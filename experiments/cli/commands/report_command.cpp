@@ -3,6 +3,9 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
 
 #include "analysis/report/html.hpp"
 #include "analysis/report/page_data.hpp"
@@ -12,6 +15,7 @@
 #include "experiments/files/new_file.hpp"
 #include "experiments/replay/stored_study.hpp"
 #include "experiments/runner/execute/resources.hpp"
+#include "experiments/site_check/check_model.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 
@@ -86,6 +90,33 @@ std::vector<std::string> replay_for_page(Replayer& replayer, const analysis::Run
   return schedules;
 }
 
+/// The baseline's replays against the log's own waits. Nothing if they cannot be set against them, or not be replayed.
+std::optional<analysis::ModelCheck> check_for_page(StoredStudy& study, const analysis::Lineup& lineup) {
+  constexpr double most_replications = 20;
+  constexpr double most_jobs_in_all = 3e6;
+  if (lineup.groups.empty()) return std::nullopt;
+  const analysis::CellRuns& cell = *lineup.groups.front().cells[lineup.groups.front().baseline];
+  if (std::isnan(study.cells().mean(cell, "recorded_wait_mean"))) return std::nullopt;
+  const double wanted = std::clamp(most_jobs_in_all / study.cells().mean(cell, "jobs"), 3.0, most_replications);
+  try {
+    std::vector<Replay> replays;
+    for (const std::size_t row : cell.finished) {
+      if (static_cast<double>(replays.size()) < wanted) replays.push_back(study.replayer().prepare(row));
+    }
+    if (!can_be_checked(*replays.front().scenario)) return std::nullopt;
+    const ReplayedLog log = replay_log(
+        *replays.front().scenario, static_cast<int>(replays.size()),
+        [&](int replication, std::vector<Observer*> observers) { replays[replication].run(std::move(observers)); });
+    if (log.jobs.empty()) return std::nullopt;
+    analysis::ModelCheck check = check_model(log);
+    check.subject = describe(study.cells(), cell);
+    return check;
+  } catch (const InputError& error) {
+    fmt::print(stderr, "note: The model is not checked against the log: {}.\n", error.what());
+    return std::nullopt;
+  }
+}
+
 int write_report(const Arguments& arguments, const policies::Registry& registry) {
   if (const std::string_view missing = analysis::page_assets().missing; !missing.empty()) {
     throw std::runtime_error(fmt::format("this farm was built without the report's page\n  {}", missing));
@@ -102,7 +133,7 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
 
   const analysis::StudyResults results = results_for_page(arguments, study);
   if (!are_named && cells.mode() != "fill") rows = runs_worth_a_look(cells, results);
-  analysis::ReplayIndex index;
+  analysis::ReplayIndex index{.check = check_for_page(study, results.lineup)};
   const std::vector<std::string> schedules = replay_for_page(replayer, cells.table(), rows, are_named, index);
   NewFile output(page);
   output.append(analysis::html_page(study_json(file, cells, results, index, curve_traits), schedules));

@@ -128,4 +128,14 @@ Plan load_revised_plan(const Type& root, const std::filesystem::path& spec, cons
   return plan_of(root, spec, text, overrides, registry, spec.parent_path(), &revision);
 }
 
+Plan load_site_plan(const std::filesystem::path& site, const std::vector<std::string>& overrides,
+                    const policies::Registry& registry) {
+  if (!std::filesystem::is_directory(site)) {
+    throw InputError("there is no such folder", {.place = site.string(), .advice = "farm site export writes a site"});
+  }
+  const Value blank;
+  const std::string text = block_text(blank.as_map({{"site", blank.as_text(site.string())}}));
+  return plan_of(spec_type(registry), "site", text, overrides, registry, {});
+}
+
 }  // namespace farm::experiments

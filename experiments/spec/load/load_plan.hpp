@@ -34,4 +34,8 @@ Plan load_revised_plan(const Type& root, const std::filesystem::path& spec, cons
                        const std::vector<std::string>& overrides, const policies::Registry& registry,
                        const Revision& revision);
 
+/// The plan of a Slurm site as it is, with overrides as above. Throws InputError.
+Plan load_site_plan(const std::filesystem::path& site, const std::vector<std::string>& overrides,
+                    const policies::Registry& registry);
+
 }  // namespace farm::experiments

@@ -196,16 +196,7 @@ class SiteTranslator {
 /// A dump shows one moment, and says nothing of how long a node had been out of service.
 void note_unavailable_nodes(const traces::Site& site, std::vector<std::string>& notes) {
   constexpr std::size_t most_named = 5;
-  std::vector<std::string_view> names;
-  for (const SlurmRecord& node : site.nodes) {
-    std::string state(node["State"]);
-    std::ranges::replace_if(
-        state, [](char letter) { return letter == '+' || letter == '*'; }, ' ');
-    const auto is_in_state = [&](std::string_view word) { return is_among(word, state); };
-    if (std::ranges::any_of(std::array{"DOWN", "DRAIN", "DRAINED", "DRAINING", "FAIL", "FAILING"}, is_in_state)) {
-      names.push_back(node["NodeName"]);
-    }
-  }
+  std::vector<std::string> names = traces::hosts_out_of_service(site);
   if (names.empty()) return;
   const std::size_t count = names.size();
   names.resize(std::min(count, most_named));

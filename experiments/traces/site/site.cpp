@@ -1,5 +1,7 @@
 #include "experiments/traces/site/site.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 
@@ -81,6 +83,19 @@ Site read_site(const std::filesystem::path& folder) {
   site.qos = table("sacctmgr-qos.txt");
   site.associations = settle_associations(table("sacctmgr-assoc.txt"), table("sshare.txt"), site.config["ClusterName"]);
   return site;
+}
+
+std::vector<std::string> hosts_out_of_service(const Site& site) {
+  constexpr std::array out_states{"DOWN", "DRAIN", "DRAINED", "DRAINING", "FAIL", "FAILING"};
+  std::vector<std::string> hosts;
+  for (const SlurmRecord& node : site.nodes) {
+    std::string state(node["State"]);
+    std::ranges::replace(state, '*', '+');
+    if (std::ranges::find_first_of(out_states, split(state, '+'), same_but_for_case) != out_states.end()) {
+      hosts.emplace_back(node["NodeName"]);
+    }
+  }
+  return hosts;
 }
 
 }  // namespace farm::experiments::traces

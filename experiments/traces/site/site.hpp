@@ -20,4 +20,7 @@ struct Site {
 /// slurm.conf stands in for any file of scontrol's that is missing. Throws InputError.
 Site read_site(const std::filesystem::path& folder);
 
+/// The nodes that were down or drained when the site was exported.
+std::vector<std::string> hosts_out_of_service(const Site& site);
+
 }  // namespace farm::experiments::traces

@@ -77,6 +77,28 @@ export interface StudyData {
   curveRuns: number;
   replays: { run: number; label: string; title: string }[];
   replayNotes: string[];
+  check?: ModelCheck;
+}
+
+/** Mean waits in seconds, of some of a log's jobs. */
+export interface ModelCheckRow {
+  by: string;
+  group: string;
+  jobs: number;
+  recorded: number;
+  simulated: number;
+  low: number | null;
+  high: number | null;
+  verdict: string;
+  isOff: boolean;
+  cause: string;
+}
+
+export interface ModelCheck {
+  subject: string;
+  verdict: string;
+  notes: string[];
+  rows: ModelCheckRow[];
 }
 
 export type Kind = "GPU" | "NPU";

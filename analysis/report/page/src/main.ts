@@ -6,6 +6,7 @@ import { openRuns, type Run } from "./run/run";
 import { runView } from "./run/run_view";
 import { compareView } from "./study/compare_view";
 import { findingsView } from "./study/findings_view";
+import { modelCheckView } from "./study/model_check_view";
 import { Study } from "./study/study";
 import { fillView, fragmentationView, topics, topicView } from "./study/topic_views";
 import { isDark, setDark } from "./theme";
@@ -18,7 +19,7 @@ interface View {
 }
 
 function viewsOf(study: Study): View[] {
-  const { metrics, replays, replayNotes, mode } = study.data;
+  const { metrics, replays, replayNotes, mode, check } = study.data;
   const views: View[] = [{ id: "findings", title: "Findings", build: () => findingsView(study) }];
   if (metrics.length === 0) return views;
   views.push(
@@ -28,6 +29,7 @@ function viewsOf(study: Study): View[] {
       .filter(({ sign }) => study.metric(sign))
       .map((topic) => ({ id: topic.id, title: topic.title, build: () => topicView(study, topic) })),
   );
+  if (check) views.push({ id: "check", title: "Model check", build: () => modelCheckView(check) });
   if (mode === "fill") return [...views, { id: "fill", title: "Fill", build: () => fillView(study) }];
   const replayed =
     (build: (runs: Run[], path: string[]) => Child) =>
