@@ -37,14 +37,26 @@ void check_options(const SlurmRecord& given) {
   }
 }
 
+/// The CPUs of the partition's largest node; 0 if that is not known.
+std::int64_t most_cpus_of_a_node(const SlurmRecord& partition, const traces::Site& site) {
+  std::vector<std::string> hosts = partition.hosts("Nodes");
+  std::ranges::sort(hosts);
+  double most = 0;
+  for (const SlurmRecord& node : site.nodes) {
+    if (!hosts.empty() && !std::ranges::binary_search(hosts, node["NodeName"])) continue;
+    most = std::max(most, node.number("CPUEfctv").value_or(node.number("CPUTot").value_or(0)));
+  }
+  return std::llround(most);
+}
+
 /// Works out a job's resources from its options, the partition's defaults and the site's.
 class Resources {
  public:
-  Resources(const SlurmRecord& given, const SlurmRecord& partition, const SlurmRecord& config)
-      : given_(given), partition_(partition), config_(config) {}
+  Resources(const SlurmRecord& given, const SlurmRecord& partition, const traces::Site& site)
+      : given_(given), partition_(partition), config_(site.config), node_cpus_(most_cpus_of_a_node(partition, site)) {}
 
   void write_to(SlurmRecord& job) const {
-    const std::int64_t nodes = count("nodes", 1);
+    const std::int64_t nodes = count("nodes", fewest_nodes());
     const std::int64_t tasks = count("ntasks", nodes * count("ntasks-per-node", 1));
     GpuCount gpus = gpus_in(given_, "gres");
     gpus.count *= nodes;
@@ -66,6 +78,12 @@ class Resources {
   }
 
  private:
+  /// Without --nodes, Slurm takes as many as the tasks need.
+  std::int64_t fewest_nodes() const {
+    const std::int64_t tasks_per_node = count("ntasks-per-node", node_cpus_ / count("cpus-per-task", 1));
+    return tasks_per_node == 0 ? 1 : (count("ntasks", 1) + tasks_per_node - 1) / tasks_per_node;
+  }
+
   std::int64_t count(std::string_view option, std::int64_t otherwise) const {
     std::string_view text = given_[option];
     if (text.empty()) return otherwise;
@@ -98,6 +116,7 @@ class Resources {
   const SlurmRecord& given_;
   const SlurmRecord& partition_;
   const SlurmRecord& config_;
+  std::int64_t node_cpus_;
 };
 
 void add_owner(const SlurmRecord& given, const std::string& user, const traces::Site& site, const Trace& log,
@@ -171,7 +190,7 @@ void add_unsent_job(std::string_view options, const std::string& user, const tra
                    {"Reservation", std::string(given["reservation"])},
                    {"Nice", std::string(given["nice"])}},
                   given.file};
-  Resources(given, partition, site.config).write_to(job);
+  Resources(given, partition, site).write_to(job);
   add_owner(given, user, site, log, job);
   add_live_jobs(job, site, snapshot);
 }

@@ -133,6 +133,22 @@ def test_a_drained_node_takes_no_job(farm):
     assert medians(farm) == {"2": 600}
 
 
+@pytest.mark.parametrize(
+    ("options", "start"),
+    [("-n 8", 0), ("-n 16", 600), ("-n 4 -c 4", 600), ("-n 16 --ntasks-per-node 8", 600), ("--dependency= -n 16", 600)],
+)
+def test_an_unsent_job_takes_the_nodes_that_its_tasks_need(farm, options, start):
+    site(farm, [live(1, start=-400, node="n1")], nodes=2)
+    assert medians(farm, "--submit", options, "--user", "ann") == {"new": start}
+
+
+def test_a_node_replaces_the_default_features_in_either_spelling(farm):
+    more = "NodeName=DEFAULT CPUs=8 Features=old\nNodeName=m1 Feature=new\nPartitionName=cpu Nodes=m1\n"
+    site(farm, conf=more)
+    assert medians(farm, "--submit", "-p cpu -C new", "--user", "ann") == {"new": 0}
+    assert "the features old" in forecast(farm, "--submit", "-p cpu -C old", "--user", "ann").note["new"]
+
+
 def test_bad_input_is_refused_with_its_cause(farm):
     site(farm)
     assert "No job is pending" in farm("forecast", "site").stdout

@@ -99,6 +99,20 @@ def test_a_failing_slurm_leaves_no_folder(farm):
     assert not (farm.folder / "real").exists()
 
 
+def test_an_empty_value_does_not_let_the_command_through(farm):
+    lines = [
+        "-t 5 --dependency= hush.sh",
+        "-d  -t 5 hush.sh",
+        "--exclude= -t5 hush.sh -p hush",
+        "-t 5 -J  hush -p hush",
+    ]
+    farm.write("log", "JobID\x1fSubmitLine\n" + "".join(f"1\x1fsbatch {line}\n" for line in lines))
+    for program in ["scontrol", "sinfo", "sacctmgr", "sshare", "sacct"]:
+        farm.write(f"bin/{program}", "#!/bin/sh\n" + f"cat '{farm.folder}/log'\n" * (program == "sacct")).chmod(0o755)
+    farm("site", "export", "real", env={"PATH": f"{farm.folder}/bin:{os.environ['PATH']}"})
+    assert (farm.folder / "real/jobs.txt").read_text() == "JobID|SubmitLine\n" + "1|sbatch --time=5\n" * len(lines)
+
+
 def test_a_date_is_checked(farm):
     assert "not a date" in farm("site", "export", "--script", "--from", "$(last week)", status=2).stderr
     assert "\nfrom=2025-01-31T00:00:00\n" in farm("site", "export", "--script", "--from=31.01.2025").stdout.replace(

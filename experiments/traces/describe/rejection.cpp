@@ -33,6 +33,8 @@ Rejection why_rejected(const Request& request, const Cluster& cluster) {
                                             ? fmt::format("it has no such {}", devices)
                                             : fmt::format("the nodes are in {}", fmt::join(pools, ", "))};
   }
+  part.constraint = request.constraint;
+  if (has_no_node()) return {"the features " + request.constraint, "no node that they may use has them"};
   part.gpu_memory = request.gpu_memory;
   if (has_no_node()) return {"too much GPU memory", "no GPU that they may use has as much"};
   part.gpus = request.gpus;

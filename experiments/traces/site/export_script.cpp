@@ -75,7 +75,7 @@ function value_of(field, value,   kind, names, count, i) {
   return value
 }
 function scheduling_options(line,   words, count, i, word, value, name, kept) {
-  count = split(line, words, " ")
+  count = split(line, words, "[ ]")  # An empty argument shows only as a second space.
   if (count == 0) return ""
   kept = words[1] ~ /srun$/ ? "srun" : words[1] ~ /salloc$/ ? "salloc" : "sbatch"
   for (i = 2; i <= count && words[i] ~ /^-./ && words[i] !~ /^--(wr.*)?$/; i++) {
@@ -84,7 +84,8 @@ function scheduling_options(line,   words, count, i, word, value, name, kept) {
     else { value = substr(word, 3); word = substr(word, 1, 2) }
     if (!(word in long_name)) continue
     name = long_name[word]
-    if (takes_value[word] && value == "") value = words[++i]
+    if (takes_value[word] && words[i] == word) value = words[++i]
+    if (takes_value[word] && value == "") continue
     if (is_kept[word] && (value !~ /\// || name == "gres")) kept = kept " --" name (value == "" ? "" : "=" value_of(name, value))
   }
   return kept

@@ -72,6 +72,7 @@ SlurmRecord parse_sbatch(std::string_view line) {
   for (std::string_view word; (word = take_sbatch_word(line)).size() > 1 && word.front() == '-' && word != "--";) {
     const SbatchOption* option = nullptr;
     std::string_view name;
+    const bool has_equals = word.find('=') != std::string_view::npos;  // The value may be empty, as in --exclude=.
     if (word.starts_with("--")) {
       name = take_until(word, '=').substr(2);
       option = long_sbatch_option(name);
@@ -83,7 +84,7 @@ SlurmRecord parse_sbatch(std::string_view line) {
     }
     if (option != nullptr) name = option->name;
     if (name == "wrap") break;
-    if (option != nullptr && option->takes_value && word.empty()) word = take_sbatch_word(line);
+    if (option != nullptr && option->takes_value && word.empty() && !has_equals) word = take_sbatch_word(line);
     given.fields.emplace_back(name, without_quotes(word));
   }
   return given;

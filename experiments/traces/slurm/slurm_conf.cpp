@@ -166,8 +166,12 @@ class ConfReader {
     }
     const double for_system = record.number("CoreSpecCount").value_or(0) * record.number("ThreadsPerCore").value_or(1);
     record.fields.emplace_back("CPUEfctv", fmt::to_string(cpus_of_conf_node(record) - for_system));
-    const std::string features(record[record["Features"].empty() ? "Feature" : "Features"]);
-    record.fields.emplace_back("AvailableFeatures", features);
+    for (auto& field : record.fields) {
+      if (same_but_for_case(field.first, "Feature") || same_but_for_case(field.first, "Features")) {
+        field.first = "AvailableFeatures";
+      }
+    }
+    if (record.find("AvailableFeatures") == nullptr) record.fields.emplace_back("AvailableFeatures", "");
     std::erase_if(record.fields, [](const auto& field) { return same_but_for_case(field.first, "NodeName"); });
     for (const std::string& name : names) {
       const auto [node, is_new] = nodes_.emplace(name, record);
