@@ -77,7 +77,11 @@ struct Workload::Parts final : JobTexts {
     const auto& extras = traces[job.source]->extras;
     const auto column = extras.find(name);
     if (column != extras.end()) return column->second[job.row];
-    throw RunError(fmt::format("the policy reads the column \"{0}\"; add extra_columns: [{0}] beside the trace", name));
+    // No line to paste: a log may tell the future under any name.
+    throw RunError(
+        fmt::format("the policy reads the column \"{}\", which is not among the trace's extra_columns; those are for "
+                    "what is known as a job arrives, and not for run times, starts or ends",
+                    name));
   }
 
   /// The window of time averages. If all jobs arrive at once, it lasts until the longest would end.

@@ -49,6 +49,7 @@ void add_metrics(const py::iterable& declared) {
   }
   host.measure = [](const std::vector<JobColumn>& jobs) {
     return in_python([&] {
+      seed_generators(0);  // A metric depends on the jobs alone.
       return py::module_::import("farm.parts").attr("measure")(table_object(jobs)).cast<std::vector<double>>();
     });
   };
@@ -141,6 +142,8 @@ void bind_module(py::module_& module) {
       .def(py::init(&load_scenario))
       .def_property_readonly("windows",
                              [](const LoadedScenario& self) { return self.scenario.workload().window_count(); })
+      .def_property_readonly("replications",
+                             [](const LoadedScenario& self) { return self.plan.cells.front().replications; })
       .def_property_readonly("notes", [](const LoadedScenario& self) { return self.plan.notes; })
       .def("_columns", scenario_columns);
   py::class_<RunObject, ViewObject>(module, "Run")

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "experiments/host/host.hpp"
 #include "experiments/python/stepped_run.hpp"
 #include "policies/order/drifting_order.hpp"
 
@@ -52,6 +53,10 @@ class Instance {
   Instance(const Shared& declared, const View& view, const policies::Options& options,
            std::unique_ptr<policies::Placement> placement = nullptr) {
     in_python([&] {
+      // Whoever steps a run owns the process, and so its generators.
+      if (!experiments::host().program.empty()) {
+        seed_generators(view.stream("python " + declared->attr("kind").cast<std::string>()).bits());
+      }
       const py::tuple made = declared->attr("make")(options_object(options));
       name_ = py::str(declared->attr("name"));
       call_ = shared(made[0]);
@@ -214,6 +219,8 @@ std::string_view lasting(const py::handle& text) {
   static std::set<std::string> texts;
   return *texts.insert(text.cast<std::string>()).first;
 }
+
+void seed_generators(std::uint64_t seed) { py::module_::import("farm.parts").attr("seed_generators")(seed); }
 
 std::string traceback_of(const py::error_already_set& error) {
   const py::object trace = error.trace() ? error.trace() : py::none();

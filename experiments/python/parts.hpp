@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -28,5 +29,8 @@ auto in_python(Call call) {
     throw RunError(traceback_of(error));
   }
 }
+
+/// Seeds the interpreter's global generators. Needs its lock.
+void seed_generators(std::uint64_t seed);
 
 }  // namespace farm::python

@@ -8,6 +8,7 @@
 #include "analysis/statistics/comparison.hpp"
 #include "engine/kernel/observer.hpp"
 #include "experiments/replay/job_groups.hpp"
+#include "experiments/runner/execute/simulator.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -156,7 +157,7 @@ Configuration trial_of(Configuration configuration, const Goal& goal) {
     GroupMeter meter(goal, scenario.workload().names());
     options.observers.push_back(&meter);
     options.observers_ignore_nodes = true;
-    RunOutput output = simulate(scenario, policy, options);
+    RunOutput output = simulate_with_own_metrics(scenario, policy, options);
     output.histograms.clear();
     output.series = {{&group_figures, std::move(meter.points)}};
     return output;

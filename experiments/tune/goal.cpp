@@ -7,6 +7,7 @@
 
 #include "engine/metrics/jobs/job_metrics.hpp"
 #include "engine/run/meters.hpp"
+#include "experiments/host/host.hpp"
 #include "experiments/spec/document/type.hpp"
 #include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
@@ -19,14 +20,18 @@ constexpr std::array<std::string_view, 3> scope_keys{"", "per_user", "per_projec
 
 TunedMetric read_tuned_metric(const std::string& name, const Value& where) {
   const Quantity* quantity = metric_of_column(name);
+  for (const OwnMetric& own : host().metrics) {
+    if (own.quantity.name == name) quantity = &own.quantity;
+  }
   if (quantity == nullptr) {
     std::vector<std::string> known(scope_keys.begin() + 1, scope_keys.end());
     for (const Quantity* metric : known_metrics()) known.emplace_back(metric->name);
+    for (const OwnMetric& own : host().metrics) known.emplace_back(own.quantity.name);
     where.refuse(fmt::format("unknown metric {} in {}", in_quotes(name), where.key()), suggest(name, known));
   }
   if (quantity->better == Better::neither) {
     where.refuse(fmt::format("neither more nor less of {} is better, in {}", name, where.key()),
-                 "choose a metric with a direction; farm list metrics gives them");
+                 "choose a metric with a direction, which farm list metrics gives; one of your own needs better=");
   }
   return {name, quantity, where};
 }

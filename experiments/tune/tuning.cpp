@@ -124,6 +124,17 @@ void Tuning::read_keys() {
 
 /// One replay leaves nothing that the search has not seen.
 void Tuning::cut_into_windows(const Trace& trace) {
+  for (const char* name : {"load", "rate"}) {
+    const Value& pace = study_.base["workload"][name];
+    if (!pace) continue;
+    pace.refuse_name(
+        fmt::format("tuning cuts the log into windows, and workload.{} would stretch each by itself, which is not the "
+                    "spec as it stands",
+                    name),
+        fmt::format("leave {} out, and thin or repeat the jobs with workload.scale; or set workload.windows, such as "
+                    "14d, to have each window stretched",
+                    name));
+  }
   constexpr int windows = 16;
   const double span = to_seconds(trace.jobs.back().arrival - trace.jobs.front().arrival);
   const double unit = span > windows * 86400.0 * 4 ? 86400 : span > windows * 3600.0 * 4 ? 3600 : 1;

@@ -184,7 +184,7 @@ def test_a_fault_fails_only_its_own_run(farm, assorted):
     runs = farm.table(results)
     assert runs.status.tolist() == ["ok"] + ["failed"] * 5
     for error, cause in zip(
-        runs.error[1:], ["out of ideas", "not free", "extra_columns: [rank]", "twice", "twice"], strict=True
+        runs.error[1:], ["out of ideas", "not free", '"rank", which is not', "twice", "twice"], strict=True
     ):
         assert cause in error
 

@@ -95,3 +95,31 @@ def test_a_bad_plugin_is_refused_with_its_cause(farm):
         farm.write("bad.py", text)
         assert cause in farm("list", *WITH, "--plugin", "bad.py", status=2).stderr
     assert "FARM_PYTHON" in farm("list", *WITH, env={"FARM_PYTHON": "absent"}, status=2).stderr
+
+
+def test_global_generators_depend_on_the_run_alone(farm):
+    plugin = """
+import random
+import farm
+
+@farm.order
+def plain(job, view):
+    return random.random()
+
+@farm.order
+def late(job, view):
+    import numpy
+    return numpy.random.random()
+
+@farm.metric
+def luck(jobs):
+    return random.random()
+"""
+    farm.write("code/mine.py", plugin)
+    # Every replication has the same jobs, so only the generators tell them apart.
+    farm.write("jobs.csv", "arrival,duration,estimate,gpus\n" + "".join(f"0,{run},99,8\n" for run in range(1, 30)))
+    workload = {"trace": "jobs.csv", "jitter": "0s"}
+    spec = {**SPEC, "replications": 3, "workload": workload, "sweep": {"policy": ["plain", "late", "fifo"]}}
+    one, three = (farm.table(farm.run(spec, *WITH, "--threads", n, output=f"{n}.h5")) for n in (1, 3))
+    assert one[["fingerprint", "luck"]].equals(three[["fingerprint", "luck"]])
+    assert one.fingerprint[:6].nunique() == 6

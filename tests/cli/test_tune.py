@@ -70,6 +70,16 @@ def test_a_gain_that_ends_with_the_searched_windows_is_none(farm):
     assert "windows of 5d" in found["notes"][0]
 
 
+@pytest.mark.parametrize("key", ["load", "rate"])
+def test_windows_are_stretched_only_if_the_spec_has_them(farm, key):
+    spec = days_of_bursts(farm, [1] * 80)
+    spec["workload"][key] = 0.1
+    assert tune(farm, spec)["n"] == 4
+    del spec["workload"]["windows"]
+    error = farm("tune", farm.write("spec.yaml", spec), "-o", "other.h5", status=2).stderr
+    assert f"workload.{key} would stretch each" in error and "set workload.windows" in error
+
+
 @pytest.mark.parametrize(
     ("limits", "order"),
     [
@@ -213,3 +223,27 @@ def test_bad_input_is_refused(farm, change, message):
     farm.write("spec.yaml", {**SAMPLED, **change})
     assert message in farm("tune", "spec.yaml", "-o", "out.h5", status=2).stderr
     assert [file.name for file in farm.folder.iterdir()] == ["spec.yaml"]
+
+
+PLUGIN = """
+import farm
+
+@farm.order(sign=-1.0)
+def signed(job, view, sign):
+    return sign * job.estimate
+
+@farm.metric(units="s", better="lower")
+def total_wait(jobs):
+    return jobs.wait.sum()
+"""
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_option_in_python_is_tuned_for_a_metric_in_python(farm, threads):
+    """A sign of -1 gives the schedule of fifo here, and 1 that of sjf."""
+    spec = {**days_of_bursts(farm, [1] * 80), "policy": "signed"}
+    spec["tune"] = {"metric": "total_wait", "keys": {"policy.signed.sign": [-1, 1]}, "limits": {"total_wait": "1x"}}
+    found = tune(farm, spec, "--plugin", farm.write("mine.py", PLUGIN), "--threads", threads)
+    assert (found["best"], found["verdict"]) == ({"policy.signed.sign": 1}, "better")
+    assert (found["mean"], found["baseline_mean"]) == (10 * (209 + 8 + 107), 10 * (9 + 8 + 107 + 2 * 3600))
+    assert found["limits"]["total_wait"]["met"]

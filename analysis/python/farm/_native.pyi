@@ -141,6 +141,9 @@ class View:
 class Scenario:
     def __init__(self, parts: Iterable[Part], spec: bytes, overrides: list[str], folder: bytes, /) -> None: ...
     @property
+    def replications(self) -> int:
+        """How many a sweep of the spec runs, from 0."""
+    @property
     def windows(self) -> int | None:
         """How many replications there are, if they are windows of a trace."""
     @property

@@ -4,7 +4,7 @@ With Gymnasium installed, `SchedulingEnv` is one of its environments. Without, i
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy
@@ -49,11 +49,24 @@ def _checked(action: Any, slots: int) -> int:
     return number
 
 
+def _training_replications(scenario: Scenario, windows: Iterable[int] | None) -> Sequence[int]:
+    count = scenario.windows
+    if windows is None:
+        return range(scenario.replications, count) if count else range(FIRST_TRAINING_REPLICATION, 2**31 - 1)
+    if not count:
+        raise FarmError("windows= needs a replay with workload.windows")
+    chosen = [operator.index(window) for window in windows]
+    if not chosen or not all(0 <= window < count for window in chosen):
+        raise FarmError(f"windows is {chosen}, and must hold some of the numbers from 0 to {count - 1}")
+    return chosen
+
+
 class SchedulingEnv(Env):
     """An episode is one run. The agent sees the first `slots` waiting jobs by arrival, whenever one of them can start.
 
     Action i starts the job in row i, and action `slots` waits until something happens. `reward` is one of `REWARDS`, or
-    a function of the run's row, which is paid at the end.
+    a function of the run's row, which is paid at the end. `windows` are those of a replay to train on; by default,
+    those that a sweep of the spec leaves out.
     """
 
     metadata: dict[str, Any] = {"render_modes": []}
@@ -66,12 +79,14 @@ class SchedulingEnv(Env):
         slots: int = 128,
         reward: str | Callable[[dict[str, Any]], float] = "wait",
         placement: str = "best-fit",
+        windows: Iterable[int] | None = None,
     ) -> None:
         if not callable(reward) and reward not in REWARDS:
             raise FarmError(f'unknown reward "{reward}"; give a function, or choose from: {", ".join(REWARDS)}')
         if slots < 1:
             raise FarmError(f"slots is {slots}, and must be at least 1")
         self.scenario = scenario_of(spec, set)
+        self._training = _training_replications(self.scenario, windows)
         self.slots = slots
         self.simulation: Simulation | None = None
         self._placement = placement
@@ -93,9 +108,15 @@ class SchedulingEnv(Env):
             gymnasium.Env.reset(self, seed=seed)
         elif seed is not None:
             self.np_random = numpy.random.default_rng(seed)
-        windows = self.scenario.windows
-        choices = (0, windows) if windows else (FIRST_TRAINING_REPLICATION, 2**31 - 1)
-        replication = (options or {}).get("replication", int(self.np_random.integers(*choices)))
+        replication = (options or {}).get("replication")
+        if replication is None:
+            if not self._training:
+                raise FarmError(
+                    f"a sweep of this spec judges all {self.scenario.windows} windows, so none is left to train on\n"
+                    "  lower the spec's replications, and training gets the later windows; "
+                    "or, if you judge on other jobs, name those to train on with windows="
+                )
+            replication = self._training[int(self.np_random.integers(len(self._training)))]
         self.simulation = Simulation(self.scenario, replication, placement=self._placement)
         self._paid = 0.0
         observation, self._mask = _blank(self.slots)

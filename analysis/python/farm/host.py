@@ -76,8 +76,8 @@ def load(files: list[str]) -> tuple[list[Part], list[Metric]]:
         part.build = build_of(part.code, part.options, traits)
     for metric in METRICS.values():
         metric.build = build_of(metric.code, metric.units, metric.better, metric.all_jobs)
-    if METRICS:
-        import_module("pandas")  # Once, and not in each worker.
+    if PARTS or METRICS:
+        import_module("pandas" if METRICS else "numpy.random")  # Once, and not in each worker.
     return declared_parts(), list(METRICS.values())
 
 

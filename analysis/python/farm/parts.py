@@ -1,6 +1,7 @@
 """Declares orders, placements, whole policies and metrics, which every later run of this process may then use."""
 
 import inspect
+import random
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -63,6 +64,14 @@ class Metric:
 # By name. Declaring one again replaces it, as running a notebook's cell again should.
 PARTS: dict[str, Part] = {}
 METRICS: dict[str, Metric] = {}
+
+
+def seed_generators(seed: int) -> None:
+    """Seeds `random` and `numpy.random`, so that a run does not depend on those that its process made before."""
+    import numpy.random
+
+    random.seed(seed)
+    numpy.random.seed([random.getrandbits(32) for _ in range(4)])  # The same seed would give both the same numbers.
 
 
 def declared_parts() -> list[Part]:

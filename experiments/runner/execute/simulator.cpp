@@ -13,7 +13,6 @@
 #include "experiments/text/quantities.hpp"
 
 namespace farm::experiments {
-namespace {
 
 RunOutput simulate_with_own_metrics(const Scenario& scenario, const PolicyFactory& policy, RunOptions options) {
   const std::vector<OwnMetric>& metrics = host().metrics;
@@ -25,8 +24,6 @@ RunOutput simulate_with_own_metrics(const Scenario& scenario, const PolicyFactor
   if (!keeps_jobs) output.jobs.clear();
   return output;
 }
-
-}  // namespace
 
 Simulator::Simulator(const std::vector<RunRequest>& requests, int threads, const std::atomic<bool>& cancel)
     : requests_(requests),

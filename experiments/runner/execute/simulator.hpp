@@ -16,6 +16,9 @@
 
 namespace farm::experiments {
 
+/// As `simulate`, with the metrics that plug-ins declare.
+RunOutput simulate_with_own_metrics(const Scenario& scenario, const PolicyFactory& policy, RunOptions options);
+
 /// Makes the runs of one batch, on any threads, no more at once than memory allows.
 ///
 /// A scenario is built when its first run starts and dropped when its last one ends, so requests should come in the

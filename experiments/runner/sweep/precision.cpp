@@ -58,7 +58,8 @@ void run_to_precision(Sweep& sweep, const std::vector<RunId>& runs, const std::v
   for (const RunId& run : runs) {
     const Cell& cell = cells[run.cell];
     if (run.replication > 0 || !cell.precision) continue;
-    if (saturated[run.cell] && metric_of_column(cell.precision->metric)->traits.grows_with_backlog) continue;
+    const Quantity* built_in = metric_of_column(cell.precision->metric);
+    if (saturated[run.cell] && built_in != nullptr && built_in->traits.grows_with_backlog) continue;
     Contest& contest = contests.try_emplace(cell.scenario, Contest{*cell.precision, cell.replications}).first->second;
     contest.cells.push_back(run.cell);
     contest.sides.emplace_back();

@@ -134,3 +134,38 @@ def test_an_example_is_judged_beside_the_baselines(example, policy, tmp_path):
     done = subprocess.run([sys.executable, "-B", script], cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert all(name in done.stdout for name in (policy, "wfp3", "unicep", "f1", "verdict"))
+
+
+def test_stepping_leaves_the_global_generators_alone():
+    @farm.placement
+    def emptiest(job, nodes, view):
+        return nodes.free_gpus
+
+    numpy.random.seed(1)
+    farm.Simulation(SPEC, placement="emptiest")
+    assert numpy.random.random() == numpy.random.RandomState(1).random()
+
+
+def test_training_meets_no_window_that_a_sweep_judges():
+    def drawn(spec, **arguments):
+        env = SchedulingEnv(spec, **arguments)
+        return {env.reset(seed=seed)[1]["replication"] for seed in range(40)}
+
+    spec = replay([(100 * window + at, 5, 1) for window in range(5) for at in (0, 60)])
+    spec["workload"]["windows"] = "100s"
+    part = {**spec, "replications": 3}
+    assert (set(farm.run(part, progress=False).runs.replication), drawn(part)) == ({0, 1, 2}, {3, 4})
+    assert drawn(spec, windows=range(2)) == {0, 1}
+    assert SchedulingEnv(spec).reset(options={"replication": 0})[1]["replication"] == 0
+    with pytest.raises(farm.FarmError, match="judges all 5 windows"):
+        drawn(spec)
+    with pytest.raises(farm.FarmError, match="from 0 to 4"):
+        drawn(spec, windows=[5])
+
+
+def test_no_error_advises_showing_a_policy_the_run_times():
+    simulation = farm.Simulation(replay([(0, 5, 1)]))
+    simulation.advance()
+    with pytest.raises(farm.FarmError, match="not for run times, starts or ends") as refusal:
+        simulation.waiting[0].column("duration")
+    assert "[duration]" not in str(refusal.value)
