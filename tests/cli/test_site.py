@@ -199,3 +199,12 @@ def test_a_site_needs_its_folder_and_nodes(farm):
     farm.write("site/jobs.txt", HEADER + job(1))
     assert "has no nodes" in farm.refusal({"site": "site"})
     assert starts(farm, cluster={"nodes": [{"gpus": 4}]})["1"] <= 3
+
+
+def test_a_tuned_policy_has_the_sites_options(farm):
+    """So slurm is the spec as it stands, and only fifo is another candidate."""
+    times = [1000 * window + at for window in range(4) for at in (0, 1, 2, 600)]
+    write_site(farm, TWO_NODES, [job(number, submit=at) for number, at in enumerate(times, 1)])
+    spec = {"site": "site", "workload": {"windows": "1000s"}, "tune": {"keys": {"policy": ["slurm", "fifo"]}}}
+    found = json.loads(farm("tune", farm.write("spec.yaml", spec), "-o", "out.h5", "--format", "json").stdout)
+    assert (found["candidates"], found["n"]) == (1, 2)

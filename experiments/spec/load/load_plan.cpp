@@ -90,7 +90,10 @@ Plan plan_of(const Type& root, const std::filesystem::path& file, std::string te
   site.complete(study);
   check_dimensions(study);
   drop_idle_options(root, study, registry, !overrides.empty());
-  if (revision != nullptr) revision->revise(study);
+  if (revision != nullptr) {
+    revision->revise(study);
+    site.complete(study);  // A policy that it brings needs the site's options too.
+  }
   const Exclusions exclusions(root, revision != nullptr ? Value() : document["exclude"], written, study);
   std::string name = read_name(study.base, file);
 
