@@ -30,7 +30,7 @@ def job(name, tres="cpu=1,gres/gpu=4,node=1", *, submit=0, eligible=None, option
         f"sbatch {options} run.sh",
         "00:00:00",
         "",
-        "",
+        99,
         fields["title"],
     ]
     return "|".join(map(str, cells)) + "\n"
@@ -83,7 +83,7 @@ def test_an_included_file_counts_in_a_runs_identity(farm):
     for nodes, wait in [("n1", 50), ("n[1-2]", 0)]:
         farm.write("site/nodes.conf", f"NodeName={nodes} Gres=gpu:4\n")
         spec = {"cluster": {"file": "site/slurm.conf"}, "workload": {"trace": "site/jobs.txt"}}
-        assert farm.table(farm.run(spec, "--overwrite") if wait else farm.run(spec)).wait_mean.iloc[-1] == wait
+        assert farm.table(farm.run(spec, "--overwrite")).wait_mean.item() == wait
 
 
 @pytest.mark.parametrize(
@@ -95,11 +95,12 @@ def test_an_included_file_counts_in_a_runs_identity(farm):
         ("NodeName=m Gres=gpu:many", "slurm.conf:4: error:"),
         ("PartitionName=p Nodes=n3", 'no NodeName line defines the node "n3"'),
         ("PartitionName=p Nodes=n1 MaxTime=soon", 'MaxTime "soon" is not a time'),
-        ("Include slurm.conf", "without end"),
+        ("Include loop.conf", "without end"),
         ("Include gone.conf", 'no file "gone.conf"'),
     ],
 )
 def test_a_fault_in_slurm_conf_is_named(farm, line, message):
+    farm.write("site/loop.conf", "Include loop.conf")
     write_site(farm, TWO_NODES + line, [job(1)])
     assert message in farm.refusal({"site": "site"})
 

@@ -49,7 +49,8 @@ def replayed_starts(farm, site):
 
 def test_an_export_replays_as_slurm_ran_it(farm, slurm):
     farm("site", "export", "real", env=slurm.env)
-    log = pandas.read_csv(farm.folder / "real/jobs.txt", sep="|", usecols=range(11), index_col="JobID")
+    header, *rows = (line.split("|")[:11] for line in (farm.folder / "real/jobs.txt").read_text().splitlines())
+    log = pandas.DataFrame(rows, columns=header).set_index("JobID")
     ran = log[log.State == "COMPLETED"]
     starts = replayed_starts(farm, "real")
     assert list(starts.sort_values().index) == list(ran.Start.sort_values().index) == ["1", "2_1", "2_2", "3"]
