@@ -8,6 +8,7 @@
 
 #include "engine/effects/elastic/speed_table.hpp"
 #include "engine/model/errors.hpp"
+#include "engine/model/starting_state.hpp"
 #include "experiments/text/suggest.hpp"
 
 namespace farm::experiments {
@@ -105,8 +106,11 @@ class SizeRange final : public CapacityRange {
   }
   JobList counted(const Scenario& at, JobList list) const override {
     const std::vector<Shape>& shapes = at.workload().shapes();
-    std::erase_if(list.jobs,
-                  [&](const Submission& job) { return !must_run_[job.shape] && shapes[job.shape].can_run(); });
+    // A starting state names its jobs by their numbers, so those stay.
+    const SimTime opening = list.start != nullptr ? list.start->time : -never;
+    std::erase_if(list.jobs, [&](const Submission& job) {
+      return job.arrival >= opening && !must_run_[job.shape] && shapes[job.shape].can_run();
+    });
     return list;
   }
   double expected_load(const Scenario& at) const override {
