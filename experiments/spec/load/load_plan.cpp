@@ -92,7 +92,10 @@ Plan plan_of(const Type& root, const std::filesystem::path& file, std::string te
   drop_idle_options(root, study, registry, !overrides.empty());
   if (revision != nullptr) {
     revision->revise(study);
-    site.complete(study);  // A policy that it brings needs the site's options too.
+    // A policy that it brings needs the site's options too. The base has had them, and may have dropped some since.
+    const Value base = study.base;
+    site.complete(study);
+    study.base = base;
   }
   const Exclusions exclusions(root, revision != nullptr ? Value() : document["exclude"], written, study);
   std::string name = read_name(study.base, file);
