@@ -180,14 +180,19 @@ std::optional<Finding> nearly_empty(const Cells& cells, const CellList& chosen) 
   const auto use = [&](const CellRuns& cell) {
     return std::fmax(cells.mean(cell, "gpu_utilization"), cells.mean(cell, "npu_utilization"));
   };
+  // Where jobs queue beside idle GPUs, something else is scarce, such as CPUs, and fewer nodes would be bad advice.
+  const auto has_queue = [&](const CellRuns& cell) {
+    constexpr double slight_wait = 0.05;
+    return cell.saturated || cells.mean(cell, "wait_mean") > slight_wait * cells.mean(cell, "jct_mean");
+  };
   const CellList some =
-      cells_where(chosen, [&](const CellRuns& cell) { return !cell.saturated && use(cell) < least_use; });
+      cells_where(chosen, [&](const CellRuns& cell) { return !has_queue(cell) && use(cell) < least_use; });
   if (some.empty()) return std::nullopt;
   std::vector<double> shares;
   for (const CellRuns* cell : some) shares.push_back(use(*cell));
   return Finding{
       Finding::Kind::nearly_empty,
-      fmt::format("The cluster stays nearly empty{}: on average, jobs hold {} of it.",
+      fmt::format("The cluster stays nearly empty{}: on average, jobs hold {} of its accelerators.",
                   some.size() < chosen.size() ? " in " + name_some(cells, some) : "", range_of_shares(shares)),
       "To see how policies cope with a queue, give it fewer nodes or a higher workload.load."};
 }

@@ -30,8 +30,10 @@ void check_size(const std::vector<NodeGroup>& groups) {
                      {.key = "cluster", .advice = "scale the cluster and its workload down together"});
   }
   if (gpus == 0) {
-    throw InputError("the cluster has no GPUs",
-                     {.key = "cluster", .advice = "give it nodes, such as nodes: [{count: 4, gpus: 8}]"});
+    const char* advice = nodes == 0 ? "give it nodes, such as nodes: [{count: 4, gpus: 8}]"
+                                    : "farm cannot simulate a cluster of CPUs alone; if its nodes have GPUs, state "
+                                      "them with gpus, or with Gres in Slurm's files";
+    throw InputError("the cluster has no GPUs", {.key = "cluster", .advice = advice});
   }
 }
 

@@ -65,7 +65,7 @@ std::vector<TypeId> eligible_types(const Request& request, const Cluster& cluste
   std::vector<TypeId> eligible;
   for (TypeId id = 0; id < std::ssize(types); ++id) {
     const NodeType& type = types[id];
-    if (features_bind && !meets_constraint(type.features, request.constraint)) continue;
+    if (features_bind && !meets_constraint(type.features, request.constraint, request.workers)) continue;
     const bool right_device = type.accelerator == request.accelerator && type.gpu_memory >= request.gpu_memory &&
                               rounded_up(piece, type) && allows_model(request, type);
     if ((request.gpus == 0 || right_device) && (!pools_bind || lists(type.pools, request.pool))) eligible.push_back(id);

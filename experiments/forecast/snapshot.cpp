@@ -1,12 +1,14 @@
 #include "experiments/forecast/snapshot.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "engine/effects/tenancy/tres.hpp"
+#include "engine/model/cluster.hpp"
 #include "engine/model/errors.hpp"
 #include "experiments/text/dates.hpp"
 #include "experiments/text/quantities.hpp"
@@ -126,6 +128,22 @@ std::string obstacle_of(const SlurmRecord& job) {
   return job["Priority"] == "0" ? "it is held" : "";
 }
 
+/// A partition that is down or inactive starts no job. One that drains still starts those that wait.
+void avoid_stopped_partitions(const traces::Site& site, LiveJob& job) {
+  const auto is_stopped = [&](std::string_view name) {
+    const SlurmRecord* partition = partition_named(name, site);
+    const std::string_view state = partition != nullptr ? (*partition)["State"] : std::string_view();
+    return same_but_for_case(state, "DOWN") || same_but_for_case(state, "INACTIVE");
+  };
+  std::vector<std::string> names = split(job.request.pool, ',');
+  if (std::erase_if(names, is_stopped) == 0) return;
+  if (!names.empty()) {
+    job.request.pool = fmt::format("{}", fmt::join(names, ","));
+  } else if (job.obstacle.empty()) {
+    job.obstacle = "its partition is down";
+  }
+}
+
 std::filesystem::path required_file(const std::filesystem::path& folder, const char* name) {
   if (exists(folder / name)) return folder / name;
   throw InputError(fmt::format("there is no {}, which a forecast starts from", name),
@@ -187,6 +205,7 @@ void add_live_jobs(const SlurmRecord& record, const traces::Site& site, Snapshot
     job.eligible = std::max(job.submitted, record.moment("EligibleTime").value_or(now));
     job.dependency = record["Dependency"];
     job.obstacle = obstacle_of(record);
+    avoid_stopped_partitions(site, job);
   }
   if (job.array.empty()) snapshot.jobs.push_back(job);
   for (const std::int64_t task : job.array.empty() ? std::vector<std::int64_t>() : tasks_of(record)) {

@@ -35,6 +35,13 @@ void check_options(const SlurmRecord& given) {
     throw InputError(fmt::format("a forecast cannot honour the option {}", in_quotes(name)),
                      {.place = given.file, .advice = fmt::format("it knows {}", fmt::join(honoured_options, ", "))});
   }
+  for (const std::string& entry : given.list("gres")) {
+    std::string_view text = entry;
+    if (text.starts_with("gres/") || text.starts_with("gres:")) text.remove_prefix(5);
+    if (const std::string_view name = take_until(text, ':'); name == "gpu" || name == "none") continue;
+    throw InputError(fmt::format("a forecast cannot honour the GRES {}", in_quotes(entry)),
+                     {.place = given.file, .advice = "it knows only gpu, as in --gres=gpu:2"});
+  }
 }
 
 /// The CPUs of the partition's largest node; 0 if that is not known.
@@ -147,16 +154,21 @@ void add_owner(const SlurmRecord& given, const std::string& user, const traces::
   job.fields.insert(job.fields.end(), {{"UserId", user}, {"Account", account}, {"QOS", qos}});
 }
 
-const SlurmRecord& partition_for(const SlurmRecord& given, const traces::Site& site) {
+const SlurmRecord& known_partition(std::string_view name, const SlurmRecord& given, const traces::Site& site) {
   static const SlurmRecord none;
-  const SlurmRecord* partition = partition_named(given["partition"], site);
+  const SlurmRecord* partition = partition_named(name, site);
   if (partition != nullptr || site.partitions.empty()) return partition != nullptr ? *partition : none;
   std::vector<std::string> names;
   names.reserve(site.partitions.size());
   for (const SlurmRecord& other : site.partitions) names.emplace_back(other["PartitionName"]);
-  throw InputError(given["partition"].empty() ? "the site has no default partition"
-                                              : "the site has no partition " + in_quotes(given["partition"]),
+  throw InputError(name.empty() ? "the site has no default partition" : "the site has no partition " + in_quotes(name),
                    {.place = given.file, .advice = fmt::format("give -p one of: {}", fmt::join(names, ", "))});
+}
+
+/// The first of the job's partitions, which gives its defaults. The site must have them all.
+const SlurmRecord& partition_for(const SlurmRecord& given, const traces::Site& site) {
+  for (const std::string& name : given.list("partition")) known_partition(name, given, site);
+  return known_partition(given["partition"], given, site);
 }
 
 }  // namespace

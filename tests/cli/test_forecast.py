@@ -149,6 +149,27 @@ def test_a_node_replaces_the_default_features_in_either_spelling(farm):
     assert "the features old" in forecast(farm, "--submit", "-p cpu -C old", "--user", "ann").note["new"]
 
 
+def test_a_partition_that_is_down_starts_no_job(farm):
+    jobs = [live(1, start=-400, node="n1"), live(2, more="Partition=off"), live(3, more="Partition=off,batch")]
+    site(farm, jobs, conf="NodeName=m1 CPUs=8 RealMemory=8000 Gres=gpu:4\nPartitionName=off Nodes=m1 State=DOWN\n")
+    starts = forecast(farm)
+    assert starts.start_p50.dropna().to_dict() == {"3": 600}
+    assert starts.note["2"] == "its partition is down"
+
+
+def test_a_forecast_lists_what_is_not_modelled(farm):
+    site(farm, [live(1)], nodes=2, conf="PartitionName=a Nodes=n1 LLN=YES\nDownNodes=n2 State=DRAIN\n")
+    notes = farm("forecast", "site", "--format", "csv").stderr
+    assert "partition LLN" in notes
+    assert "count as working" not in notes
+
+
+@pytest.mark.parametrize(("options", "cause"), [("-p batch,nosuch", "nosuch"), ("--gres=gpu:1,shard:9", "shard:9")])
+def test_no_part_of_an_unsent_job_is_ignored(farm, options, cause):
+    site(farm)
+    assert cause in farm("forecast", "site", "--submit", options, "--user", "ann", status=2).stderr
+
+
 def test_bad_input_is_refused_with_its_cause(farm):
     site(farm)
     assert "No job is pending" in farm("forecast", "site").stdout

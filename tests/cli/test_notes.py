@@ -73,6 +73,13 @@ def test_nodes_that_no_job_can_use_are_named(farm):
     assert "no job can use" not in run(farm, spec, "--dry-run", key + "80GiB")
 
 
+@pytest.mark.parametrize(("least", "fate"), [(4, "run only under a policy that shrinks them"), (12, "are rejected")])
+def test_an_elastic_job_is_called_rejected_only_if_no_size_fits(farm, least, fate):
+    farm.write("wide.csv", f"arrival,duration,gpus,min_gpus\n0,100,16,{least}\n1,100,1,1\n")
+    spec = {"cluster": {"nodes": [{"gpus": 8}]}, "workload": {"trace": "wide.csv"}, "policy": "pollux"}
+    assert f"too many GPUs {fate}" in said(run(farm, spec, "--dry-run"))
+
+
 def test_a_nearly_empty_cluster_is_named(farm):
     notes = said(run(farm, sample(sweep={"workload.load": [0.01, 0.3]})))
     assert "stays nearly empty in the cell at load 0.01:" in notes

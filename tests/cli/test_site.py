@@ -209,3 +209,39 @@ def test_a_tuned_policy_has_the_sites_options(farm):
     spec = {"site": "site", "workload": {"windows": "1000s"}, "tune": {"keys": {"policy": ["slurm", "fifo"]}}}
     found = json.loads(farm("tune", farm.write("spec.yaml", spec), "-o", "out.h5", "--format", "json").stdout)
     assert (found["candidates"], found["n"]) == (1, 2)
+
+
+MAKES = AT_ONCE + "".join(f"NodeName={make} CPUs=8 Gres=gpu:4 Feature={make},ib\n" for make in ["intel", "amd", "arm"])
+MAKES += "PartitionName=gpu Nodes=ALL Default=YES\n"
+
+
+@pytest.mark.parametrize("constraint", ["[intel*1&amd*1]", "[(intel&ib)*1&(amd&ib)*1]", "ib&[intel*1&amd*1]"])
+def test_a_counted_constraint_takes_nodes_with_any_of_its_features(farm, constraint):
+    pair = job(1, "cpu=2,gres/gpu=8,node=2", constraint=constraint)
+    write_site(farm, MAKES, [pair, job(2, submit=1, constraint="arm"), job(3, submit=2, constraint="amd")])
+    assert starts(farm) == {"1": 0, "2": 1, "3": 100}
+
+
+def test_nodes_beyond_a_constraints_counts_need_no_feature(farm):
+    write_site(farm, MAKES, [job(1, "cpu=3,gres/gpu=12,node=3", constraint="intel*1")])
+    assert starts(farm) == {"1": 0}
+
+
+def test_a_queue_for_cpus_is_no_empty_cluster(farm):
+    write_site(farm, TWO_NODES, [job(number, "cpu=16,node=2", submit=number) for number in range(1, 30)])
+    done = farm("run", farm.write("spec.yaml", {"site": "site"}), "-o", "out.h5")
+    assert "nearly empty" not in " ".join((done.stdout + done.stderr).split())
+
+
+def test_who_may_use_a_partition_is_listed_as_not_modelled(farm):
+    more = (
+        "PartitionName=a Nodes=n1 AllowAccounts=lab AllowQos=ALL\nPartitionName=b Nodes=n1 DenyAccounts=x DenyQos=y\n"
+    )
+    write_site(farm, TWO_NODES + more, [job(1)])
+    assert "partition AllowAccounts, partition DenyAccounts, partition DenyQos" in said(farm)
+
+
+def test_a_site_without_gpus_is_told_the_limit(farm):
+    write_site(farm, TWO_NODES.replace(" Gres=gpu:4", ""), [job(1, "cpu=1,node=1")])
+    error = farm("run", farm.write("spec.yaml", {"site": "site"}), status=2).stderr
+    assert "CPUs alone" in " ".join(error.split())

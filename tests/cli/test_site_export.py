@@ -114,6 +114,25 @@ def test_an_empty_value_does_not_let_the_command_through(farm):
     assert (farm.folder / "real/jobs.txt").read_text() == "JobID|SubmitLine\n" + "1|sbatch --time=5\n" * len(lines)
 
 
+def test_free_text_that_looks_like_options_is_not_kept(farm):
+    terms = "--partition=a,b --gres=gpu:a100:2 --gpus=a100:2 --dependency=afterok:1:2 --array=1-9%2 --nice=5"
+    lines = {
+        "-t 5 --comment=try -x hush run.sh": "--time=5",
+        "-t 5 -J try -p hush -d hush -a 1234 -n 1234 --gres=gpu:hush:1 --nice=hush run.sh": "--time=5",
+        "-t 5 --comm=try -A hush run.sh": "--time=5",
+        "-t 5 -vJtry -C hush run.sh": "--time=5",
+        f"-o out {terms} run.sh": terms,
+    }
+    farm.write("sacct", "JobID\x1fSubmitLine\n" + "".join(f"1\x1fsbatch {line}\n" for line in lines))
+    farm.write("sinfo", "n1|a|gpu:a100:4(S:0-1)|8|8000|(null)|1\nn2|b|(null)|8|8000|(null)|1\n")
+    for program in ["scontrol", "sinfo", "sacctmgr", "sshare", "sacct"]:
+        body = f"cat '{farm.folder}/{program}'\n" * (program in ["sacct", "sinfo"])
+        farm.write(f"bin/{program}", "#!/bin/sh\n" + body).chmod(0o755)
+    farm("site", "export", "real", env={"PATH": f"{farm.folder}/bin:{os.environ['PATH']}"})
+    rows = (farm.folder / "real/jobs.txt").read_text().splitlines()
+    assert rows[1:] == [f"1|sbatch {kept}" for kept in lines.values()]
+
+
 def test_a_date_is_checked(farm):
     assert "not a date" in farm("site", "export", "--script", "--from", "$(last week)", status=2).stderr
     assert "\nfrom=2025-01-31T00:00:00\n" in farm("site", "export", "--script", "--from=31.01.2025").stdout.replace(

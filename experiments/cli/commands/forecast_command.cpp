@@ -11,6 +11,7 @@
 #include "experiments/forecast/forecast.hpp"
 #include "experiments/forecast/unsent_job.hpp"
 #include "experiments/spec/load/load_plan.hpp"
+#include "experiments/spec/site/site_settings.hpp"
 #include "experiments/text/dates.hpp"
 
 namespace farm::experiments {
@@ -92,6 +93,9 @@ int forecast_queue(const Arguments& arguments, const policies::Registry& registr
     const Outset outset(settings, snapshot, hosts_out_of_service(site));
     forecast = forecast_starts(outset, snapshot, cell.policy.factory, options);
   }
+  // The plan's other notes are about a replay of the log.
+  const SiteSettings translated = site_settings(site, Value().as_text(folder), *registry.find("slurm"));
+  forecast.notes.insert(forecast.notes.end(), translated.notes.begin(), translated.notes.end());
   if (is_for_programs(format)) {
     fmt::print("{}", to_text(forecast_sheet(forecast), format));
     for (const std::string& note : forecast.notes) fmt::print(stderr, "note: {}\n", note);

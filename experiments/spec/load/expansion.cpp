@@ -57,14 +57,18 @@ std::int64_t least_runs(const Type& root, const Study& study, std::span<const Sc
 /// The count of rejected jobs alone would not show why they are.
 std::vector<std::string> notes_on_rejections(const Scenario& scenario) {
   constexpr std::size_t most_causes = 8;
-  std::set<traces::Rejection> causes;
+  std::set<std::pair<traces::Rejection, bool>> causes;
   std::vector<std::string> notes;
   for (const Shape& shape : scenario.workload().shapes()) {
     if (shape.can_run() || causes.size() == most_causes) continue;
-    const auto [why, is_new] = causes.insert(traces::why_rejected(shape.request, scenario.cluster()));
-    if (!is_new) continue;
-    notes.push_back(fmt::format("jobs that ask for {} are rejected, since {}; one has {}", why->asked, why->lack,
-                                traces::size_text(shape.request)));
+    const Request& request = shape.request;
+    const bool fits_smaller =
+        request.is_elastic() && make_shape(resized(request, request.least_gpus()), scenario.cluster()).can_run();
+    const traces::Rejection why = traces::why_rejected(request, scenario.cluster());
+    if (!causes.emplace(why, fits_smaller).second) continue;
+    notes.push_back(fmt::format("{}jobs that ask for {} {}, since {}; one has {}", fits_smaller ? "elastic " : "",
+                                why.asked, fits_smaller ? "run only under a policy that shrinks them" : "are rejected",
+                                why.lack, traces::size_text(request)));
   }
   return notes;
 }

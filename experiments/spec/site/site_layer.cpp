@@ -1,6 +1,9 @@
 #include "experiments/spec/site/site_layer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "experiments/spec/document/yaml.hpp"
 #include "experiments/text/strings.hpp"
@@ -61,6 +64,17 @@ std::filesystem::path find_site(const Value& site, const std::filesystem::path& 
               "name the folder that farm site export wrote, or one with slurm.conf and jobs.txt");
 }
 
+/// A dump shows one moment, and says nothing of how long a node had been out of service.
+void note_unavailable_nodes(const traces::Site& site, std::vector<std::string>& notes) {
+  constexpr std::size_t most_named = 5;
+  std::vector<std::string> names = traces::hosts_out_of_service(site);
+  if (names.empty()) return;
+  const std::size_t count = names.size();
+  names.resize(std::min(count, most_named));
+  notes.push_back(fmt::format("nodes that are down or drained in {} count as working: {} of {} ({}{})", site.node_file,
+                              count, site.nodes.size(), fmt::join(names, ", "), count > most_named ? ", ..." : ""));
+}
+
 }  // namespace
 
 SiteLayer::SiteLayer(const Type& root, const Value& document, const std::vector<std::string>& overrides,
@@ -77,6 +91,7 @@ SiteLayer::SiteLayer(const Type& root, const Value& document, const std::vector<
     name.refuse(fmt::format("the site {} has no jobs.txt", name.shown()), "add sacct's output, or give a workload");
   }
   site_ = site_settings(site, name, *registry.find("slurm"));
+  note_unavailable_nodes(site, site_.notes);
   // A spec's own nodes or jobs replace the site's.
   Value& sections = site_.sections;
   if (document["cluster"]["nodes"]) sections = sections.with("cluster", sections["cluster"].with("file", {}));

@@ -61,6 +61,7 @@ class SiteTranslator {
     if (goes_by_partition && has_flag(with_mode, "PreemptMode", "OFF")) map.set("preemptible", "false");
     map.set("billing_weights", record["TRESBillingWeights"]);
     note_fields(record, "partition ", "ExclusiveUser GraceTime LLN MaxCPUsPerNode OverTimeLimit ReqResv", unmodelled);
+    note_fields(record, "partition ", "AllowAccounts AllowGroups AllowQos DenyAccounts DenyQos", unmodelled);
     note_flags(record, "partition ", "OverSubscribe", "NO", unmodelled);
     note_flags(record, "partition ", "PreemptMode", "OFF REQUEUE", unmodelled);
     note_flags(record, "partition ", "State", "UP", unmodelled);
@@ -193,17 +194,6 @@ class SiteTranslator {
   std::set<std::string, std::less<>> qos_names_;
 };
 
-/// A dump shows one moment, and says nothing of how long a node had been out of service.
-void note_unavailable_nodes(const traces::Site& site, std::vector<std::string>& notes) {
-  constexpr std::size_t most_named = 5;
-  std::vector<std::string> names = traces::hosts_out_of_service(site);
-  if (names.empty()) return;
-  const std::size_t count = names.size();
-  names.resize(std::min(count, most_named));
-  notes.push_back(fmt::format("nodes that are down or drained in {} count as working: {} of {} ({}{})", site.node_file,
-                              count, site.nodes.size(), fmt::join(names, ", "), count > most_named ? ", ..." : ""));
-}
-
 Value site_workload(const traces::Site& site, const Value& folder, const Value& jobs) {
   Value workload = folder.as_map({{"cpu_jobs", folder.as_text("measure")}});
   if (site.job_file.empty()) return workload;
@@ -237,7 +227,6 @@ SiteSettings site_settings(const traces::Site& site, const Value& folder, const 
     settings.notes.push_back(
         fmt::format("these settings of the site are not modelled: {}", fmt::join(translator.unmodelled, ", ")));
   }
-  note_unavailable_nodes(site, settings.notes);
   return settings;
 }
 

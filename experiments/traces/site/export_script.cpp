@@ -74,7 +74,37 @@ function value_of(field, value,   kind, names, count, i) {
   for (i = 1; i <= count; i++) value = value (i > 1 ? "," : "") renamed(kind, names[i])
   return value
 }
-function scheduling_options(line,   words, count, i, word, value, name, kept) {
+# Whether a value is in the terms of Slurm or of this site, as no word of prose is.
+function is_slurm_term(name, value,   parts, count, i) {
+  if (name == "array") return value ~ /^[0-9][-0-9,:]*%[0-9]+$/
+  if (name == "hold") return value == ""
+  if (name == "begin") return value ~ /^(now[+][0-9]+(seconds?|minutes?|hours?|days?|weeks?)?|[-0-9]+T[0-9:]+)$/
+  if (name == "nice") return value ~ /^-?[0-9]*$/
+  if (name !~ /^(dependency|partition|gres|gpus.*)$/) return 0
+  count = split(value, parts, "[,?]")
+  for (i = 1; i <= count; i++) {
+    if (name == "dependency") {
+      if (parts[i] !~ /^(singleton|after(any|ok|notok|corr|burstbuffer)?(:[0-9][0-9_+]*)+)$/) return 0
+    } else if (name == "partition") {
+      if (!(parts[i] in partitions)) return 0
+    } else {
+      sub(/^(gres.)?gpu:/, "", parts[i]); sub(/:[0-9]+$/, "", parts[i])
+      if (!(parts[i] in gpu_types)) return 0
+    }
+  }
+  return 1
+}
+function read_site_terms(   line, cells, parts, count, i) {
+  while ((getline line < "nodes.txt") > 0) {
+    split(line, cells, "|")
+    partitions[cells[2]] = 1
+    count = split(cells[3], parts, "[,:(]")
+    for (i = 1; i < count; i++) if (parts[i] == "gpu" && parts[i + 1] !~ /^[0-9]+$/) gpu_types[parts[i + 1]] = 1
+  }
+  close("nodes.txt")
+}
+# Slurm drops quotes, so whatever follows an option that takes free text may be more of that text.
+function scheduling_options(line,   words, count, i, word, value, name, kept, may_be_text) {
   count = split(line, words, "[ ]")  # An empty argument shows only as a second space.
   if (count == 0) return ""
   kept = words[1] ~ /srun$/ ? "srun" : words[1] ~ /salloc$/ ? "salloc" : "sbatch"
@@ -82,10 +112,12 @@ function scheduling_options(line,   words, count, i, word, value, name, kept) {
     word = words[i]
     if (word ~ /^--/) { sub(/=.*/, "", word); value = substr(words[i], length(word) + 2) }
     else { value = substr(word, 3); word = substr(word, 1, 2) }
-    if (!(word in long_name)) continue
+    if (!(word in long_name)) { may_be_text = 1; continue }
+    if (!is_kept[word] && (takes_value[word] || value != "")) may_be_text = 1
     name = long_name[word]
     if (takes_value[word] && words[i] == word) value = words[++i]
     if (takes_value[word] && value == "") continue
+    if (may_be_text && !is_slurm_term(name, value)) continue
     if (is_kept[word] && (value !~ /\// || name == "gres")) kept = kept " --" name (value == "" ? "" : "=" value_of(name, value))
   }
   return kept
@@ -110,6 +142,7 @@ function print_fields(wanted,   i, field, row) {
   if (row != "") print row > out
 }
 BEGIN {
+  read_site_terms()
   count = split(options, list, " ")
   for (i = 1; i <= count; i++) {
     split(list[i], part, ",")
