@@ -1,7 +1,6 @@
 #include "policies/slurm/backfill.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace farm::policies {
@@ -15,28 +14,13 @@ Backfill::Backfill(Controller& controller, BackfillPlan& plan, const Options& op
       most_of_array_(options.count("bf_max_job_array_resv")),
       most_of_{options.count("bf_max_job_user"), options.count("bf_max_job_part"),
                options.count("bf_max_job_user_part"), options.count("bf_max_job_assoc")},
-      overlap_of_(controller.selector().partitions().size()),
-      passed_(overlap_of_.size()) {
-  const NodeSelector& selector = controller.selector();
-  std::vector<bool> is_used(overlap_of_.size());
-  for (ShapeId shape = 0; shape < std::ssize(view_.shapes()); ++shape) {
-    for (const PartitionId id : selector.partitions().of(shape))
-      is_used[id] = is_used[id] || view_.shapes()[shape].can_run();
-  }
-  std::iota(overlap_of_.begin(), overlap_of_.end(), 0);
-  for (PartitionId one = 0; one < std::ssize(is_used); ++one) {
-    for (PartitionId other = 0; other < one; ++other) {
-      if (!is_used[one] || !is_used[other] || selector.nodes_of(one).count_shared(selector.nodes_of(other)) == 0)
-        continue;
-      std::ranges::replace(overlap_of_, int{overlap_of_[one]}, int{overlap_of_[other]});
-    }
-  }
-}
+      passed_(controller.selector().partitions().size()) {}
 
 bool Backfill::run() {
   ++cycle_;
   plan_is_open_ = false;
   failures_.resize(controller_.pending().kinds());
+  rivals_.resize(failures_.size());
   for (Passed& passed : passed_) {
     passed.jobs.clear();
     passed.planned = 0;
@@ -51,13 +35,17 @@ bool Backfill::run() {
   while (const Pending* job = tested < most_tested_ ? controller_.pending().next() : nullptr) {
     if (job->array != array.first) array = {job->array, 0};
     if (job->array != 0 && array.second >= std::max<std::int64_t>(most_of_array_, 1)) continue;
-    if (!controller_.passes_limits(*job) || (has_counts && !is_within_counts(*job))) continue;
+    // Slurm finds that a job is over a limit on resources only by testing it.
+    const bool is_held = !controller_.passes_limits(*job);
+    if ((is_held && controller_.has_too_many_jobs(*job)) || (has_counts && !is_within_counts(*job))) continue;
     ++tested;
-    if (try_start(*job)) {
+    if (is_held) {
+      array.second = unlimited;
+    } else if (try_start(*job)) {
       if (++started == most_started_) break;
     } else {
       ++array.second;
-      if (!controller_.may_not_reserve(*job)) passed_[overlap_of_[job->partition]].jobs.push_back(job);
+      if (!controller_.may_not_reserve(*job)) passed_[plan_.region_of(job->partition)].jobs.push_back(job);
     }
   }
   return started > 0;
@@ -84,22 +72,27 @@ Backfill::Failures& Backfill::failures_of(const Pending& job) {
 }
 
 bool Backfill::try_start(const Pending& job) {
-  Passed& passed = passed_[overlap_of_[job.partition]];
+  Passed& passed = passed_[plan_.region_of(job.partition)];
   const bool could_preempt = controller_.preemptor().could_preempt(job);
   if (could_preempt) {
     open_plan();
-    plan_some(passed, passed.jobs.size());
+    plan_up_to(passed, passed.jobs.size());
   } else {
-    if (!has_room(job)) return false;
-    for (std::size_t batch = 1; plan_some(passed, batch); batch += batch / 2 + 1) {
+    for (std::size_t batch = 2;; batch += batch / 2) {
       if (!has_room(job)) return false;
+      const std::size_t end = end_of_rivals(job, passed);
+      if (end == passed.planned) break;
+      plan_up_to(passed, std::min(end, passed.planned + batch));
     }
   }
   const SimTime now = view_.now();
   const auto is_clear = [&](NodeId node) { return plan_.is_clear(node, now, now + job.length, job.reservation); };
   if (!controller_.try_start(job, controller_.unreserved(job, controller_.selector().nodes_of(0)), is_clear))
     return false;
-  if (could_preempt) ++cycle_;  // Its victims may have left room over.
+  if (could_preempt) {  // Its victims may have left room over.
+    ++cycle_;
+    plan_.forget_bounds();
+  }
   return true;
 }
 
@@ -122,11 +115,29 @@ bool Backfill::has_room(const Pending& job) {
   return false;
 }
 
-bool Backfill::plan_some(Passed& passed, std::size_t count) {
-  const std::size_t end = std::min(passed.jobs.size(), passed.planned + count);
-  if (passed.planned == end) return false;
+// The place after the last job not yet planned that could take a node from this one.
+std::size_t Backfill::end_of_rivals(const Pending& job, const Passed& passed) {
+  std::size_t end = passed.jobs.size();
+  if (end == passed.planned) return end;
+  const SimTime now = view_.now();
+  ++contest_;
+  plan_.forget_contested();
+  controller_.find_room(job, controller_.selector().nodes_of(0), [&](NodeId node) {
+    if (const SimTime until = plan_.clear_until(node, now, job.reservation); until > now + job.length)
+      plan_.contest(node, now + job.length, until);
+    return false;
+  });
+  for (; end > passed.planned; --end) {
+    const Pending& rival = *passed.jobs[end - 1];
+    auto& [contest, longest] = rivals_[rival.kind];
+    if (std::exchange(contest, contest_) != contest_) longest = plan_.longest_rival(rival.requests);
+    if (rival.length < longest || rival.reservation != HeldJobs::no_reservation) break;
+  }
+  return end;
+}
+
+void Backfill::plan_up_to(Passed& passed, std::size_t end) {
   while (passed.planned < end) plan(*passed.jobs[passed.planned++]);
-  return true;
 }
 
 void Backfill::plan(const Pending& job) {
@@ -134,8 +145,8 @@ void Backfill::plan(const Pending& job) {
   if (job.length >= failures.to_plan || !view_.is_waiting(job.job)) return;
   const Controller::AdvanceReservation* own = controller_.reservation_of(job);
   const SimTime from = own != nullptr ? max_time(view_.now(), own->rule->next_start(view_.now())) : view_.now();
-  if (!plan_.reserve(job.requests, own != nullptr ? own->nodes : controller_.selector().nodes_of(0), from, job.length,
-                     job.reservation)) {
+  if (!plan_.reserve(job.partition, job.requests, own != nullptr ? own->nodes : controller_.selector().nodes_of(0),
+                     from, job.length, job.reservation)) {
     failures.to_plan = job.length;
   }
 }

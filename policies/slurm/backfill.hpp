@@ -11,8 +11,8 @@ namespace farm::policies {
 
 /// A cycle of sched/backfill: the first jobs in order start if that delays none before them, and are otherwise planned.
 ///
-/// Planning is the dear part. So it is put off until a job would start without it, stops once that is ruled out, and
-/// leaves out the partitions that share no nodes with that job's.
+/// Planning is the dear part. So it is put off until a job would start without it, and goes on only while that is so
+/// and some job that is not yet planned could take one of its nodes in time.
 class Backfill {
  public:
   Backfill(Controller& controller, BackfillPlan& plan, const Options& options);
@@ -36,7 +36,8 @@ class Backfill {
   bool is_within_counts(const Pending& job);
   bool try_start(const Pending& job);
   bool has_room(const Pending& job);
-  bool plan_some(Passed& passed, std::size_t count);
+  std::size_t end_of_rivals(const Pending& job, const Passed& passed);
+  void plan_up_to(Passed& passed, std::size_t end);
   void plan(const Pending& job);
   void open_plan();
   Failures& failures_of(const Pending& job);
@@ -49,13 +50,14 @@ class Backfill {
   std::int64_t most_of_array_;
   /// The most jobs tested of one user, partition, user in a partition, and association; 0 for all.
   std::array<std::int64_t, 4> most_of_;
-  std::vector<int> overlap_of_;  ///< By partition: equal for those that are joined by shared nodes.
 
   std::int64_t cycle_ = 0;
   bool plan_is_open_ = false;
-  std::vector<Failures> failures_;  ///< By kind.
-  Failures unshared_;               ///< For a job with a reservation.
-  std::vector<Passed> passed_;      ///< By overlap.
+  std::vector<Failures> failures_;                        ///< By kind.
+  std::vector<std::pair<std::int64_t, SimTime>> rivals_;  ///< By kind: in which contest, and up to which length.
+  std::int64_t contest_ = 0;
+  Failures unshared_;           ///< For a job with a reservation.
+  std::vector<Passed> passed_;  ///< By region.
   std::array<std::map<std::pair<int, int>, std::int64_t>, 4> tested_of_;
 };
 

@@ -17,6 +17,8 @@ struct NodeRequest {
   const NodeSet* nodes;     ///< Those that could hold a piece of either.
   int most_per_node;        ///< Of the main pieces.
   int least_nodes;
+
+  const Demand& smallest() const { return (remainder != nullptr ? remainder : main)->demand; }
 };
 
 /// A node, and how many of a request's main pieces it has room for. With none it has room for a smaller one.
@@ -116,7 +118,6 @@ class ConsTres final : public Placement {
  public:
   explicit ConsTres(const View& view) : selector_(view) {}
 
-  NodeSelector& selector() { return selector_; }
   bool place(Search& search) override;
 
  private:

@@ -37,6 +37,9 @@ class Controller {
            std::ranges::all_of(other_limits_,
                                [&](const Limit* limit) { return limit->check(job.job) == LimitVerdict::allows; });
   }
+  bool has_too_many_jobs(const Pending& job) const {
+    return limits_ != nullptr && limits_->has_too_many_jobs(job.job, job.place);
+  }
   /// Whether it is so new or so low in priority that it may neither reserve nodes nor block its partition.
   bool may_not_reserve(const Pending& job) const {
     return view().now() - job.eligible < least_age_ ||

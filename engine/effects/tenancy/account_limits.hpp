@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <string>
@@ -28,7 +29,13 @@ class AccountLimits final : public Effect, private Limit {
     }
     return true;
   }
-  /// Whether it could if nothing else ran.
+  /// Whether a limit on the number of jobs is among those that hold it.
+  bool has_too_many_jobs(JobId job, int place) const {
+    return std::ranges::any_of(demands_[demands_of_[job] + place].charges, [&](const Charge& charge) {
+      return charge.counts_jobs && held_[charge.counter] + charge.amount > charge.most;
+    });
+  }
+  /// Whether it could start if nothing else ran.
   bool could_allow(JobId job, int place) const;
 
  private:

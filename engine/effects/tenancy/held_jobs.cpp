@@ -24,11 +24,15 @@ HeldJobs::HeldJobs(const RunState& state, const Trace& trace, const TenantRules&
       until = max_time(until, start);
   }
   add_dependencies();
+  std::vector<JobId> held;
   for (JobId job = 0; job < state.job_count(); ++job) {
     if (holds_[job].dependencies > 0) continue;
     const bool is_plain = holds_[job].until == submitted_[job] && terms_of(job).throttle == 0;
-    is_plain ? plain_.push_back(job) : pass_to_throttle(job);
+    (is_plain ? plain_ : held).push_back(job);
   }
+  // An array's tasks keep the log's order, however a replication shifts their arrivals.
+  std::ranges::stable_sort(held, {}, [&](JobId job) { return state.job(job).row; });
+  for (const JobId job : held) pass_to_throttle(job);
   std::ranges::reverse(plain_);
 }
 

@@ -184,7 +184,12 @@ void bind_partitions(const Value& spec, Inputs& /*inputs*/, ScenarioSettings& se
   std::vector<Route> defaults;
   for (const Entry& entry : spec["partitions"].entries()) {
     const Value& map = entry.value;
-    if (const Value& nodes = map["nodes"]) add_pool(entry.name, named_nodes(nodes, settings.nodes), settings.nodes);
+    if (const Value& nodes = map["nodes"]) {
+      if (settings.grid)
+        nodes.refuse_name(nodes.key() + " cannot be used on a desktop grid",
+                          "list the partition under its nodes' pools");
+      add_pool(entry.name, named_nodes(nodes, settings.nodes), settings.nodes);
+    }
     const PartitionRule& rule = settings.tenants.partitions.emplace_back(read_partition(entry, spec["qos"]));
     if (map["default"].is_on()) defaults.push_back({.pool = entry.name, .from = {""}});
     if (defaults.size() > 1) map["default"].refuse("two partitions are the default", "keep one");

@@ -58,10 +58,10 @@ TEST(Slurm, APendingJobBlocksOnlyItsPartition) {
   EXPECT_THAT(run_with(settings, "slurm").starts, ElementsAre(1, 101, 30, 1));
 }
 
-// The second job is expected at 100 s, which a resolution of a minute rounds down to 60 s.
+// The third job needs every node at 200 s, which a resolution of a minute rounds down to 180 s.
 TEST(Slurm, APlanIsRoundedDownToTheResolution) {
-  EXPECT_EQ(run_with(gap(50s), "slurm", {{"bf_resolution", SimTime{1s}}}).starts[3], 30);
-  EXPECT_EQ(run_with(gap(50s), "slurm").starts[3], 120);
+  EXPECT_EQ(run_with(gap(160s), "slurm", {{"bf_resolution", SimTime{1s}}}).starts[3], 30);
+  EXPECT_EQ(run_with(gap(160s), "slurm").starts[3], 300);
 }
 
 // EASY sees that the third job's GPU is not among the 7 that the second needs.
@@ -237,9 +237,11 @@ TEST(Slurm, WeighsSizePartitionAndResources) {
 TEST(Slurm, ReplicationsDrawThePhaseOfTheTimers) {
   policies::PolicyChoice choice = policy_named("slurm");
   choice.parts[0].options = {{"timer_phase", std::string("random")}};
+  ScenarioSettings settings = gap(1s);
+  settings.workload.jitter = {};
   std::set<double> starts;
   for (std::uint32_t replication = 0; replication < 10; ++replication)
-    starts.insert(run(gap(1s), factory_of(choice), {.replication = replication}).starts[3]);
+    starts.insert(run(settings, factory_of(choice), {.replication = replication}).starts[3]);
   EXPECT_EQ(starts.size(), 10);
 }
 
