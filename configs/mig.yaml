@@ -1,5 +1,5 @@
 # Is it better to fix the MIG layouts of 32 inference GPUs, to change them on demand, or to share GPUs without MIG?
-# 4 ways x 2 loads x 3 policies x 30 replications = 720 runs. docs/mig.md has the figures.
+# 4 ways x 2 loads x 3 policies x 30 replications = 720 runs. docs/reference/mig.md has the figures.
 name: mig
 replications: 30
 cluster:

@@ -1,5 +1,5 @@
 # Three ways to hold 256 A100s to about 78 kW: keep jobs waiting, cap every GPU alike, or cap them to equal speeds.
-# 4 limits x 2 loads x 30 replications = 240 runs. docs/power.md has the figures.
+# 4 limits x 2 loads x 30 replications = 240 runs. docs/guides/power.md has the figures.
 name: power-caps
 metrics: [energy_per_gpu_hour, jct_mean]
 replications: 30

@@ -1,5 +1,5 @@
 # Some GPUs are slow, and a gang waits for its slowest. After PAL (Jain et al., SC 2024): is it worth spreading a job
-# over nodes to avoid them? 3 penalties x 5 policies x 30 replications = 450 runs. docs/power.md has the figures.
+# over nodes to avoid them? 3 penalties x 5 policies x 30 replications = 450 runs. docs/guides/power.md has the figures.
 name: power-pal
 metrics: [jct_mean]
 replications: 30

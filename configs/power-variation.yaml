@@ -1,5 +1,5 @@
 # Equal chips draw unequal power. How much energy does it save to put jobs on the frugal ones, and are they delayed?
-# 3 loads x 7 policies x 30 replications = 630 runs on 512 GPUs. docs/power.md has the figures.
+# 3 loads x 7 policies x 30 replications = 630 runs on 512 GPUs. docs/guides/power.md has the figures.
 name: power-variation
 metrics: [energy, jct_mean]
 replications: 30

@@ -1,6 +1,6 @@
 #pragma once
 
-// All that a policy outside farm's tree needs. docs/plugins.md is the tutorial.
+// All that a policy outside farm's tree needs. docs/guides/cpp-policy.md is the tutorial.
 
 #include "policies/api/dispatcher.hpp"
 #include "policies/api/parts.hpp"

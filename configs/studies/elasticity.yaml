@@ -1,6 +1,6 @@
 # What is elasticity worth on real logs? One resizing policy is given more and more freedom on three of Microsoft's ITP
 # clusters, sized as in gpu-aware-itp.yaml. The logs say nothing of scaling, so that is swept too.
-# docs/elastic.md has the figures.
+# docs/reference/elastic.md has the figures.
 # Needs: farm fetch itp
 name: elasticity
 replications: 5

@@ -125,7 +125,7 @@ MigLayout parse_mig_layout(std::string_view text, MiB gpu_memory, int compute_sl
     if (layout != MigLayout{} && std::ranges::equal(counts, layout, is_met)) return layout;
   }
   throw InputError(fmt::format("no legal MIG layout holds \"{}\"", text),
-                   {.advice = fmt::format("this GPU has {} compute slices; docs/mig.md says where each profile may lie",
+                   {.advice = fmt::format("this GPU has {} compute slices; docs/reference/mig.md says where each profile may lie",
                                           compute_slices)});
 }
 

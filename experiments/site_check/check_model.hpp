@@ -5,7 +5,7 @@
 
 namespace farm::experiments {
 
-/// Judges the replays, overall and by group. docs/slurm-site.md gives the rules. The log must have a job.
+/// Judges the replays, overall and by group. docs/guides/slurm-what-if.md gives the rules. The log must have a job.
 analysis::ModelCheck check_model(const ReplayedLog& log);
 
 }  // namespace farm::experiments

@@ -8,7 +8,7 @@
 
 namespace farm::policies {
 
-/// How `gpu-aware` weighs jobs, and how long it lets each wait. docs/gpu-aware.md has the formulas.
+/// How `gpu-aware` weighs jobs, and how long it lets each wait. docs/reference/gpu-aware.md has the formulas.
 ///
 /// A job's weight is its estimate times its GPUs to the power 3/4: between its time, which would put gangs too early,
 /// and its GPU time, which would put them too late. Each job costs O(1).

@@ -11,7 +11,7 @@
 namespace farm::policies {
 namespace waste {
 
-// How much each concern counts, beside a thousandth wasted on a device. docs/fragmentation.md says how they were
+// How much each concern counts, beside a thousandth wasted on a device. docs/guides/fragmentation.md says how they were
 // chosen.
 constexpr double host_shortage = 0.1;
 constexpr double cpu_surplus = 0.03;

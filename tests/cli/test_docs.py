@@ -20,7 +20,7 @@ from conftest import Farm
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-FOLLOWED_ELSEWHERE = {"docs/tutorial.md": "test_tutorial.py", "docs/plugins.md": "test_install.py"}
+FOLLOWED_ELSEWHERE = {"docs/tutorial/README.md": "test_tutorial.py", "docs/guides/cpp-policy.md": "test_install.py"}
 
 # What is not run, by a pattern that the command matches.
 SKIPPED = {

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = (ROOT / "docs/hardware.md").read_text() + (ROOT / "docs/failures.md").read_text()
+PAGES = (ROOT / "docs/reference/hardware.md").read_text() + (ROOT / "docs/reference/failures.md").read_text()
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", PAGES, re.DOTALL)
 ONE_JOB = "arrival,duration,gpus\n0,100,1\n"
 

@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FARM_BINARY", ROOT / "build/farm")).resolve().parent
-TUTORIAL, ON_PLACEMENTS = (ROOT / "docs/plugins.md").read_text().split("## A placement")
+TUTORIAL, ON_PLACEMENTS = (ROOT / "docs/guides/cpp-policy.md").read_text().split("## A placement")
 SMALL = ["--set", "replications=3", "--set", "workload.jobs=500"]
 
 

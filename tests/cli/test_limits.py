@@ -1,4 +1,4 @@
-"""Input past each limit of docs/limits.md is refused by name, with little memory and time."""
+"""Input past each limit of docs/reference/limits.md is refused by name, with little memory and time."""
 
 import gzip
 import json
@@ -143,7 +143,7 @@ CASES = [
 
 
 def test_the_page_states_the_limits_that_are_tested():
-    rows = re.findall(r"^\| (.+?) \| (\d.*?) \|", (ROOT / "docs/limits.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (.+?) \| (\d.*?) \|", (ROOT / "docs/reference/limits.md").read_text(), re.MULTILINE)
     stated = {limit: int(number.split()[0].replace(",", "")) for limit, number in rows}
     assert stated == {limit: int(number.split()[0]) for limit, (number, *_) in PAST_THE_LIMIT.items()}
 

@@ -1,4 +1,4 @@
-"""docs/tutorial.md, followed block by block in an empty folder."""
+"""docs/tutorial/README.md, followed block by block in an empty folder."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/tutorial.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs/tutorial/README.md"
 
 
 def test_the_commands_print_what_the_page_shows(farm):

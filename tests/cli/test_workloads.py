@@ -7,7 +7,7 @@ import numpy
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/workloads.md").read_text(), re.DOTALL)
+EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/reference/workloads.md").read_text(), re.DOTALL)
 
 
 def spec(source, **workload):

@@ -12,7 +12,7 @@ double DeviceModel::speed_for(const std::string& job_class) const {
   return own == class_speeds.end() ? speed : own->second;
 }
 
-// Speeds are nominal memory bandwidths over a V100's. docs/hardware.md gives the basis of each figure.
+// Speeds are nominal memory bandwidths over a V100's. docs/reference/hardware.md gives the basis of each figure.
 DeviceModels::DeviceModels()
     : models_{
           {"P100", Accelerator::gpu, 16'384, 25, 250, 0.81, 0},

@@ -54,7 +54,7 @@ void refuse_unread_log(std::string_view beginning, const std::string& file) {
     throw InputError(found, {.place = file, .advice = std::string(advice)});
   };
   const std::string as_csv =
-      "write its jobs as a CSV file with the columns arrival, duration and gpus (docs/traces.md)";
+      "write its jobs as a CSV file with the columns arrival, duration and gpus (docs/reference/traces.md)";
   if (mentions(digit_pattern(text), {"00/00/0000 00:00:00;"}) ||
       mentions(text, {"Job Id: ", "\"pbs_version\"", "Resource_List", " Time Use S "})) {
     refuse("this is a log of PBS or Torque, which farm does not read", as_csv);

@@ -150,7 +150,7 @@ TEST(GpuAware, WithNoPatienceIsEasy) {
   }
 }
 
-/// The rules of docs/gpu-aware.md with a long patience and headroom, by scanning every waiting and running job.
+/// The rules of docs/reference/gpu-aware.md with a long patience and headroom, by scanning every waiting and running job.
 class PlainHeadroom final : public policies::Admission, private policies::Allowed, private Listener {
  public:
   explicit PlainHeadroom(const View& view) : view_(view) { view.listen(*this); }
