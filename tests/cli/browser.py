@@ -50,12 +50,19 @@ class Page:
     def settle(self):
         """Waits until the view in the address is built and drawn."""
         self.driver.execute_async_script("""
-            const check = () => document.querySelector("main")?.dataset.view === location.hash
+            const check = () => document.body?.dataset.shown === location.hash
               ? requestAnimationFrame(() => requestAnimationFrame(arguments[0])) : setTimeout(check, 10);
             check();""")
 
     def go(self, view):
         self.script("location.hash = arguments[0]", view)
+        self.settle()
+
+    def reload(self):
+        """Opens the current address afresh, as a reload or a copied link does."""
+        address = self.driver.current_url
+        self.driver.get("about:blank")
+        self.driver.get(address)
         self.settle()
 
     def find(self, selector):
@@ -120,4 +127,6 @@ def page(farm, request):
     yield opened
     assert opened.driver.get_log("browser") == []
     own = ("blob:", "data:")
-    assert [url for url in opened.requests() if not url.startswith(own) and not url.endswith(".html")] == []
+    assert [
+        url for url in opened.requests() if not url.startswith(own) and not url.split("#")[0].endswith(".html")
+    ] == []

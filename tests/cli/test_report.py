@@ -52,7 +52,7 @@ def amounts(text):
 
 
 def views(page):
-    return page.script("return [...document.querySelectorAll('.tabs a')].map(tab => tab.hash.slice(1))")
+    return page.script("return [...document.querySelectorAll('.tabs a')].map(tab => tab.hash.slice(1).split('?')[0])")
 
 
 def read_every_view(page):

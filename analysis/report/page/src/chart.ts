@@ -11,8 +11,9 @@ import {
 } from "echarts/components";
 import { type EChartsType, init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
+import { remembered } from "./address";
 import { button, type Child, div, h, note, swatch, whenSized } from "./dom";
-import { moment, plain, roundTimes, type Unit } from "./format";
+import { moment, plain, roundTimes, slug, type Unit } from "./format";
 import { font, ink, isNarrow } from "./theme";
 import { wrapped } from "./wrap";
 
@@ -160,13 +161,14 @@ export function band({ name, color }: Key, points: number[][], bands = 1): Custo
 export class Plot {
   readonly element: HTMLElement;
   private chart?: EChartsType;
-  private readonly hidden = new Set<string>();
+  private readonly state: { hide: string[] };
 
   constructor(
     public option: EChartsOption,
     readonly title: string,
     readonly height = 300,
   ) {
+    this.state = remembered({ hide: [] }, `${slug(title)}.`);
     this.element = h("div", { class: "plot", role: "img", "aria-label": title, style: `height:${height}px` });
     whenSized(
       this.element,
@@ -188,10 +190,14 @@ export class Plot {
     return keys.every(({ name }) => [this.option.series].flat().some((series) => series?.name === name));
   }
 
+  shows(name: string): boolean {
+    return !this.state.hide.includes(name);
+  }
+
   /** Hides a series or shows it again, and says whether it is shown. */
   toggle(name: string): boolean {
-    const isShown = this.hidden.delete(name);
-    if (!isShown) this.hidden.add(name);
+    const isShown = !this.shows(name);
+    this.state.hide = isShown ? this.state.hide.filter((other) => other !== name) : [...this.state.hide, name];
     this.chart?.dispatchAction({ type: isShown ? "legendSelect" : "legendUnSelect", name });
     return isShown;
   }
@@ -208,7 +214,7 @@ export class Plot {
       height: top + Math.max(this.height, 360) + bottom,
     });
     const data = keys
-      .filter(({ name }) => !this.hidden.has(name))
+      .filter(({ name }) => this.shows(name))
       .map(({ name, color }) => ({ name, icon: "circle", itemStyle: { color } }));
     // A legend shows only the names that some series has.
     const named = keys.map(({ name, color }) => ({ type: "pie" as const, name, color, showEmptyCircle: false }));
@@ -236,7 +242,7 @@ export class Plot {
   }
 
   private selection(): Record<string, boolean> {
-    return Object.fromEntries([...this.hidden].map((name) => [name, false]));
+    return Object.fromEntries(this.state.hide.map((name) => [name, false]));
   }
 }
 
@@ -257,12 +263,7 @@ async function toPng(svg: Blob): Promise<Blob | null> {
 
 /** A card whose picture can be saved. */
 export function picture(title: string, svg: () => string, ...children: Child[]): HTMLElement {
-  const name =
-    title
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, "-")
-      .replace(/^-|-$/g, "")
-      .slice(0, 60) || "chart";
+  const name = slug(title).slice(0, 60) || "chart";
   const blob = (): Blob => new Blob([svg()], { type: "image/svg+xml" });
   return h(
     "figure",
@@ -288,7 +289,7 @@ export function legend(keys: Key[], plot?: Plot): HTMLElement {
     keys.map(({ name, color }) => {
       if (!plot) return h("span", {}, swatch(color), name);
       const toggle = (): void => key.setAttribute("aria-pressed", String(plot.toggle(name)));
-      const key = button([swatch(color), name], toggle, { "aria-pressed": "true" });
+      const key = button([swatch(color), name], toggle, { "aria-pressed": String(plot.shows(name)) });
       return key;
     }),
   );

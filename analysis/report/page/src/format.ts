@@ -121,6 +121,9 @@ export const gistOf = (quantity: { name: string; description: string }): string 
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** For the name of a file or a setting: "mean-wait". */
+export const slug = (text: string): string => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-");
+
 /** For an axis whose labels are bare numbers: what they count. */
 export const unitName = (units: string): string => (shownUnits.has(units) || units === "ratio" ? "" : units);
 

@@ -1,3 +1,4 @@
+import { followAddress, oneOf, remembered, tab } from "./address";
 import { dashboardView } from "./dashboard/dashboard_view";
 import { type StudyData, unpack } from "./data";
 import { button, card, type Child, div, fill, h, note } from "./dom";
@@ -60,21 +61,19 @@ async function start(): Promise<void> {
   const { provenance, runs, cells, mode } = study.data;
   const views = viewsOf(study);
   const [tabs, main] = [h("nav", { class: "tabs" }), h("main", { class: "stack" })];
-  const show = async (): Promise<void> => {
-    const address = location.hash;
-    const [id, ...path] = address.slice(1).split("/").map(decodeURIComponent);
+  const look = remembered({ theme: oneOf(["system", "light", "dark"]) });
+  const show = followAddress(async ([id, ...path]) => {
     const view = views.find((candidate) => candidate.id === id) ?? views[0];
+    setDark(look.theme === "system" ? prefersDark.matches : look.theme === "dark");
     fill(
       tabs,
-      views.map((tab) => h("a", { href: `#${tab.id}`, "aria-current": tab === view && "page" }, tab.title)),
+      views.map((one) => tab(one.title, [one.id], one === view)),
     );
     const content = await view.build(path);
-    if (address !== location.hash) return;
-    fill(main, shardWarning(provenance), content);
-    main.dataset.view = address;
-  };
-  const setTheme = (dark: boolean): Promise<void> => {
-    setDark(dark);
+    return () => fill(main, shardWarning(provenance), content);
+  });
+  const switchTheme = (): Promise<void> => {
+    look.theme = isDark() !== prefersDark.matches ? "system" : isDark() ? "light" : "dark";
     return show();
   };
   document.title = `${provenance.name} · farm report`;
@@ -86,14 +85,13 @@ async function start(): Promise<void> {
         "title",
         h("h1", {}, provenance.name),
         note(`${counted(runs, "simulated run")} in ${counted(cells.length, "cell")} · ${mode} mode`),
-        button("◐", () => setTheme(!isDark()), { class: "theme", "aria-label": "Switch between light and dark" }),
+        button("◐", switchTheme, { class: "theme", "aria-label": "Switch between light and dark" }),
       ),
       tabs,
     ),
     main,
   );
-  addEventListener("hashchange", show);
-  prefersDark.addEventListener("change", ({ matches }) => setTheme(matches));
+  prefersDark.addEventListener("change", show);
   await show();
 }
 

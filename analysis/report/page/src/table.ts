@@ -1,5 +1,6 @@
+import { remembered } from "./address";
 import { button, type Child, div, h, live, note } from "./dom";
-import { compareText, plain } from "./format";
+import { compareText, plain, slug } from "./format";
 
 export interface Column<Row> {
   title: string;
@@ -11,14 +12,15 @@ export interface Column<Row> {
   isWide?: boolean;
 }
 
-/** Kept by a caller whose table is built anew, so that it keeps its order. */
-export interface Sorting {
-  title?: string;
-  falling?: boolean;
+interface Sorting {
+  /** A column's title. */
+  sort: string;
+  falling: boolean;
 }
 
 interface TableOptions<Row> {
-  sorting?: Sorting;
+  /** Its order and length are kept in the address under this name. By default, its first column's title. */
+  name?: string;
   pageRows?: number;
   empty?: string;
   classOf?: (row: Row) => string;
@@ -32,8 +34,8 @@ export function numberColumn<Row>(title: string, value: (row: Row) => number, sh
   return { title, show: (row) => show(value(row)), sortBy: value, isNumber: true };
 }
 
-function sorted<Row>(rows: Row[], columns: Column<Row>[], { title, falling }: Sorting): Row[] {
-  const sortBy = columns.find((column) => column.title === title)?.sortBy;
+function sorted<Row>(rows: Row[], columns: Column<Row>[], { sort, falling }: Sorting): Row[] {
+  const sortBy = columns.find((column) => column.title === sort)?.sortBy;
   if (!sortBy) return rows;
   return [...rows].sort((one, other) => {
     const [a, b] = [sortBy(one), sortBy(other)];
@@ -44,9 +46,9 @@ function sorted<Row>(rows: Row[], columns: Column<Row>[], { title, falling }: So
 }
 
 function heading<Row>({ title, sortBy, isNumber }: Column<Row>, sorting: Sorting, refresh: () => void): HTMLElement {
-  const isSorted = sorting.title === title;
+  const isSorted = sorting.sort === title;
   const sort = (): void => {
-    Object.assign(sorting, { title, falling: isSorted && !sorting.falling });
+    Object.assign(sorting, { sort: title, falling: isSorted && !sorting.falling });
     refresh();
   };
   const order = isSorted && (sorting.falling ? "descending" : "ascending");
@@ -54,9 +56,9 @@ function heading<Row>({ title, sortBy, isNumber }: Column<Row>, sorting: Sorting
 }
 
 export function table<Row>(rows: Row[], columns: Column<Row>[], options: TableOptions<Row> = {}): HTMLElement {
-  const { sorting = {}, pageRows = 50, empty = "None.", classOf } = options;
+  const { name = columns[0].title, pageRows = 50, empty = "None.", classOf } = options;
   if (rows.length === 0) return note(empty);
-  let shown = pageRows;
+  const state = remembered({ sort: "", falling: false, rows: pageRows }, `${slug(name)}.`);
   const line = (row: Row): HTMLElement =>
     h(
       "tr",
@@ -81,19 +83,19 @@ export function table<Row>(rows: Row[], columns: Column<Row>[], options: TableOp
           h(
             "tr",
             {},
-            columns.map((column) => heading(column, sorting, refresh)),
+            columns.map((column) => heading(column, state, refresh)),
           ),
         ),
-        h("tbody", {}, sorted(rows, columns, sorting).slice(0, shown).map(line)),
+        h("tbody", {}, sorted(rows, columns, state).slice(0, state.rows).map(line)),
       ),
     ),
-    rows.length > shown &&
+    rows.length > state.rows &&
       note(
-        `${plain(shown)} of ${plain(rows.length)} rows. `,
+        `${plain(state.rows)} of ${plain(rows.length)} rows. `,
         button(
           "Show more",
           () => {
-            shown += 4 * pageRows;
+            state.rows += 4 * pageRows;
             refresh();
           },
           { class: "link" },

@@ -3,15 +3,8 @@ import { duration, percent, plain } from "../format";
 import { distinct } from "../lists";
 import { jobLink, type OpenJob, reasonOf } from "../run/job_story";
 import { nobody, projectName } from "../run/run";
-import { type Column, numberColumn, type Sorting, table, textColumn } from "../table";
+import { type Column, numberColumn, table, textColumn } from "../table";
 import { clusterName, type Inventory, modelName, type Pool, type Stock, totalOf, usageOf } from "./inventory";
-
-const sortings: Record<"pools" | "nodes" | "pending" | "running", Sorting> = {
-  pools: {},
-  nodes: {},
-  pending: {},
-  running: {},
-};
 
 /** In whole numbers, so that no rounding moves a pool across a threshold. */
 function usageBar({ used, total }: Pool): Child {
@@ -43,7 +36,7 @@ export function poolTable(inventory: Inventory, pools: Pool[]): HTMLElement {
       { title: "Usage", show: usageBar, sortBy: usageOf, isWide: true },
       { title: "Status", show: status },
     ],
-    { sorting: sortings.pools, empty: `No ${inventory.kind} is in a pool. A node group joins one by its key "pools".` },
+    { name: "pools", empty: `No ${inventory.kind} is in a pool. A node group joins one by its key "pools".` },
   );
 }
 
@@ -61,7 +54,7 @@ function nodeTable(inventory: Inventory, stocks: Stock[]): HTMLElement {
       numberColumn("In use", ({ used }) => used),
       numberColumn(inventory.unready.name, ({ failed }) => failed),
     ],
-    { sorting: sortings.nodes },
+    { name: "nodes" },
   );
 }
 
@@ -98,7 +91,7 @@ export function pendingTable(inventory: Inventory, waits: number[], open: OpenJo
         numberColumn("Waiting for", (wait) => time - run.waits.from[wait], duration),
         { title: "Why", show: (wait) => reasonOf(run, run.spanAt(wait, time), open), isWide: true },
       ],
-      { sorting: sortings.pending, pageRows: 25, empty: "No request is waiting at this moment." },
+      { name: "pending", pageRows: 25, empty: "No request is waiting at this moment." },
     ),
   );
 }
@@ -127,7 +120,7 @@ export function poolPage(inventory: Inventory, name: string, open: OpenJob): Chi
       table(
         running.filter((job) => job !== nobody),
         [...jobColumns(inventory, (job) => job, open), numberColumn("Total wait", (job) => run.waited[job], duration)],
-        { sorting: sortings.running, pageRows: 15, empty: "No job runs here at this moment." },
+        { name: "running", pageRows: 15, empty: "No job runs here at this moment." },
       ),
     ),
     pendingTable(

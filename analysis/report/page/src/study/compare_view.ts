@@ -1,8 +1,9 @@
+import { oneOf, remembered } from "../address";
 import type { Estimate, Metric } from "../data";
 import { card, changing, type Child, div, dropDown, h, live, muted, note, switcher } from "../dom";
 import { counted, estimateParts } from "../format";
 import { present } from "../lists";
-import { type Column, type Sorting, table, textColumn } from "../table";
+import { type Column, table, textColumn } from "../table";
 import { isAllZero, seriesFigure, waitTailFigure } from "./curve_charts";
 import { cautions } from "./findings_view";
 import { changesFigure, changeUnits, familyFigure, meansFigure, tradeOffFigure } from "./metric_charts";
@@ -10,8 +11,6 @@ import type { Study } from "./study";
 import { winnerMap } from "./winner_map";
 
 const scales = { Auto: undefined, Linear: false, Log: true };
-const state = { metric: 0, other: 1, jobs: 0, scale: "Auto" as keyof typeof scales };
-const sorting: Sorting = {};
 
 function shown(value: Estimate | null, units: string): Child {
   const [text, interval] = value ? estimateParts(value, units) : ["–", ""];
@@ -76,7 +75,7 @@ function cellTable(study: Study, metric: Metric): HTMLElement {
       metric.couldBeBest.includes(true) && " ★ could be the best in its scenario.",
       cells.some(({ saturated }) => saturated) && " Hatched is saturated.",
     ),
-    table([...cells.keys()], study.labels.length > 1 ? columns : columns.slice(0, -2), { sorting, classOf }),
+    table([...cells.keys()], study.labels.length > 1 ? columns : columns.slice(0, -2), { name: "cells", classOf }),
   );
 }
 
@@ -100,14 +99,20 @@ export function compareView(study: Study): Child {
   const waits = histograms.filter(({ topic }) => topic === "wait by class");
   const queue = study.data.series.find((curve) => curve.name === "queue_length" && !isAllZero(curve));
   const classes = waits.map(({ label }) => label);
+  const state = remembered({
+    metric: oneOf(names),
+    versus: oneOf([...names.slice(1), names[0]]),
+    jobs: oneOf(classes),
+    scale: oneOf(["Auto", "Linear", "Log"]),
+  });
   return live((refresh) => {
     const set = changing(state, refresh);
-    const metric = metrics[state.metric];
-    const other = metrics.at(state.other);
+    const metric = metrics[names.indexOf(state.metric)];
+    const other = metrics[names.indexOf(state.versus)];
     return [
       div(
         "controls",
-        dropDown("Metric", names, state.metric, (place) => set({ metric: place })),
+        dropDown("Metric", names, names.indexOf(state.metric), (place) => set({ metric: names[place] })),
         scenarioControls(study, refresh),
         switcher("Scale", ["Auto", "Linear", "Log"], state.scale, (scale) => set({ scale })),
       ),
@@ -124,13 +129,13 @@ export function compareView(study: Study): Child {
             study,
             other,
             metric,
-            dropDown("Trade off with", names, state.other, (place) => set({ other: place })),
+            dropDown("Trade off with", names, names.indexOf(state.versus), (place) => set({ versus: names[place] })),
           ),
         waits.length > 0 &&
           waitTailFigure(
             study,
-            waits[state.jobs],
-            dropDown("Jobs", classes, state.jobs, (jobs) => set({ jobs })),
+            waits[classes.indexOf(state.jobs)],
+            dropDown("Jobs", classes, classes.indexOf(state.jobs), (place) => set({ jobs: classes[place] })),
           ),
         queue && seriesFigure(study, queue),
         familyFigure(study, "Mean wait by job type and size", "wait by class"),

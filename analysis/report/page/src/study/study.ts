@@ -1,3 +1,4 @@
+import { oneOf, remembered } from "../address";
 import type { Key } from "../chart";
 import type { Metric, StudyData } from "../data";
 import { dropDown, h } from "../dom";
@@ -11,10 +12,9 @@ export class Study {
   readonly values: string[][];
   /** The keys that have several values. */
   readonly varied: number[];
-  /** The key along the x axis; -1 if there is one scenario. */
-  across: number;
-  /** A value for each key. */
-  chosen: string[];
+  private readonly axis: { across: string };
+  /** A value for each key, by its name. */
+  private readonly at: Record<string, string>;
   private readonly scenarioPlaces: Map<string, number>;
   private readonly cellsByScenario: Map<string, number>[];
 
@@ -29,15 +29,32 @@ export class Study {
     data.cells.forEach((cell, place) => this.cellsByScenario[cell.scenario].set(cell.label, place));
     const rank = (key: number): number => 2 * Number(data.keys[key].name === "load") + Number(data.keys[key].isNumber);
     this.varied = placesWhere(data.keys.length, (key) => this.values[key].length > 1);
-    this.across = this.varied.reduce((best, key) => (best < 0 || rank(key) > rank(best) ? key : best), -1);
-    this.chosen = [...data.scenarios[this.firstToShow()]];
+    const ranked = [...this.varied].sort((a, b) => rank(b) - rank(a));
+    this.axis = remembered({ across: oneOf(ranked.map((key) => data.keys[key].name)) });
+    const first = data.scenarios[this.firstToShow(ranked[0])];
+    const choices = data.keys.map(({ name }, key) => [name, oneOf([first[key], ...this.values[key]])] as const);
+    this.at = remembered(Object.fromEntries(choices), "at.");
+  }
+
+  /** The key along the x axis; -1 if there is one scenario. */
+  get across(): number {
+    return this.data.keys.findIndex(({ name }) => name === this.axis.across);
+  }
+
+  set across(key: number) {
+    this.axis.across = this.data.keys[key].name;
+  }
+
+  /** A value for each key. */
+  get chosen(): string[] {
+    return this.data.keys.map(({ name }) => this.at[name]);
   }
 
   /** The first of the scenarios with the most cells that have curves, and among those the furthest along the x axis. */
-  private firstToShow(): number {
+  private firstToShow(across: number): number {
     const { scenarios, series, keys } = this.data;
     const sizes = this.cellsByScenario.map((cells) => [...cells.values()].filter((at) => series[0]?.cells[at]).length);
-    const x = (place: number): number => (keys[this.across]?.isNumber ? Number(scenarios[place][this.across]) : 0);
+    const x = (place: number): number => (keys[across]?.isNumber ? Number(scenarios[place][across]) : 0);
     return sizes.reduce((best, size, place) => ((size - sizes[best] || x(place) - x(best)) > 0 ? place : best), 0);
   }
 
@@ -81,7 +98,7 @@ export class Study {
       .filter((key) => key !== without)
       .map((key) =>
         dropDown(this.data.keys[key].name, this.values[key], this.values[key].indexOf(this.chosen[key]), (place) => {
-          this.chosen[key] = this.values[key][place];
+          this.at[this.data.keys[key].name] = this.values[key][place];
           refresh();
         }),
       );

@@ -1,3 +1,4 @@
+import { oneOf, remembered } from "../address";
 import type { Metric, Quantity } from "../data";
 import { changing, type Child, div, h, live, note, switcher } from "../dom";
 import { present } from "../lists";
@@ -22,7 +23,7 @@ export const topics: Topic[] = [
   { id: "failures", title: "Failures", sign: "faults", lead: "goodput" },
 ];
 
-const state = { show: "Means" as "Means" | "Changes" };
+const state = remembered({ show: oneOf(["Means", "Changes"]) });
 
 const isEverNonZero = ({ mean }: Metric): boolean => mean.some((one) => one?.[0]);
 
