@@ -134,9 +134,17 @@ Pilot fly_pilot(const Futures& futures, const Outset& outset, const Snapshot& sn
   return pilot;
 }
 
-int futures_for(const Outset& outset) {
-  constexpr std::ptrdiff_t jobs_in_all = 100'000;
-  return static_cast<int>(std::clamp<std::ptrdiff_t>(jobs_in_all / std::ssize(outset.present()), 20, 200));
+/// As many futures as keep the work in bounds, judged by how many jobs the first ones took in.
+int affordable_futures(const Outset& outset, const Futures& futures, double horizon,
+                       const std::vector<std::vector<double>>& first) {
+  constexpr double jobs_in_all = 100'000;
+  double jobs = 0;
+  for (const std::vector<double>& starts : first) {
+    const double last = starts.empty() ? 0 : std::ranges::max(starts);
+    jobs +=
+        static_cast<double>(outset.present().size()) + futures.arrivals().jobs_per_second() * std::min(last, horizon);
+  }
+  return static_cast<int>(std::clamp<double>(jobs_in_all / jobs * fewest_futures, fewest_futures, 1000));
 }
 
 void add_percentiles(const Outset& outset, const Snapshot& snapshot, std::span<const JobId> jobs,
@@ -169,14 +177,18 @@ Forecast forecast_starts(const Outset& outset, const Snapshot& snapshot, const P
 
   const Futures futures(outset, make_policy, options.seed);
   const Pilot pilot = fly_pilot(futures, outset, snapshot, jobs, forecast);
-  forecast.futures = options.futures.value_or(futures_for(outset));
   forecast.horizon = to_seconds(pilot.horizon);
-  std::vector<std::vector<double>> by_future(forecast.futures);
-  tbb::task_arena(available_threads()).execute([&] {
-    tbb::parallel_for(0, forecast.futures, [&](int future) {
-      by_future[future] = futures.starts(future + 1, pilot.horizon, pilot.starters);
+  std::vector<std::vector<double>> by_future;
+  const auto simulate_up_to = [&](int count) {
+    by_future.resize(count);
+    tbb::task_arena(available_threads()).execute([&] {
+      tbb::parallel_for(std::exchange(forecast.futures, count), count, [&](int future) {
+        by_future[future] = futures.starts(future + 1, pilot.horizon, pilot.starters);
+      });
     });
-  });
+  };
+  simulate_up_to(options.futures.value_or(fewest_futures));
+  if (!options.futures) simulate_up_to(affordable_futures(outset, futures, forecast.horizon, by_future));
   add_percentiles(outset, snapshot, pilot.starters, by_future, forecast);
   std::ranges::stable_sort(forecast.starts, {}, [](const LikelyStart& start) {
     return std::isnan(start.seconds[1]) ? no_start : start.seconds[1];

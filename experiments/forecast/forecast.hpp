@@ -12,6 +12,9 @@
 
 namespace farm::experiments {
 
+/// With fewer, the earliest and the latest start would not span an 80% range.
+inline constexpr int fewest_futures = 10;
+
 struct LikelyStart {
   const LiveJob* job = nullptr;
   /// Its 10th, 50th and 90th percentile in seconds from the snapshot. NaN where there is none.

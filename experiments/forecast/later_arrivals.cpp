@@ -44,8 +44,14 @@ void LaterArrivals::draw(SimTime end, Random& random, std::vector<Submission>& j
     auto job = std::ranges::upper_bound(history_, from, {}, &Submission::arrival);
     for (; job != history_.end() && job->arrival <= until; ++job) jobs.emplace_back(*job).arrival += to - from;
   };
-  if (reach() != never) return copy(now_ - SimTime{random.below(span_.count())}, span_, now_);
-  for (SimTime time = now_; time < end; time += one_day) copy(day_like(time, random), one_day, time);
+  if (reach() == never) {
+    for (SimTime time = now_; time < end; time += one_day) copy(day_like(time, random), one_day, time);
+    return;
+  }
+  const SimTime length{random.below(span_.count())};
+  const SimTime before_end{random.below(span_.count())};
+  copy(now_ - before_end, min_time(before_end, length), now_);
+  copy(now_ - span_, length - before_end, now_ + before_end);
 }
 
 }  // namespace farm::experiments

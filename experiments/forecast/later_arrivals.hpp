@@ -9,8 +9,9 @@ namespace farm::experiments {
 
 /// Draws the jobs that will arrive after `now`, by copying stretches of the last four weeks, so that bursts stay whole.
 /// With two days of history or more, each day ahead is a copy of one earlier day, from the same hour: a working day for
-/// a working day, and a weekend's for a weekend's. A shorter history shows no daily pattern that would
-/// last, so it is played again only from a random moment to its end.
+/// a working day, and a weekend's for a weekend's. A shorter history shows no pattern that would
+/// last, so it is played again for a random part of its length only. That begins at a random moment and wraps round, so
+/// that every job is as likely to be copied.
 class LaterArrivals {
  public:
   /// `history` is in arrival order, and ends by `now`. `origin` is time 0, counted from 1970.

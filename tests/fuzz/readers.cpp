@@ -15,6 +15,7 @@
 #include "experiments/traces/formats/activity_log.hpp"
 #include "experiments/traces/formats/read_faults.hpp"
 #include "experiments/traces/formats/read_measurements.hpp"
+#include "experiments/traces/read.hpp"
 #include "tests/experiments/runner/scratch_folder.hpp"
 
 namespace farm::fuzz {

@@ -70,7 +70,8 @@ std::string submitting_user(const Arguments& arguments) {
 int forecast_queue(const Arguments& arguments, const policies::Registry& registry) {
   const analysis::Format format = format_from(arguments);
   ForecastOptions options;
-  if (const auto futures = arguments.integer("futures", 10, 10'000)) options.futures = static_cast<int>(*futures);
+  if (const auto futures = arguments.integer("futures", fewest_futures, 10'000))
+    options.futures = static_cast<int>(*futures);
   const std::string folder = *arguments.text("DIR");
   const traces::Site site = traces::read_site(folder);
   Snapshot snapshot = read_snapshot(folder, site);
@@ -113,7 +114,7 @@ Command forecast_command() {
           .operands = {{"DIR"}},
           .options = {{"submit", "OPTIONS", "ask about a job with these options of sbatch, as if it were sent now"},
                       {"user", "NAME", "show only this user's jobs; with --submit, whose job it is (default: yours)"},
-                      {"futures", "N", "how many futures to simulate (default: 200, or down to 20 for a long queue)"},
+                      {"futures", "N", "how many futures to simulate (default: 1000, or down to 10 for a long queue)"},
                       format_option},
           .run = forecast_queue,
           .details =
