@@ -49,8 +49,9 @@ std::string tally_of(const GroupComparison& comparison, const GroupedSide& side)
   }
   std::string text = fmt::format("By {}: {}.", comparison.by, fmt::join(counts, ", "));
   if (const Estimate worst = worst_loss(side.groups); !std::isnan(worst.value)) {
-    text += fmt::format(" Of those with an interval, the worst hit changes by {}, allowing for its being picked.",
-                        readable_difference(worst, comparison.overall.metric.units));
+    text += fmt::format(
+        " The worst hit of those with an interval changes by {}; this interval allows for picking the worst of many.",
+        readable_difference(worst, comparison.overall.metric.units));
   }
   if (side.groups.size() > losers_shown + winners_shown) text += " --format csv lists them all.";
   return text;
@@ -89,7 +90,7 @@ TextTable group_table(const GroupComparison& comparison, const GroupedSide& side
                              readable(all.mean, units), name_of(side.side->verdict), tally_of(comparison, side))};
   if (&side == &comparison.sides.back()) {
     table.notes.push_back(fmt::format(
-        "Each row's interval is 95% on its own; p is corrected for {} (Holm); equivalent means within {:g}%.",
+        "Each row has its own 95% interval, and p is corrected for {} (Holm). \"Equivalent\" means within {:g}%.",
         counted(comparison.tests, "test"), 100 * overall.margin));
   }
   return table;

@@ -28,10 +28,10 @@ CellList sides_with(const Comparison& comparison, Obstacle obstacle) {
 Finding parted_ratios(const Cells& cells, const CellList& some, std::string_view metric) {
   if (cells.mode() == "sample" && cells.traits(metric).grows_with_backlog) return runs_too_short(cells, some, metric);
   return {Finding::Kind::uneven_replications,
-          fmt::format("A few replications decide the mean in {}, so the ratio in a typical replication is far from "
-                      "the ratio of the means.",
+          fmt::format("A few replications decide the mean in {}. The ratio, which describes a typical replication, is "
+                      "therefore far from the ratio of means.",
                       name_some(cells, some)),
-          "Quote both figures."};
+          "Report both figures."};
 }
 
 /// Gives the note the command for runs about four times as long, unless the sweep varies their length.
@@ -80,12 +80,13 @@ void add_lost_jobs(const Cells& cells, const Comparison& comparison, const Quest
     return comparison.metric.traits.of_common_jobs && share_kept(side.cell) < 1;
   });
   if (!narrowed.empty()) {
-    findings.push_back({Finding::Kind::different_jobs,
-                        fmt::format("Compared on the jobs that all sides run, since some reject jobs that others run. "
-                                    "That leaves out {}{} of the jobs of {}; they still take up GPUs there.",
-                                    narrowed.size() > 1 ? "up to " : "",
-                                    readable(1 - share_kept(std::ranges::min(narrowed, {}, share_kept)), "share"),
-                                    name_some(cells, narrowed))});
+    findings.push_back(
+        {Finding::Kind::different_jobs,
+         fmt::format("Some sides reject jobs that others run, so they are compared on the jobs that all sides run. "
+                     "That leaves out {}{} of the jobs of {}, although those jobs still take up GPUs there.",
+                     narrowed.size() > 1 ? "up to " : "",
+                     readable(1 - share_kept(std::ranges::min(narrowed, {}, share_kept)), "share"),
+                     name_some(cells, narrowed))});
   }
   if (const CellList some = sides_with(comparison, Obstacle::different_jobs); !some.empty()) {
     findings.push_back(
@@ -114,9 +115,11 @@ Finding one_replication(const Cells& cells, const std::string& run_command) {
   Finding note{Finding::Kind::one_replication, "One replication gives no interval and no verdict, and can mislead."};
   if (std::ranges::any_of(cells.all(), [](const CellRuns& cell) { return cell.failed > 0; })) return note;
   if (cells.table().has_windows) {
-    note.advice = "Each window is one: cut the trace into more workload.windows, and leave replications unset.";
+    note.advice =
+        "Each window of the trace is one replication. Cut it into more workload.windows, and leave replications unset.";
   } else {
-    note.advice = cells.mode() == "replay" ? "This adds replays with slightly shifted arrivals:" : "This runs more:";
+    note.advice =
+        cells.mode() == "replay" ? "This adds replays with slightly shifted arrivals:" : "This runs more replications:";
     note.command = run_command + " --set replications=30";
   }
   return note;
@@ -150,13 +153,16 @@ std::vector<Finding> findings_about(const Cells& cells, const Comparison& compar
     return &side == &scenario.sides[scenario.baseline] && side.label != comparison.baseline;
   });
   if (!stand_ins.empty() && comparison.compares()) {
-    findings.push_back({Finding::Kind::other_baseline, fmt::format("Where {} did not run, the baseline is another: {}.",
-                                                                   comparison.baseline, name_some(cells, stand_ins))});
+    findings.push_back(
+        {Finding::Kind::other_baseline, fmt::format("Where {} did not run, another baseline stands in: {}.",
+                                                    comparison.baseline, name_some(cells, stand_ins))});
   }
   if (is_fixed_by_arrivals(cells, comparison)) {
-    findings.push_back({Finding::Kind::fixed_by_arrivals,
-                        fmt::format("While a policy keeps up, the arrivals largely fix {}.", comparison.metric.name),
-                        "To tell policies apart by it, set workload.mode to batch."});
+    findings.push_back(
+        {Finding::Kind::fixed_by_arrivals,
+         fmt::format("The arrivals largely fix {}: every policy that keeps up with them gives about the same.",
+                     comparison.metric.name),
+         "To tell policies apart by it, set workload.mode to batch."});
   }
   if (!comparison.compares()) findings.push_back(nothing_to_compare(comparison));
   if (!sides_with(comparison, Obstacle::one_replication).empty())

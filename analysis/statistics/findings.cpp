@@ -74,18 +74,18 @@ std::optional<Finding> invented_estimates(const Cells& cells, const CellList& ch
     if (const double share = cells.mean(*cell, "invented_estimates"); !std::isnan(share)) shares.push_back(share);
   }
   if (!(mean_of(shares) > 0)) return std::nullopt;
-  return Finding{
-      Finding::Kind::invented_estimates,
-      fmt::format("Invented run-time estimates: {} of jobs came without one. workload.estimate_error sets their error.",
-                  range_of_shares(shares))};
+  return Finding{Finding::Kind::invented_estimates,
+                 fmt::format("Invented run-time estimates: {} of jobs came without an estimate, so farm drew one from "
+                             "the true run time. workload.estimate_error sets how far off these are.",
+                             range_of_shares(shares))};
 }
 
 std::optional<Finding> saturated_cells(const Cells& cells, const CellList& chosen, std::string_view metric) {
   const CellList some = cells_where(chosen, [](const CellRuns& cell) { return cell.saturated; });
   if (some.empty() || !cells.traits(metric).grows_with_backlog) return std::nullopt;
   return Finding{Finding::Kind::saturated,
-                 fmt::format("Saturated: {}. The load is at or above the policy's capacity, so waits would only "
-                             "measure the length of the run, and are withheld.",
+                 fmt::format("Saturated: {}. Jobs arrive faster than the policy can run them, so the queue grows "
+                             "without end. Waits would only reflect the length of the run, and are not shown.",
                              name_some(cells, some))};
 }
 
@@ -102,10 +102,9 @@ std::optional<Finding> unprobed_cells(const Cells& cells, const CellList& chosen
   const CellList some =
       cells_where(chosen, [](const CellRuns& cell) { return std::isnan(cell.capacity) && !cell.finished.empty(); });
   if (some.empty() || cells.mode() != "sample") return std::nullopt;
-  return Finding{
-      Finding::Kind::saturated,
-      fmt::format("No probe could measure the capacity of {}, so only a load of 1 or more counts as saturated.",
-                  name_some(cells, some))};
+  return Finding{Finding::Kind::saturated, fmt::format("farm could not measure the highest load that can be carried in "
+                                                       "{}, so only a load of 1 or more counts as saturated.",
+                                                       name_some(cells, some))};
 }
 
 /// A few runs carry a mean that is over twice the median. Among fewer than ten, that is often chance.
@@ -137,10 +136,10 @@ std::optional<Finding> outlasting_waits(const Cells& cells, const CellList& chos
   });
   if (some.empty()) return std::nullopt;
   return Finding{Finding::Kind::outlasting_waits,
-                 fmt::format("Some jobs wait for about as long as the run lasts in {}, so the end of the arrivals may "
-                             "be what lets them start, and {} may depend on the length of the run.",
+                 fmt::format("Some jobs wait for about as long as the run lasts in {}. They may start only because the "
+                             "arrivals end, so {} may depend on the length of the run.",
                              name_some(cells, some), metric),
-                 "Raise workload.jobs; if it keeps growing, the policy starves those jobs at this load."};
+                 "Raise workload.jobs. If the figure keeps growing, the policy starves those jobs at this load."};
 }
 
 std::optional<Finding> thin_percentile(const Cells& cells, const CellList& chosen, std::string_view metric) {
@@ -160,11 +159,11 @@ std::optional<Finding> imprecise_cells(const Cells& cells, const CellList& chose
   const CellList some =
       cells_where(chosen, [&](const CellRuns& cell) { return cells.mean(cell, "precision_met") == 0; });
   if (some.empty()) return std::nullopt;
-  return Finding{
-      Finding::Kind::imprecise,
-      fmt::format("Short of the precision asked for when the replications ran out: {}.", name_some(cells, some)),
-      cells.mode() == "replay" ? "Raise replications.max or shorten any workload.windows, or ask for less."
-                               : "Raise replications.max or workload.jobs, or ask for less."};
+  return Finding{Finding::Kind::imprecise,
+                 fmt::format("Short of the precision that the spec asks for: {}. The replications ran out first.",
+                             name_some(cells, some)),
+                 cells.mode() == "replay" ? "Raise replications.max or shorten any workload.windows, or ask for less."
+                                          : "Raise replications.max or workload.jobs, or ask for less."};
 }
 
 std::optional<Finding> one_trace(const Cells& cells, const CellList& chosen) {
@@ -215,8 +214,8 @@ std::vector<Finding> findings_about(const Cells& cells, const CellList& chosen, 
 
 Finding runs_too_short(const Cells& cells, const CellList& some, std::string_view metric) {
   return {Finding::Kind::too_short,
-          fmt::format("The runs are too short in {}: a few runs with very long waits decide {}, so its figures may "
-                      "still move.",
+          fmt::format("The runs are too short in {}: a few runs with very long waits decide {}, so the figures may "
+                      "change with longer runs.",
                       name_some(cells, some), metric),
           "Raise workload.jobs."};
 }

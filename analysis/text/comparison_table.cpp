@@ -71,20 +71,26 @@ std::string title_of(const Comparison& comparison) {
 
 std::string method_note(const Comparison& comparison, const Contents& contents) {
   std::vector<std::string> sentences;
-  if (contents.ratios) sentences.emplace_back("A ratio is the geometric mean over replications.");
+  if (contents.ratios)
+    sentences.emplace_back(
+        "A ratio is the geometric mean, over replications, of the row's value divided by the baseline's.");
   if (contents.differences) {
-    sentences.emplace_back(is_share(comparison.metric) ? "Differences are in percentage points (pp)."
-                                                       : "Where a value is zero, the difference is given.");
+    sentences.emplace_back(is_share(comparison.metric)
+                               ? "Differences are in percentage points (pp)."
+                               : "Where some run has a value of zero, a difference is given instead of a ratio.");
   }
   if (comparison.tests > 0) {
-    sentences.push_back(fmt::format("Intervals are 95%; p is corrected for {} (Holm); equivalent means within {:g}%.",
-                                    counted(comparison.tests, "test"), 100 * comparison.margin));
+    sentences.push_back(
+        fmt::format("Brackets are 95% intervals, and p is corrected for {} (Holm). \"Equivalent\" means within {:g}% "
+                    "of the baseline.",
+                    counted(comparison.tests, "test"), 100 * comparison.margin));
   }
-  if (contents.best) sentences.emplace_back("A star marks those that could be best.");
+  if (contents.best) sentences.emplace_back("A star marks each row that could be the best.");
   if (comparison.pairing_gain > 1e6) {
-    sentences.emplace_back("Pairing removed all of the variance.");
+    sentences.emplace_back("Comparing replications in pairs removed all of the variance.");
   } else if (!std::isnan(comparison.pairing_gain)) {
-    sentences.push_back(fmt::format("Pairing divided the variance by {} (median).", readable(comparison.pairing_gain)));
+    sentences.push_back(fmt::format("Comparing replications in pairs divided the variance by {} (median).",
+                                    readable(comparison.pairing_gain)));
   }
   return fmt::format("{}", fmt::join(sentences, " "));
 }
@@ -208,9 +214,9 @@ TextTable brief_table_of(const Cells& cells, const Comparison& comparison, const
   }
   table.drop_empty_columns();
   if (comparison.tests > 0) {
-    table.notes.push_back(fmt::format("Equivalent means within {:g}%.{} farm compare shows the tests.",
-                                      100 * comparison.margin,
-                                      contents.best ? " A star marks those that could be best." : ""));
+    table.notes.push_back(
+        fmt::format("\"Equivalent\" means within {:g}% of the baseline.{} farm compare gives p-values.",
+                    100 * comparison.margin, contents.best ? " A star marks each row that could be the best." : ""));
   }
   return table;
 }
@@ -250,8 +256,9 @@ TextTable digest_of(const Cells& cells, const Comparison& comparison, const std:
     table.rows.push_back(std::move(row));
   }
   table.drop_empty_columns();
-  table.notes.push_back(fmt::format("Ranges are over the {}. farm compare shows each, with its interval.",
-                                    counted(std::ssize(comparison.scenarios), "scenario")));
+  table.notes.push_back(
+      fmt::format("Ranges run from the lowest to the highest of the {}. farm compare shows each, with its interval.",
+                  counted(std::ssize(comparison.scenarios), "scenario")));
   return table;
 }
 

@@ -84,16 +84,18 @@ class CapacityText {
       }
       if (std::isnan(answer.threshold.value)) {
         add({Finding::Kind::out_of_range,
-             fmt::format("Where the answer is none, even the {} tried misses; its figures are shown.",
-                         question_.node_group ? "largest cluster" : "lowest load")});
+             fmt::format(
+                 "Where the answer is none, even the {} tried misses the target. The row shows the figures there.",
+                 question_.node_group ? "largest cluster" : "lowest load")});
       } else if (answer.limit == Limit::out_of_range && !question_.node_group) {
         add({Finding::Kind::out_of_range, "The search ends at full load, or at the highest that a trace can reach."});
       }
       if (answer.replications == 1) {
         add({Finding::Kind::one_replication, "One replication gives no interval, and can mislead.",
              std::ranges::any_of(plan_.cells, &Cell::has_windows)
-                 ? "Each window is one: cut the trace into more workload.windows, and leave replications unset."
-                 : "For evidence, add --set replications=30."});
+                 ? "Each window of the trace is one replication. Cut it into more workload.windows, and leave "
+                   "replications unset."
+                 : "To get intervals, add --set replications=30."});
       }
     }
     if (rejected > 0) {
