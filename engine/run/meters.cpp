@@ -18,6 +18,7 @@
 #include "engine/metrics/usage/cost_meter.hpp"
 #include "engine/metrics/usage/fill_meter.hpp"
 #include "engine/metrics/usage/usage_meter.hpp"
+#include "engine/run/metric_groups.hpp"
 #include "engine/run/scenario.hpp"
 
 namespace farm {
@@ -65,6 +66,14 @@ std::unique_ptr<Observer> make_fill_meter(const Scenario& scenario, const RunSta
                                      power);
 }
 
+using Metrics = std::vector<const Quantity*>;
+
+Metrics joined(std::initializer_list<Metrics> lists) {
+  Metrics all;
+  for (const Metrics& some : lists) all.insert(all.end(), some.begin(), some.end());
+  return all;
+}
+
 }  // namespace
 
 std::vector<std::unique_ptr<Observer>> make_meters(const Scenario& scenario, const RunState& state,
@@ -80,30 +89,46 @@ std::vector<std::unique_ptr<Observer>> make_meters(const Scenario& scenario, con
   return meters;
 }
 
+std::vector<MetricGroup> metric_groups() {
+  return {
+      {"Jobs",
+       "Of the measured jobs: all but warm-up, background and rejected jobs. A job's wait is all its time off the GPUs "
+       "between arrival and end. Percentiles are exact, by nearest rank.",
+       joined({JobMetrics::metrics(), RecordedWait::metrics()})},
+      {"Use of the cluster",
+       "Means over the window, which runs from the first measured arrival to the last arrival, or in a batch to the "
+       "last end. A fill reports how it ends, apart from the two means. The typical request is an average over the "
+       "requests that make up 95% of the workload.",
+       joined({UsageMeter::metrics(), FillMeter::metrics()})},
+      {"Preemptions and moves", "What it cost to stop or move running jobs.",
+       joined({PreemptionTotals::metrics(), MoveTotals::metrics()})},
+      {"Lower bounds", "What no policy could beat. Every timed run without elastic jobs reports them.",
+       LowerBounds::metrics()},
+      {"Projects",
+       "Reported if the spec has a projects section. Those named project_ have a column for each project, such as "
+       "project_wait_mean_vision; with over 100 projects, only for the listed ones.",
+       ProjectMeter::metrics()},
+      {"Cost", "Reported if nodes have a price.", CostMeter::metrics()},
+      {"Hardware", "Each is reported if the spec has its subject: NPUs, wait targets, speeds, a topology or MIG.",
+       joined({{&NpuMeter::utilization, &NpuMeter::offered_load, &WaitTargetMeter::met, &GoodputMeter::goodput,
+                &Topology::spread},
+               Repartitioning::metrics()})},
+      {"Failures",
+       "Reported if the spec has failures or downtime.",
+       {&Failures::faults, &Failures::restarts, &Failures::lost_work, &Failures::devices_down}},
+      {"Elastic jobs", "Reported if the spec has elastic jobs or hardware.speeds.", ElasticMeter::metrics()},
+      {"Desktop grids",
+       "Reported if the spec has a grid section. A guest is a task that runs on someone else's desktop, and a piece is "
+       "its work between two saves.",
+       grid::Totals::metrics()},
+      {"Power and energy", "Reported if the spec has a power section. A fill has only power_mean and power_peak.",
+       joined({EnergyMeter::metrics(), {&EnergyBound::bound}})},
+  };
+}
+
 std::vector<const Quantity*> known_metrics() {
-  using Metrics = std::vector<const Quantity*>;
   Metrics all;
-  for (const Metrics& some : {
-           JobMetrics::metrics(),
-           RecordedWait::metrics(),
-           UsageMeter::metrics(),
-           FillMeter::metrics(),
-           MoveTotals::metrics(),
-           Repartitioning::metrics(),
-           PreemptionTotals::metrics(),
-           ProjectMeter::metrics(),
-           LowerBounds::metrics(),
-           CostMeter::metrics(),
-           Metrics{&NpuMeter::utilization, &NpuMeter::offered_load, &WaitTargetMeter::met, &GoodputMeter::goodput},
-           Metrics{&Topology::spread},
-           Metrics{&Failures::faults, &Failures::restarts, &Failures::lost_work, &Failures::devices_down},
-           ElasticMeter::metrics(),
-           grid::Totals::metrics(),
-           EnergyMeter::metrics(),
-           Metrics{&EnergyBound::bound},
-       }) {
-    all.insert(all.end(), some.begin(), some.end());
-  }
+  for (const MetricGroup& group : metric_groups()) all.insert(all.end(), group.metrics.begin(), group.metrics.end());
   return all;
 }
 

@@ -39,6 +39,7 @@ void print_overview() {
   fmt::print("farm: Monte Carlo experiments on GPU-cluster scheduling\n\nUsage: farm COMMAND [OPTIONS]\n\nCommands:\n");
   for (const Command& command : all_commands()) fmt::print("  {:13}{}\n", command.name, command.summary);
   fmt::print("\n`farm COMMAND --help` describes one command, and `farm --version` gives the version.\n");
+  fmt::print("\n{}\n\n{}\n", traces_folder_help, exit_status_help);
 }
 
 void print_help(const Command& command) {

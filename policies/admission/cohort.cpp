@@ -94,13 +94,15 @@ class Cohort final : public Admission {
 Option queueing_strategy_option() {
   return {.name = "queueingStrategy",
           .preset = std::string("BestEffortFIFO"),
-          .meaning = "Whether a job that cannot start is passed over, or blocks the rest of its project",
+          .meaning =
+              "With StrictFIFO, a job that cannot start blocks the rest of its project's queue. With BestEffortFIFO it "
+              "is passed over",
           .words = {"BestEffortFIFO", "StrictFIFO"}};
 }
 
 Part cohort_admission() {
   return {"cohort",
-          "A queue for each project, as in Kueue; jobs that need not borrow go first",
+          "Kueue's admission: a queue for each project, and jobs that need not borrow go first",
           maker<Admission, Cohort>(),
           {queueing_strategy_option()}};
 }

@@ -206,11 +206,14 @@ class Conservative final : public Admission, private Listener {
 
 Part conservative_admission() {
   return {"conservative",
-          "Every waiting job holds a reservation, and backfilling delays none",
+          "Conservative backfilling: jobs may pass others only if they delay none of them\n"
+          "Every waiting job holds a reservation. Each job's end costs a look at all of them, so set depth when queues "
+          "reach hundreds of jobs.",
           maker<Admission, Conservative>(),
           {{.name = "depth",
             .preset = std::int64_t{0},
-            .meaning = "How many jobs hold a reservation at once; 0 is all, which is slow under overload",
+            .meaning = "How many jobs hold a reservation at once; the others start only in a gap that is open now. 0 "
+                       "means all, which is slow under overload",
             .is_slow_by_default = true}}};
 }
 

@@ -58,13 +58,16 @@ void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
 }
 
 Part easy_admission() {
-  return {"easy", "Backfill around one reservation, for the first job that does not fit",
+  return {"easy",
+          "EASY backfilling: jobs may pass the first waiting job if they do not delay it\n"
+          "The first job that does not fit gets a reservation, at the earliest time that the estimates of running jobs "
+          "allow.",
           Maker<Admission>(
               [](const View& view, const Options&) { return std::make_unique<Easy>(view, QueueScan::By::order); })};
 }
 
 Part easy_sjbf_admission() {
-  return {"easy-sjbf", "As easy, trying the shortest jobs first for the gaps",
+  return {"easy-sjbf", "EASY backfilling that tries the shortest jobs first for the gaps",
           Maker<Admission>(
               [](const View& view, const Options&) { return std::make_unique<Easy>(view, QueueScan::By::estimate); })};
 }

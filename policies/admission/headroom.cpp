@@ -187,11 +187,17 @@ class Headroom final : public Admission, private Listener {
 
 std::vector<Option> headroom_options() {
   return {AgedSize::patience_option(),
-          {"keep", 0.0, "The most of the cluster's GPUs that heavy jobs must leave to the others", 0, 1}};
+          {"keep", 0.0,
+           "The share of the GPUs that is kept for small jobs. Jobs whose estimate × GPUs^0.75 is over 300 h leave it "
+           "free until they are due. It has no effect in a batch, with a preemption, or if all estimates are alike",
+           0, 1}};
 }
 
 Part headroom_admission() {
-  return {"headroom", "Backfill around one light or due job, and optionally keep some GPUs from heavy jobs",
+  return {"headroom",
+          "gpu-aware's backfilling: only a small or overdue job gets a reservation\n"
+          "Jobs start in order, and one that does not fit is passed over. The first such job that is due, or weighs at "
+          "most 100 h, gets a reservation as in easy. Weights and due times are those of aged-size.",
           maker<Admission, Headroom>(), headroom_options()};
 }
 

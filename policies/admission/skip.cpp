@@ -35,7 +35,7 @@ class Skip final : public Admission {
 }  // namespace
 
 Part skip_admission() {
-  return {"skip", "Start every job that fits, in order; large jobs may starve", maker<Admission, Skip>()};
+  return {"skip", "Every job that fits starts, in order, so large jobs may starve", maker<Admission, Skip>()};
 }
 
 }  // namespace farm::policies

@@ -10,6 +10,8 @@ class Strict final : public Admission {
 
 }  // namespace
 
-Part strict_admission() { return {"strict", "Nothing passes a job that does not fit", maker<Admission, Strict>()}; }
+Part strict_admission() {
+  return {"strict", "No backfilling: a job that does not fit blocks all jobs behind it", maker<Admission, Strict>()};
+}
 
 }  // namespace farm::policies

@@ -276,15 +276,19 @@ class Gavel final : public Policy, private Listener {
 Part gavel_policy() {
   using std::chrono::seconds;
   return {"gavel",
-          "Gavel: each job gets a share of time on each GPU model, and they take turns in rounds",
+          "Gavel: jobs take turns on the GPU models, by shares of time (OSDI 2020)\n"
+          "Jobs keep the size that they ask for. It is told each job's true speed on each model. GPUs that come free "
+          "stay idle until the round ends.",
           maker<Policy, gavel::Gavel>(),
           {{.name = "objective",
             .preset = std::string("max-min"),
-            .meaning = "What the shares are for: max-min fairness, finish-time fairness, or order of arrival",
+            .meaning = "max-min raises the lowest of the jobs' normalised speeds, weighted by priority. finish-time "
+                       "lowers the worst finish-time fairness. fifo hands out models in order of arrival",
             .words = {"max-min", "finish-time", "fifo"}},
-           {"aware", true, "Whether it knows that models differ in speed"},
+           {"aware", true, "With false, all GPU models seem equally fast to it"},
            {"round", SimTime{seconds{360}}, "How long jobs keep their GPUs", 1},
-           {"recompute", SimTime{seconds{1920}}, "The least time between two computations of the shares"}}};
+           {"recompute", SimTime{seconds{1920}},
+            "The least time between two computations of the shares. New jobs wait for the next"}}};
 }
 
 }  // namespace farm::policies

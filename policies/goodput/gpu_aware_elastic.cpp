@@ -92,10 +92,13 @@ class GpuAwareElastic final : public KnapsackAllocator {
 Part gpu_aware_elastic_policy() {
   using std::chrono::seconds;
   return {"gpu-aware-elastic",
-          "Resizes jobs for short completion times, favouring those with little work left and those that are old",
+          "farm's own: resizes jobs for short completion times\n"
+          "It favours jobs that are old, or that have little work left to judge by the finished jobs of their class. "
+          "It reads no estimates, and decides at arrivals and ends as well as in rounds.",
           maker<Policy, GpuAwareElastic>(),
           {round_option(),
-           {"short_first", 0.4, "A job's weight is its GPU time left to the power of minus this", 0, 1},
+           {"short_first", 0.4,
+            "How strongly jobs with little work left are favoured: weight = (GPU time left)^-short_first", 0, 1},
            {"aging", SimTime{std::chrono::hours{6}}, "The age at which a job's weight has doubled", 1},
            {"horizon", SimTime{seconds{300}}, "The least time over which the cost of a resize is spread", 1}}};
 }

@@ -87,7 +87,9 @@ class Optimus final : public Allocator {
 
 Part optimus_policy() {
   return {"optimus",
-          "Gives each further GPU to the job whose time left it cuts most, in rounds",
+          "Optimus: each further GPU goes to the job whose remaining time it cuts most\n"
+          "Every job first gets its fewest GPUs, by arrival. It is told the jobs' speeds, and takes the work left from "
+          "their estimates, or exactly from profiles.",
           maker<Policy, Optimus>(),
           {round_option()}};
 }

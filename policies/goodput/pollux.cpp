@@ -28,7 +28,9 @@ class Pollux final : public KnapsackAllocator {
 
 Part pollux_policy() {
   return {"pollux",
-          "Resizes jobs in rounds for the best harmonic mean of their speed-ups in goodput",
+          "Pollux: resizes jobs for the best harmonic mean of their speed-ups (OSDI 2021)\n"
+          "A speed-up is a job's goodput over its goodput on an equal share of the cluster. It is told the jobs' "
+          "speeds and restart costs.",
           maker<Policy, Pollux>(),
           {round_option(), slow_start_option()}};
 }

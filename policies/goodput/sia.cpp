@@ -46,11 +46,12 @@ class Sia final : public KnapsackAllocator {
 
 Part sia_policy() {
   return {"sia",
-          "Gives each job a GPU model and count in rounds, for the least sum of goodput to the power -0.5",
+          "Sia: chooses a GPU model and a number of GPUs for each job (SOSP 2023)\n"
+          "It minimises the sum over jobs of (normalised goodput)^-0.5. It is told the jobs' speeds and restart costs.",
           maker<Policy, Sia>(),
           {round_option(),
            slow_start_option(),
-           {"wait_cost", 1.1, "The cost of a job without GPUs, where its slowest size costs 1", 1.01, 1e6},
+           {"wait_cost", 1.1, "What a job without GPUs adds to that sum. On its slowest size it adds 1", 1.01, 1e6},
            {"cap_batch", false, "With profiles, estimate goodput at no larger batch size than the job asks for"}}};
 }
 

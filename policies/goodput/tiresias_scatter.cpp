@@ -42,11 +42,14 @@ class TiresiasScatter final : public Allocator {
 }  // namespace
 
 Part tiresias_scatter_policy() {
-  return {"tiresias-scatter",
-          "Tiresias as in Pollux's paper: a job takes free GPUs on any nodes, the emptiest first",
-          maker<Policy, TiresiasScatter>(),
-          {round_option(),
-           {"threshold", SimTime{std::chrono::hours{16}}, "The GPU time after which a job drops to the lower level"}}};
+  return {
+      "tiresias-scatter",
+      "Tiresias as in Pollux's paper: jobs keep their size, and take GPUs on any nodes\n"
+      "Jobs that have had less GPU time than the threshold go first, by arrival. GPUs come from the emptiest nodes.",
+      maker<Policy, TiresiasScatter>(),
+      {round_option(),
+       {"threshold", SimTime{std::chrono::hours{16}},
+        "A job drops to the lower level once it has had this much GPU time"}}};
 }
 
 }  // namespace farm::policies

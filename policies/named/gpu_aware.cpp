@@ -11,8 +11,10 @@ Part gpu_aware_policy() {
                          {"aligned"}}};
   };
   return {"gpu-aware",
-          "farm's own: light jobs first, with ageing that follows the backlog, and placement against waste", recipe,
-          headroom_options()};
+          "farm's own: small, short jobs go first, and waiting jobs age so that none starves\n"
+          "It aims at a lower mean wait than easy's, at the price of a longer longest wait. It relies on run-time "
+          "estimates and ignores priorities. Where jobs can be stopped, use gpu-aware+preempt.",
+          recipe, headroom_options()};
 }
 
 }  // namespace farm::policies

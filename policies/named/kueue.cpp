@@ -15,7 +15,11 @@ Part kueue_policy() {
   };
   std::vector<Option> options = reclaim_options("Never");
   options.insert(options.begin(), queueing_strategy_option());
-  return {"kueue", "Kueue's admission and preemption, with a project for each ClusterQueue", recipe, options};
+  return {"kueue",
+          "Kueue: a queue and a GPU quota for each project, with borrowing and preemption\n"
+          "A ClusterQueue is an entry of projects. Setting either option for preemption adds the part reclaim, and "
+          "evicted jobs lose their work.",
+          recipe, options};
 }
 
 }  // namespace farm::policies

@@ -9,7 +9,10 @@ Part srtf_policy() {
   const Recipe recipe = [](const Options& options) {
     return PolicyChoice{{{"least-remaining"}, {"skip"}, part_with("preempt", with_stop_options(), options)}};
   };
-  return {"srtf", "Shortest remaining time first, with preemption", recipe, with_stop_options()};
+  return {"srtf",
+          "Shortest remaining time first, with preemption\n"
+          "A job is stopped only if that makes room; srtf+rerank is the form in Lucid's simulator.",
+          recipe, with_stop_options()};
 }
 
 Part tiresias_policy() {
@@ -19,9 +22,13 @@ Part tiresias_policy() {
                                   part_with("preempt", with_stop_options(), options)},
                         .interval = std::chrono::seconds{60}};
   };
-  return {"tiresias", "Two levels of least attained service, with preemption, in rounds of 60s", recipe,
+  return {"tiresias",
+          "Tiresias: jobs that have had little GPU time preempt those that have had much\n"
+          "There are two levels, each served in order of arrival, and a decision every 60 s. A job is stopped only if "
+          "that makes room; tiresias+rerank is the form in Lucid's simulator.",
+          recipe,
           with_stop_options({{"threshold", SimTime{std::chrono::hours{5}},
-                              "The GPU time after which a job drops to the lower level"}})};
+                              "A job drops to the lower level once it has had this much GPU time"}})};
 }
 
 }  // namespace farm::policies

@@ -16,8 +16,11 @@ Part slurm_policy() {
   for (const Option& option : slurm_scheduler_options()) {
     if (std::ranges::count(options, option.name, &Option::name) == 0) options.push_back(option);
   }
-  return {"slurm", "Slurm's multifactor priority, main and backfill loops, choice of nodes and preemption", recipe,
-          options};
+  return {"slurm",
+          "Slurm: multifactor priority, the main and backfill loops, node selection and preemption\n"
+          "It follows Slurm 22.05, and its options have the names of slurm.conf. Durations take farm's units or "
+          "Slurm's spellings, such as 7d, 7-0 or 2:00:00.",
+          recipe, options};
 }
 
 }  // namespace farm::policies

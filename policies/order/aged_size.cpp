@@ -90,7 +90,9 @@ class AgedSizeOrder final : public Order {
 
 Part aged_size_order() {
   return {"aged-size",
-          "Earliest due first: the longer a job and the more its GPUs, the later after its arrival it is due",
+          "Small, short jobs first, but waiting jobs age so that none starves\n"
+          "The job that is due first goes first. A job is due once it has waited 1 / (1 / (10 × weight) + 1 / "
+          "patience), where its weight is estimate × GPUs^0.75.",
           maker<Order, AgedSizeOrder>(),
           {AgedSize::patience_option()}};
 }

@@ -15,9 +15,10 @@ namespace farm::policies {
 class AgedSize final : private Listener {
  public:
   static Option patience_option() {
-    return {"patience", never,
-            "Every job is due once it has waited this long; less shortens the longest wait and lengthens the mean. "
-            "Unset, it follows the backlog"};
+    return {
+        "patience", never,
+        "The longest that any job waits before it is due. Less shortens the longest wait and lengthens the mean, and "
+        "0s gives the order of arrival. Unset, it is 2.75 times the recent peak of the backlog, and at least 2 days"};
   }
 
   /// Must be made with its policy, before any job arrives. The options must hold `patience`.

@@ -8,12 +8,14 @@ Part fifo_order() {
 }
 
 Part sjf_order() {
-  return {"sjf", "Shortest estimate first",
+  return {"sjf", "Shortest job first, by its run-time estimate",
           order_by([](const View& view, JobId job) { return view.job(job).estimate.count(); })};
 }
 
 Part priority_order() {
-  return {"priority", "Highest priority first, then by arrival",
+  return {"priority",
+          "Highest priority first\n"
+          "A job's priority is its own plus that of its QOS.",
           order_by([](const View& view, JobId job) { return -std::int64_t{view.job(job).priority}; })};
 }
 

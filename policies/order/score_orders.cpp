@@ -38,14 +38,25 @@ class Unicep final : public DriftingOrder {
 
 }  // namespace
 
-Part wfp3_order() { return {"wfp3", "Largest (wait / estimate)^3 times GPUs first", maker<Order, Wfp3>()}; }
+Part wfp3_order() {
+  return {"wfp3",
+          "Favours large, short jobs that have waited long (Tang et al., Cluster 2009)\n"
+          "The job with the largest (wait / estimate)^3 × GPUs goes first.",
+          maker<Order, Wfp3>()};
+}
 
 Part unicep_order() {
-  return {"unicep", "Largest wait / (estimate times log2 GPUs) first; under 2 GPUs count as 2", maker<Order, Unicep>()};
+  return {"unicep",
+          "Favours small, short jobs that have waited long (Tang et al., Cluster 2009)\n"
+          "The job with the largest wait / (estimate × log2(GPUs)) goes first. Under 2 GPUs count as 2.",
+          maker<Order, Unicep>()};
 }
 
 Part f1_order() {
-  return {"f1", "Least GPUs times log10 estimate + 870 log10 arrival first, in seconds",
+  return {"f1",
+          "A score learned from simulations (Carastan-Santos and de Camargo, SC 2017)\n"
+          "The job with the least GPUs × log10(estimate) + 870 × log10(arrival) goes first, with times in seconds and "
+          "an arrival of at least 1. So it depends on where the log's clock starts.",
           order_by([](const View& view, JobId id) {
             constexpr double arrival_weight = 870;
             const Job& job = view.job(id);

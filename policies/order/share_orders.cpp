@@ -195,7 +195,9 @@ class DominantShare final : public ShareOrder {
 Option grouping_option() {
   return {.name = "by",
           .preset = std::string("auto"),
-          .meaning = "Who shares; auto is projects if the spec has them or the jobs name no users, and otherwise users",
+          .meaning =
+              "Whether users or projects share the cluster. auto means projects if the spec has a projects section or "
+              "the jobs name no users, and otherwise users",
           .words = {"auto", "user", "project"}};
 }
 
@@ -203,15 +205,17 @@ Option grouping_option() {
 
 Part fair_share_order() {
   return {"fair-share",
-          "The user or project with the least recent GPU time for its share first",
+          "Jobs of the user or project with the least recent GPU time for its share go first\n"
+          "Past GPU time includes running jobs, and decays continuously.",
           maker<Order, FairShare>(),
           {grouping_option(),
-           {"half_life", SimTime{std::chrono::days{7}}, "How long until past use counts half; 0 never forgets"}}};
+           {"half_life", SimTime{std::chrono::days{7}}, "The half-life of past usage; 0 never forgets"}}};
 }
 
 Part drf_order() {
   return {"drf",
-          "The user or project that holds the least of its dominant resource first",
+          "Dominant resource fairness: the user or project that now holds the least goes first\n"
+          "What it holds is its largest fraction of the cluster's GPUs, NPUs, CPUs or memory, divided by its share.",
           maker<Order, DominantShare>(),
           {grouping_option()}};
 }

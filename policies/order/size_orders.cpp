@@ -61,7 +61,8 @@ class TwoServiceLevels final : public Order, private Listener {
 }  // namespace
 
 Part qssf_order() {
-  return {"qssf", "Least estimate times GPUs first", order_by([](const View& view, JobId job) {
+  return {"qssf", "Least estimated GPU time first: the estimate times the number of GPUs",
+          order_by([](const View& view, JobId job) {
             return gpu_microseconds(view.job(job).estimate, view.shape_of(job).gpus());
           })};
 }
@@ -76,15 +77,16 @@ Part remaining_order() {
 
 Part las_order() {
   return {"las",
-          "Least GPU time received first, which needs no estimates; for use with a preemption",
+          "Least attained service: the job that has had the least GPU time goes first\n"
+          "It needs no estimates. Use it with a preemption; without one it is fifo.",
           Maker<Order>([](const View& view, const Options& options) -> std::unique_ptr<Order> {
             const SimTime threshold = options.duration("threshold");
             if (threshold == SimTime{}) return std::make_unique<LeastService>();
             return std::make_unique<TwoServiceLevels>(view, threshold);
           }),
           {{"threshold", SimTime{},
-            "With one, there are two levels, each by arrival: jobs that have had up to this much GPU time, and the "
-            "rest"}}};
+            "Above 0, there are just two levels, each served in order of arrival: jobs that have had up to this much "
+            "GPU time, and the rest"}}};
 }
 
 }  // namespace farm::policies

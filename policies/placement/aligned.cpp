@@ -122,18 +122,20 @@ std::optional<TypeId> type_where_only_idle_gpus_matter(const View& view) {
 }  // namespace
 
 Part aligned_placement() {
-  return {
-      .name = "aligned",
-      .summary = "The partly used node that will stay in use longest; least-waste, with speeds, where more is at stake",
-      .make = Maker<Placement>([](const View& view, const Options&) -> std::unique_ptr<Placement> {
-        const std::optional<TypeId> type = type_where_only_idle_gpus_matter(view);
-        if (!is_fill(view) && type) return std::make_unique<Aligned>(view, *type);
-        view.setup().tells_nodes_apart = true;
-        const Scaling* scaling = view.find<JobSpeeds>() ? view.find<Scaling>() : nullptr;
-        if (scaling != nullptr && !is_fill(view)) return std::make_unique<LeastWasteBySpeed>(view, *scaling);
-        return std::make_unique<ScoringPlacement<WasteScore>>(view);
-      }),
-      .tells_nodes_apart = false};
+  return {.name = "aligned",
+          .summary =
+              "gpu-aware's placement: the partly used node that will stay in use longest\n"
+              "With GPU shares, limited CPUs or memory, or several types of node, it works as least-waste does, and "
+              "prefers faster models.",
+          .make = Maker<Placement>([](const View& view, const Options&) -> std::unique_ptr<Placement> {
+            const std::optional<TypeId> type = type_where_only_idle_gpus_matter(view);
+            if (!is_fill(view) && type) return std::make_unique<Aligned>(view, *type);
+            view.setup().tells_nodes_apart = true;
+            const Scaling* scaling = view.find<JobSpeeds>() ? view.find<Scaling>() : nullptr;
+            if (scaling != nullptr && !is_fill(view)) return std::make_unique<LeastWasteBySpeed>(view, *scaling);
+            return std::make_unique<ScoringPlacement<WasteScore>>(view);
+          }),
+          .tells_nodes_apart = false};
 }
 
 }  // namespace farm::policies

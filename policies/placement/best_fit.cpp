@@ -33,7 +33,9 @@ class BestFit final : public Placement {
 
 Part best_fit_placement() {
   return {.name = "best-fit",
-          .summary = "The node with the least GPU capacity free that suffices",
+          .summary =
+              "The fullest node that has room, which keeps whole nodes free for large jobs\n"
+              "A job that asks for a share of a GPU takes the fullest GPU with room.",
           .make = maker<Placement, BestFit>(),
           .tells_nodes_apart = false};
 }

@@ -125,7 +125,10 @@ class Compact final : public Placement, private Listener {
 }  // namespace
 
 Part compact_placement() {
-  return {"compact", "As best-fit, but a gang goes on the tightest node, rack or switch group that holds all of it",
+  return {"compact",
+          "As best-fit, but a job of several nodes stays within one rack or switch group if it can\n"
+          "It takes the fullest node, rack or group of cluster.topology that holds all of the job. It never makes a "
+          "job wait for a closer place.",
           maker<Placement, Compact>()};
 }
 

@@ -54,7 +54,9 @@ class Fastest final : public Placement {
 }  // namespace
 
 Part fastest_placement() {
-  return {"fastest", "The fastest model that has room, by workload.measured_on, and best-fit on that",
+  return {"fastest",
+          "The fastest GPU model that has room, and best-fit among its nodes\n"
+          "Models differ in speed only if the spec sets workload.measured_on.",
           maker<Placement, Fastest>()};
 }
 

@@ -81,7 +81,8 @@ void FgdScore::score(const Demand& demand, std::span<ScoredSpot> candidates) con
 
 Part fgd_placement() {
   return {"fgd",
-          "The spot that adds least to fragmentation, for the workload's typical requests (Weng et al., 2023)",
+          "Fragmentation gradient descent: the place that strands the least GPU capacity\n"
+          "Capacity is stranded if it is free, but the workload's typical requests cannot use it.",
           maker<Placement, ScoringPlacement<FgdScore>>(),
           {FgdScore::popularity_option()}};
 }

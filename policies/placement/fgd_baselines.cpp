@@ -163,22 +163,22 @@ class GpuClustering final : public NodeScore<GpuClustering>, private Listener {
 }  // namespace
 
 Part dot_product_placement() {
-  return {"dot-product", "The node whose free CPUs and GPUs have the least product with the request's",
+  return {"dot-product", "The node whose free CPUs and GPUs have the least dot product with the request",
           maker<Placement, ScoringPlacement<DotProduct>>()};
 }
 
 Part best_fit_2d_placement() {
-  return {"best-fit-2d", "The node with the least left over, CPUs and GPUs counting equally",
+  return {"best-fit-2d", "The node with the least left over, counting CPUs and GPUs equally",
           maker<Placement, ScoringPlacement<BestFit2d>>()};
 }
 
 Part gpu_packing_placement() {
-  return {"gpu-packing", "A GPU in use, then an idle GPU on a node in use, then an idle node",
+  return {"gpu-packing", "Prefers a GPU in use, then an idle GPU on a node in use, then an idle node",
           maker<Placement, ScoringPlacement<GpuPacking>>()};
 }
 
 Part gpu_clustering_placement() {
-  return {"gpu-clustering", "A node that holds requests for the same number of GPUs, and no others",
+  return {"gpu-clustering", "Prefers a node whose jobs all ask for the same number of GPUs as this one",
           maker<Placement, ScoringPlacement<GpuClustering>>()};
 }
 

@@ -22,7 +22,7 @@ class FirstFit final : public Placement {
 
 Part first_fit_placement() {
   return {.name = "first-fit",
-          .summary = "The earliest node with room",
+          .summary = "The first node with room, in the cluster's order",
           .make = maker<Placement, FirstFit>(),
           .tells_nodes_apart = false};
 }

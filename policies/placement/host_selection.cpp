@@ -159,38 +159,44 @@ Part round_robin_placement() {
 }
 
 Part geometric_mean_placement() {
-  return {"geometric-mean", "Desktop grids: the host with the highest geometric mean of its benchmark scores",
+  return {"geometric-mean", "The host with the highest geometric mean of its benchmark scores",
           maker<Placement, GeometricMean>()};
 }
 
 Part job_weighted_placement() {
-  return {"job-weighted", "Desktop grids: the host that is fastest at the task's own mix of operations",
+  return {"job-weighted", "The host that is fastest at the task's own mix of operations",
           maker<Placement, JobWeighted>()};
 }
 
 Part longest_idle_placement() {
-  return {"longest-idle", "Desktop grids: the host that has been idle longest", maker<Placement, LongestIdle>()};
+  return {"longest-idle", "The host that has been idle longest", maker<Placement, LongestIdle>()};
 }
 
 Part speed_survival_placement() {
   return {"speed-survival",
-          "Desktop grids: the highest speed times the chance, under a power law, of staying idle for the task",
+          "The host that is fast and, by a power law, likely to stay idle for the task\n"
+          "Its score is speed × (age / (age + time needed))^exponent, where age is how long it has been idle.",
           maker<Placement, SpeedSurvival>(),
-          {{"exponent", 1.0, "Of the power law that idle lengths are taken to follow", 0, 100}}};
+          {{"exponent", 1.0, "The exponent of the power law that idle periods are taken to follow", 0, 100}}};
 }
 
 Part recent_mean_placement() {
-  return {"recent-mean", "Desktop grids: the host whose latest idle periods were longest",
+  return {"recent-mean", "The host whose recent idle periods were longest, by a moving mean",
           maker<Placement, RecentMean>()};
 }
 
 Part learned_placement() {
-  return {"learned", "Desktop grids: the highest speed times the chance, by the host's model, of staying idle",
+  return {"learned",
+          "The host that is fast and, by a model of its owner, likely to stay idle for the task\n"
+          "The model is grid.predictor, or else the owners' own. A replayed activity log needs a predictor.",
           maker<Placement, Learned>()};
 }
 
 Part idle_oracle_placement() {
-  return {"idle-oracle", "Desktop grids: an oracle, which knows every host's speed and when its owner will return",
+  return {"idle-oracle",
+          "A yardstick that knows every host's speed and when its owner will return\n"
+          "It takes the host that keeps the most work for each second of the stay. It chooses one task at a time, so "
+          "it is not a proven optimum.",
           maker<Placement, IdleOracle>()};
 }
 

@@ -193,7 +193,8 @@ double WasteScore::price_of_speed(const Demand& demand, double speed) {
 
 Part least_waste_placement() {
   return {"least-waste",
-          "The spot that is expected to waste the least GPU capacity, given the workload's mix of requests",
+          "farm's own: the place that is expected to waste the least GPU capacity\n"
+          "It knows the workload's mix of requests and what is free now, but not the order of arrivals.",
           maker<Placement, ScoringPlacement<WasteScore>>()};
 }
 

@@ -65,7 +65,9 @@ class RandomPlacement final : public Placement {
 
 Part random_placement() {
   return {.name = "random",
-          .summary = "Any node with room, and any device on it; a gang takes the idle nodes from a random one on",
+          .summary =
+              "A random node with room, and a random GPU on it\n"
+              "A job of several nodes takes the idle nodes that follow a random one.",
           .make = maker<Placement, RandomPlacement>(),
           .tells_nodes_apart = false};
 }

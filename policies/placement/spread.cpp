@@ -27,7 +27,7 @@ class Spread final : public Placement {
 
 Part spread_placement() {
   return {.name = "spread",
-          .summary = "The node with the most GPU capacity free, and its emptiest device",
+          .summary = "The emptiest node, and its emptiest GPU",
           .make = maker<Placement, Spread>(),
           .tells_nodes_apart = false};
 }

@@ -88,34 +88,36 @@ class FirstPick final : public Easy {
 };
 
 Part first_pick_part(std::string_view name, std::string_view summary, FirstPick::Stake stake) {
-  return {name,
-          summary,
-          Maker<Admission>([stake](const View& view, const Options& options) {
-            return std::make_unique<FirstPick>(view, options, stake);
-          }),
-          {{"backfill", false, "Then backfill as easy does"},
-           {"window", std::int64_t{0}, "So many jobs at the front may also pass one another in starting", 0, 1000},
-           {"max_age", SimTime{std::chrono::hours{1}}, "The window closes while the first job came this long ago"}},
-          "power"};
+  return {
+      name,
+      summary,
+      Maker<Admission>([stake](const View& view, const Options& options) {
+        return std::make_unique<FirstPick>(view, options, stake);
+      }),
+      {{"backfill", false, "Also backfill, as easy does"},
+       {"window", std::int64_t{0}, "This many jobs at the front of the queue may also start out of order", 0, 1000},
+       {"max_age", SimTime{std::chrono::hours{1}}, "No job starts out of order once the first has waited this long"}},
+      "power"};
 }
 
 }  // namespace
 
 Part hungriest_first_admission() {
-  return first_pick_part("hungriest-first", "Jobs that start together are placed by falling predicted energy a GPU",
+  return first_pick_part("hungriest-first",
+                         "Of jobs that start together, the one that will use most energy per GPU is placed first",
                          [](const JobProfile& profile, Milli gpus, SimTime estimate) {
                            return profile.gpu_intensity * to_gpus(std::min(gpus, one_gpu)) * to_seconds(estimate);
                          });
 }
 
 Part sensitive_first_admission() {
-  return first_pick_part("sensitive-first", "Jobs that start together are placed by falling sensitivity to slow GPUs",
+  return first_pick_part("sensitive-first",
+                         "Of jobs that start together, the one that suffers most from slow GPUs is placed first",
                          [](const JobProfile& profile, Milli, SimTime) { return profile.sensitivity; });
 }
 
 Part energy_match_policy() {
-  return {"energy-match", "The hungriest jobs get the most frugal GPUs: hungriest-first+cpu-gpu-power",
-          Recipe([](const Options&) {
+  return {"energy-match", "The jobs that use the most energy get the most efficient GPUs", Recipe([](const Options&) {
             return PolicyChoice{{{"hungriest-first"}, {"cpu-gpu-power"}}};
           })};
 }

@@ -111,28 +111,32 @@ Part ranking_part(std::string_view name, std::string_view summary, WattsForecast
     if (options.word("ranks") == "nodes") return std::make_unique<NodeRanking>(view, power, weights);
     return std::make_unique<DeviceRanking>(view, power, weights);
   };
-  return power_placement(name, summary, make,
-                         {{.name = "ranks",
-                           .preset = std::string("nodes"),
-                           .meaning = "Nodes once, which packs as first-fit does; or the free devices for each job, "
-                                      "which scatters small jobs and can delay large ones",
-                           .words = {"nodes", "devices"}}});
+  return power_placement(
+      name, summary, make,
+      {{.name = "ranks",
+        .preset = std::string("nodes"),
+        .meaning = "nodes sorts the nodes once, and then packs as first-fit does. devices gives each job the best free "
+                   "GPUs anywhere, which scatters small jobs and can delay large ones",
+        .words = {"nodes", "devices"}}});
 }
 
 }  // namespace
 
 Part cpu_power_placement() {
-  return ranking_part("cpu-power", "The nodes whose CPUs draw least", {.cpu = 1, .gpu = 0});
+  return ranking_part("cpu-power", "The nodes whose CPUs draw the least power", {.cpu = 1, .gpu = 0});
 }
 
-Part gpu_power_placement() { return ranking_part("gpu-power", "The GPUs that draw least", {.cpu = 0, .gpu = 1}); }
+Part gpu_power_placement() {
+  return ranking_part("gpu-power", "The nodes whose GPUs draw the least power", {.cpu = 0, .gpu = 1});
+}
 
 Part cpu_gpu_power_placement() {
-  return ranking_part("cpu-gpu-power", "The CPUs and GPUs that together draw least", {.cpu = 1, .gpu = 1});
+  return ranking_part("cpu-gpu-power", "The nodes whose CPUs and GPUs together draw the least power",
+                      {.cpu = 1, .gpu = 1});
 }
 
 Part worst_power_placement() {
-  return ranking_part("worst-power", "The CPUs and GPUs that draw most, to show what bad luck can cost",
+  return ranking_part("worst-power", "The nodes that draw the most power, to show what bad luck can cost",
                       {.cpu = -1, .gpu = -1});
 }
 

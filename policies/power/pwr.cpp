@@ -154,13 +154,13 @@ class PwrFgd final : public PwrPlacement {
 
 Part pwr_placement() {
   return power_placement(
-      "pwr", "The spot that wakes the fewest watts of idle GPUs and CPU packages (Lettich et al., 2025)",
+      "pwr", "The place that wakes the fewest watts of idle GPUs and CPUs (Lettich et al., 2025)",
       [](const View& view, const Power& power, const Options&) { return std::make_unique<Pwr>(view, power); });
 }
 
 Part pwr_fgd_placement() {
   return power_placement(
-      "pwr-fgd", "A weighted sum of the scores of pwr and fgd",
+      "pwr-fgd", "Trades power against fragmentation, by a weighted sum of the scores of pwr and fgd",
       [](const View& view, const Power& power, const Options& options) {
         return std::make_unique<PwrFgd>(view, power, options);
       },

@@ -37,9 +37,10 @@ class Reshuffle final : public Preemption {
 
 Part reshuffle_preemption() {
   return {"reshuffle",
-          "Whenever a job waits, all running jobs are stopped and placed afresh, as in PAL",
+          "Stops all running jobs and places them afresh whenever a job waits, as in PAL\n"
+          "This is slow on a large cluster. With policy.interval it happens once a round.",
           maker<Preemption, Reshuffle>(),
-          {{"cost", SimTime{}, "GPU time that each then spends starting again", 0, 1e9}}};
+          {{"cost", SimTime{}, "How long each job then holds its GPUs to start again", 0, 1e9}}};
 }
 
 }  // namespace farm::policies

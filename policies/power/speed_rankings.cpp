@@ -175,14 +175,17 @@ Part pm_first_placement() {
 
 Part pal_placement() {
   return power_placement(
-      "pal", "As pm-first, but spreads a job only if that pays for crossing nodes (after Jain et al., 2024)",
+      "pal",
+      "As pm-first, but spreads a job over nodes only if that pays (after Jain et al., 2024)\n"
+      "It weighs the faster GPUs against cluster.topology.across_nodes, and also spreads a job that fits no other way.",
       [](const View& view, const Power& power, const Options& options) {
         return std::make_unique<SpeedRanking>(
             view, power, binned_times(predicted_times(view, power), options.count("bins")), view.find<Topology>());
       },
       {{.name = "bins",
         .preset = std::int64_t{4},
-        .meaning = "How many speeds it tells apart, outliers aside; at 0 it is blind to speed, and packs when it can",
+        .meaning = "How many classes of speed the GPUs are sorted into, apart from outliers. With 0 it ignores speed, "
+                   "and packs when it can",
         .most = 100}});
 }
 

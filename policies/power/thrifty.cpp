@@ -118,17 +118,20 @@ class Thrifty final : public Placement, private Listener {
 
 Part thrifty_placement() {
   return power_placement(
-      "thrifty", "The least watts, but light jobs leave frugal GPUs to hungry ones, and small jobs stay packed",
+      "thrifty",
+      "farm's own: saves the most efficient GPUs for the jobs that draw most\n"
+      "A GPU costs its watts plus a rent, which is what hungrier jobs would save on it. A charge for the GPUs left "
+      "free on a node keeps small jobs packed.",
       [](const View& view, const Power& power, const Options& options) {
         return std::make_unique<Thrifty>(view, power, options);
       },
       {{.name = "rent",
         .preset = 0.8,
-        .meaning = "The part of what other jobs would save on a GPU that counts against taking it",
+        .meaning = "The share of what other jobs would save on a GPU that is charged for taking it",
         .most = 1},
        {.name = "packing",
         .preset = 0.02,
-        .meaning = "What each GPU left free on the job's node counts for, as a share of a GPU's watts",
+        .meaning = "The charge for each GPU left free on the job's node, as a share of a GPU's watts",
         .most = 1000}});
 }
 

@@ -215,7 +215,8 @@ class Defragment final : public Preemption, private Listener {
 
 Part defragment_preemption() {
   return {"defragment",
-          "Move running jobs to other GPUs when that lets a blocked job start",
+          "Moves running jobs to other GPUs when that lets a blocked job start\n"
+          "No work is lost. Jobs that span nodes never move.",
           maker<Preemption, Defragment>(),
           {{.name = "cost",
             .preset = SimTime{std::chrono::seconds{60}},

@@ -72,12 +72,16 @@ class PreemptByQos final : public Preemption {
 }  // namespace
 
 Part preempt_preemption() {
-  return {"preempt", "A job with no room stops as few as it needs of those behind it in the order",
+  return {"preempt",
+          "A job with no room stops running jobs that come after it in the order\n"
+          "It stops as few as it needs, the last in the order first, and none if that would not make room.",
           maker<Preemption, PreemptByOrder>(), with_stop_options()};
 }
 
 Part qos_preemption() {
-  return {"preempt-qos", "A job with no room stops as few as it needs of those that its QOS preempts",
+  return {"preempt-qos",
+          "A job with no room stops running jobs whose QOS its own lists under preempts\n"
+          "It stops as few as it needs, from the QOS with the lowest priority first.",
           maker<Preemption, PreemptByQos>(), with_stop_options()};
 }
 

@@ -150,16 +150,19 @@ class Reclaim final : public Preemption {
 std::vector<Option> reclaim_options(const std::string& within_cohort) {
   return {{.name = "reclaimWithinCohort",
            .preset = within_cohort,
-           .meaning = "Which jobs of borrowing projects may be stopped for a job within its quota",
+           .meaning = "Which jobs of borrowing projects a job within its quota may stop",
            .words = {"Never", "LowerPriority", "Any"}},
           {.name = "withinClusterQueue",
            .preset = std::string("Never"),
-           .meaning = "Which jobs of its own project may be stopped for a job",
+           .meaning = "Which jobs of its own project a waiting job may stop",
            .words = {"Never", "LowerPriority", "LowerOrNewerEqualPriority"}}};
 }
 
 Part reclaim_preemption() {
-  return {"reclaim", "Jobs within their project's quota go first, and stop jobs that run on borrowed GPUs",
+  return {"reclaim",
+          "A job within its project's quota takes back GPUs that other projects have borrowed\n"
+          "Such jobs start before all others. The borrower with the lowest priority is stopped first, then the one "
+          "that started last.",
           maker<Preemption, Reclaim>(), with_stop_options(reclaim_options("Any"))};
 }
 

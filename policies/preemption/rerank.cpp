@@ -117,7 +117,10 @@ class Rerank final : public Preemption, private Limit {
 }  // namespace
 
 Part rerank_preemption() {
-  return {"rerank", "Only the first jobs in the order that add up to the cluster's GPUs may run, as in Tiresias",
+  return {"rerank",
+          "At each decision, only the first jobs in the order that add up to the cluster's GPUs may run\n"
+          "All others are stopped. It counts GPUs and ignores nodes, as Lucid's simulator does, so it can stop a job "
+          "for one that then finds no place. Use it only to reproduce published figures.",
           maker<Preemption, Rerank>(), with_stop_options()};
 }
 

@@ -12,9 +12,10 @@ std::vector<Option> with_stop_options(std::vector<Option> own) {
   constexpr double longest = 1e9;
   own.insert(own.end(),
              {
-                 {"checkpoint", usual, "GPU time that a stopped job spends saving its state", 0, longest},
-                 {"restart", usual, "GPU time that it spends starting again", 0, longest},
-                 {"gang_restart", usual, "Further such time if it spans nodes", 0, longest},
+                 {"checkpoint", usual,
+                  "How long a stopped job holds GPUs to save its state. This is charged at its next start", 0, longest},
+                 {"restart", usual, "How long a stopped job holds GPUs to start again", 0, longest},
+                 {"gang_restart", usual, "Further time to start again, for a job that spans nodes", 0, longest},
                  {"lose_work", false,
                   "A stopped job saves nothing: it goes back to its last periodic checkpoint, or "
                   "to its beginning"},

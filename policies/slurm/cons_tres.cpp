@@ -154,8 +154,7 @@ bool ConsTres::place(Search& search) {
 }
 
 Part cons_tres_placement() {
-  return {"cons-tres",
-          "Slurm's choice: the nodes of lowest weight, in the shortest run of consecutive ones that suffices",
+  return {"cons-tres", "Slurm's node selection: lowest weight first, in the shortest run of consecutive nodes",
           maker<Placement, ConsTres>()};
 }
 

@@ -29,19 +29,24 @@ std::vector<Option> priority_options(std::int64_t major_weight, std::int64_t min
   return {
       {.name = "PriorityType",
        .preset = std::string("priority/multifactor"),
-       .meaning = "With priority/basic no factor has any weight",
+       .meaning = "priority/basic turns all the weights off",
        .words = {"priority/multifactor", "priority/basic"}},
-      {"PriorityWeightAge", minor_weight, "Points for having waited PriorityMaxAge", 0, most_weight},
-      {"PriorityWeightFairshare", major_weight, "Points for the least served user, by Fair Tree", 0, most_weight},
-      {"PriorityWeightJobSize", minor_weight, "Points for asking for every node and CPU", 0, most_weight},
-      {"PriorityWeightQOS", major_weight, "Points for the QOS with the highest priority", 0, most_weight},
-      {"PriorityWeightPartition", none, "Points for the partition with the highest job_factor", 0, most_weight},
-      {"PriorityWeightAssoc", none, "Points for the project or user with the highest priority", 0, most_weight},
+      {"PriorityWeightAge", minor_weight,
+       "The weight of age: the time since the job became eligible, over PriorityMaxAge", 0, most_weight},
+      {"PriorityWeightFairshare", major_weight, "The weight of fair share: the user's rank by Fair Tree", 0,
+       most_weight},
+      {"PriorityWeightJobSize", minor_weight,
+       "The weight of size: the mean of the job's shares of all nodes and of all CPUs", 0, most_weight},
+      {"PriorityWeightQOS", major_weight, "The weight of the QOS's priority, taken over the highest", 0, most_weight},
+      {"PriorityWeightPartition", none, "The weight of the partition's job_factor, taken over the highest", 0,
+       most_weight},
+      {"PriorityWeightAssoc", none, "The weight of the project's or user's priority, taken over the highest", 0,
+       most_weight},
       {.name = "PriorityWeightTRES",
        .preset = std::string(),
-       .meaning = "Points for asking for all of a resource in the partition, such as CPU=1000,GRES/gpu=2000",
+       .meaning = "The weights of the job's share of each resource in its partition, such as CPU=1000,GRES/gpu=2000",
        .check = check_tres_weights},
-      {"PriorityFavorSmall", false, "Give the points for size to small jobs instead"},
+      {"PriorityFavorSmall", false, "Make the size factor favour small jobs instead of large ones"},
       {"PriorityFlags", std::string(), "Of Slurm's flags, MAX_TRES and SMALL_RELATIVE_TO_TIME have an effect"},
       {.name = "PriorityMaxAge",
        .preset = week,
@@ -50,9 +55,9 @@ std::vector<Option> priority_options(std::int64_t major_weight, std::int64_t min
        .needs_unit = true},
       {.name = "PriorityDecayHalfLife",
        .preset = week,
-       .meaning = "How long until past use counts half; 0 never forgets",
+       .meaning = "The half-life of past usage; 0 never forgets",
        .needs_unit = true},
-      {"PriorityCalcPeriod", std::int64_t{5}, "Minutes between the times that priorities are worked out", 1, 1e6},
+      {"PriorityCalcPeriod", std::int64_t{5}, "The minutes between two calculations of priority", 1, 1e6},
       SlurmTimer::option(),
   };
 }
@@ -225,8 +230,12 @@ void Multifactor::on_stop(const Running& running, StopReason /*reason*/) {
 std::vector<Option> slurm_priority_options() { return priority_options(0, 0); }
 
 Part multifactor_order() {
-  return {"multifactor", "Slurm's weighted sum of age, fair share, size, QOS and more", maker<Order, Multifactor>(),
-          priority_options(10'000, 1'000)};
+  return {"multifactor",
+          "Slurm's priority: a weighted sum of age, fair share, size, QOS and more\n"
+          "Each factor runs from 0 to 1 and is multiplied by its weight, and the job's own priority is added. Outside "
+          "slurm, as in multifactor+easy, the sum is not rounded, age grows continuously, and partition tiers do not "
+          "count.",
+          maker<Order, Multifactor>(), priority_options(10'000, 1'000)};
 }
 
 }  // namespace farm::policies

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import json
 import math
 import random
 import re
@@ -88,18 +89,20 @@ def small_sample(policy: str, changes: Spec) -> Spec:
 
 
 @functools.cache
-def listing() -> dict[str, str]:
-    return dict(line.split(maxsplit=1) for line in said_by("list", "policies").splitlines())
+def listing(topic: str) -> dict[str, dict[str, str]]:
+    """Each entry by its name, with the title of its group."""
+    groups = json.loads(said_by("list", topic, "--format", "json"))[topic]
+    return {entry["name"]: {**entry, "group": group["title"]} for group in groups for entry in group["entries"]}
 
 
 def kinds() -> dict[str, str]:
-    return {name: text.split()[0] for name, text in listing().items()}
+    return {name: part["kind"] for name, part in listing("policies").items()}
 
 
 @functools.cache
 def setting_of(part: str) -> str:
     """The one that the part is meant for, or else the first in which farm accepts it."""
-    if "Desktop grids" in listing()[part]:
+    if listing("policies")[part]["group"] == "Desktop grids":
         return "grid"
     with tempfile.TemporaryDirectory() as folder:
         spec = write_spec(replay(part, {}, 200, 4, 0.5), Path(folder, "spec.json"))
@@ -144,7 +147,7 @@ def effects() -> None:
     """Each effect under easy: 30 runs of 100 jobs with their probe, and 50,000 jobs on 1,024 GPUs."""
     for name, changes in EFFECTS.items():
         print_small_and_large(name, "easy", changes)
-    sections = {line.split()[0].split(".")[0] for line in said_by("list", "keys").splitlines()}
+    sections = {key["group"] for key in listing("keys").values()}
     report_untimed(sections - OTHER_KEYS, itertools.chain(*EFFECTS.values()))
 
 

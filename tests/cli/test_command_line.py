@@ -29,7 +29,8 @@ def test_every_command_in_the_overview_has_help(farm):
     [
         (["lsit"], 'did you mean "list"?'),
         (["list", "polices"], 'did you mean "policies"?'),
-        (["list", "keys", "more"], 'unexpected argument "more"'),
+        (["list", "keys", "seed", "more"], 'unexpected argument "more"'),
+        (["list", "policies", "bestfit"], 'did you mean "best-fit"?'),
         (["run"], "SPEC is missing"),
         (["run", "a.yaml", "--thread=2"], 'did you mean "--threads"?'),
         (["run", "a.yaml", "-o", "a", "-o", "b"], "more than once"),
@@ -48,8 +49,27 @@ def test_misuse_exits_with_2_and_says_what_to_do(farm, words, advice):
     [("policies", "best-fit"), ("presets", "training"), ("metrics", "wait_mean"), ("keys", "cluster.nodes.*.count")],
 )
 def test_list_gives_a_line_each(farm, topic, name):
-    assert [line.split()[0] for line in farm("list", topic).stdout.splitlines()].count(name) == 1
+    assert re.findall(r"^  (\S+)", farm("list", topic).stdout, re.MULTILINE).count(name) == 1
     assert name in farm("list").stdout
+
+
+def test_policies_are_listed_under_headings(farm):
+    groups = {group.split(":")[0]: group for group in farm("list", "policies").stdout.split("\n\n")}
+    assert "\n  sjf " in groups["Orders"]
+    assert "\n  learned " in groups["Desktop grids"]
+    assert max(len(line) for group in groups.values() for line in group.splitlines()) <= 120
+
+
+def test_one_policy_is_described_with_its_parts_and_options(farm):
+    text = farm("list", "policies", "tiresias").stdout
+    assert "made of las+skip+best-fit+preempt" in text
+    assert "threshold [a duration; default 5h]" in text
+    assert "tiresias-scatter" not in text
+
+
+def test_one_section_of_keys_is_listed_alone(farm):
+    names = re.findall(r"^  (\S+)", farm("list", "keys", "checkpoints").stdout, re.MULTILINE)
+    assert names == ["checkpoints", "checkpoints.interval", "checkpoints.cost"]
 
 
 def test_output_that_cannot_be_written_is_a_failure(farm):

@@ -112,7 +112,8 @@ def test_recording_jobs_changes_no_result(farm, results, case):
 
 
 def listed(farm, topic):
-    return {line.split()[0] for line in farm("list", topic).stdout.splitlines()}
+    groups = json.loads(farm("list", topic, "--format", "json").stdout)[topic]
+    return {entry["name"] for group in groups for entry in group["entries"]}
 
 
 def test_every_part_has_a_case(farm, results):

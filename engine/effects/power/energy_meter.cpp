@@ -12,11 +12,14 @@ constexpr Quantity active{"energy_active", "J", Better::lower, "The part of ener
                           worded(EnergyMeter::traits, "energy above idle")};
 constexpr Quantity idle{"energy_idle", "J", Better::lower, "The part of energy that an empty cluster would use too",
                         worded(EnergyMeter::traits, "idle energy")};
-constexpr Quantity per_job{"energy_per_job", "J", Better::lower, "Energy over the jobs that finish in the window",
-                           EnergyMeter::traits};
+constexpr Quantity per_job{"energy_per_job", "J", Better::lower,
+                           "Energy divided by the number of jobs that finish in the window", EnergyMeter::traits};
 constexpr Quantity per_work{"energy_per_gpu_hour", "J", Better::lower,
-                            "Energy over the work done in the window, in GPU-hours at full speed", EnergyMeter::traits};
-constexpr Quantity cost{"energy_cost", "money", Better::lower, "Energy at power.price", EnergyMeter::traits};
+                            "Energy divided by the work done in the window, in GPU-hours at full speed. Delaying work "
+                            "lowers energy, but not this",
+                            EnergyMeter::traits};
+constexpr Quantity cost{"energy_cost", "money", Better::lower, "What the energy costs at power.price",
+                        EnergyMeter::traits};
 
 constexpr Quantity of_job{"energy", "J", Better::lower, "All that it drew above idle"};
 constexpr Quantity of_job_in_window{"energy_in_window", "J", Better::lower,

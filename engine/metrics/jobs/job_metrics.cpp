@@ -24,36 +24,33 @@ constexpr MetricTraits percentile_of(int percent, MetricTraits traits = delay) {
 constexpr Quantity killed{"jobs_killed",
                           "jobs",
                           Better::lower,
-                          "Measured jobs that their time limit ended",
+                          "Measured jobs that were killed at their time limit",
                           {.guards = {.arrivals = true, .batch = true}}};
 constexpr Quantity invented{"invented_estimates", "share", Better::neither,
-                            "Share of measured jobs whose estimate was drawn"};
-constexpr Quantity wait_mean{"wait_mean", "s", Better::lower, "Mean time off the GPUs between arrival and end", delay};
-constexpr Quantity wait_p50{"wait_p50", "s", Better::lower, "Median wait, by nearest rank",
-                            worded(percentile_of(50), "median wait")};
-constexpr Quantity wait_p95{"wait_p95", "s", Better::lower, "95th percentile of wait, by nearest rank",
-                            percentile_of(95)};
-constexpr Quantity wait_p99{"wait_p99", "s", Better::lower, "99th percentile of wait, by nearest rank",
+                            "Share of measured jobs that came without a run-time estimate, so that farm invented one"};
+constexpr Quantity wait_mean{"wait_mean", "s", Better::lower,
+                             "Mean wait: all the time that a job spends off the GPUs between its arrival and its end",
+                             delay};
+constexpr Quantity wait_p50{"wait_p50", "s", Better::lower, "Median wait", worded(percentile_of(50), "median wait")};
+constexpr Quantity wait_p95{"wait_p95", "s", Better::lower, "95th percentile of wait", percentile_of(95)};
+constexpr Quantity wait_p99{"wait_p99", "s", Better::lower, "99th percentile of wait",
                             percentile_of(99, guarded_delay)};
 constexpr Quantity wait_max{"wait_max", "s", Better::lower, "Longest wait", guarded_delay};
 constexpr Quantity jct_mean{"jct_mean",
                             "s",
                             Better::lower,
-                            "Mean time from arrival to end",
+                            "Mean job completion time, from arrival to end",
                             {.guards = {.arrivals = true, .batch = true}, .grows_with_backlog = true}};
-constexpr Quantity jct_p50{"jct_p50", "s", Better::lower, "Median time from arrival to end, by nearest rank",
+constexpr Quantity jct_p50{"jct_p50", "s", Better::lower, "Median job completion time",
                            worded(percentile_of(50), "median completion time")};
-constexpr Quantity jct_p95{"jct_p95", "s", Better::lower,
-                           "95th percentile of time from arrival to end, by nearest rank", percentile_of(95)};
-constexpr Quantity jct_p99{"jct_p99", "s", Better::lower,
-                           "99th percentile of time from arrival to end, by nearest rank", percentile_of(99)};
-constexpr Quantity slowdown_mean{
-    "slowdown_mean", "ratio", Better::lower,
-    "Mean of completion time over run time, with run times under 10 s taken as 10 s; at least 1", delay};
+constexpr Quantity jct_p95{"jct_p95", "s", Better::lower, "95th percentile of job completion time", percentile_of(95)};
+constexpr Quantity jct_p99{"jct_p99", "s", Better::lower, "99th percentile of job completion time", percentile_of(99)};
+constexpr Quantity slowdown_mean{"slowdown_mean", "ratio", Better::lower,
+                                 "Mean bounded slowdown: max(1, completion time / max(run time, 10 s))", delay};
 constexpr Quantity makespan{"makespan",
                             "s",
                             Better::lower,
-                            "From the first measured arrival to the last measured end",
+                            "Time from the first measured arrival to the last measured end",
                             {.guards = {.batch = true}, .set_by_arrivals = true, .with_more_nodes = Tendency::falls}};
 constexpr Quantity wait_histogram{"wait",
                                   "jobs",

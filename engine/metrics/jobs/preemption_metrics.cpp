@@ -6,9 +6,9 @@ namespace {
 constexpr Quantity preemption_count{"preemptions", "stops", Better::lower,
                                     "Times that the policy stopped a measured job"};
 constexpr Quantity preemption_overhead{"preemption_overhead", "GPU-hours", Better::lower,
-                                       "GPU time that those jobs were charged for saving and restarting"};
+                                       "GPU time that preempted jobs spent saving and restarting"};
 constexpr Quantity preemption_loss{"preemption_lost_work", "GPU-hours", Better::lower,
-                                   "Work that those jobs had to do again"};
+                                   "Work that preempted jobs had to do again"};
 
 }  // namespace
 

@@ -9,9 +9,10 @@ namespace farm {
 namespace costs {
 
 constexpr Quantity total{"cost", "money", Better::lower, "What all nodes cost during the window, if they have prices"};
-constexpr Quantity per_job{"cost_per_job", "money", Better::lower, "That cost over the jobs that finish in the window"};
+constexpr Quantity per_job{"cost_per_job", "money", Better::lower,
+                           "cost divided by the number of jobs that finish in the window"};
 constexpr Quantity idle{"cost_idle", "money", Better::lower,
-                        "The part of that cost that paid for idle GPUs, with a node's price split among its GPUs"};
+                        "The part of cost that paid for idle GPUs, with a node's price split among its GPUs"};
 
 }  // namespace costs
 

@@ -8,15 +8,16 @@ namespace usage {
 constexpr Quantity throughput{"throughput",
                               "jobs/s",
                               Better::higher,
-                              "Jobs that finish in the window, over its length; killed jobs do not count",
+                              "Jobs finished per second in the window; killed jobs do not count",
                               {.set_by_arrivals = true, .with_more_nodes = Tendency::rises}};
 constexpr Quantity queue_mean{"queue_mean",
                               "jobs",
                               Better::lower,
                               "Mean number of waiting jobs",
                               {.grows_with_backlog = true, .words = "mean queue length"}};
-constexpr Quantity blocked_idle{"blocked_idle", "share", Better::lower,
-                                "Share of GPU time idle while a waiting job would have fitted in the idle total"};
+constexpr Quantity blocked_idle{
+    "blocked_idle", "share", Better::lower,
+    "Share of GPU time that was idle while some waiting job needed no more GPUs than were idle in all"};
 
 constexpr Quantity time_series{"time", "s", Better::neither,
                                "Time since the window opened, at the middle of each hundredth of it"};

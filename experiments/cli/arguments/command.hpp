@@ -62,6 +62,13 @@ struct Command {
   std::string usage() const;
 };
 
+/// What both `farm --help` and the man page say.
+inline constexpr std::string_view traces_folder_help =
+    "Input files are looked for beside the spec, and then in the folder that $FARM_TRACES names.";
+inline constexpr std::string_view exit_status_help =
+    "The exit status is 0 on success, 1 if a run or a write failed, 2 for bad input, and 128 plus the\n"
+    "signal's number after an interruption.";
+
 /// Every command, in the order of `farm --help`, with the options that all of them take.
 std::vector<Command> all_commands();
 

@@ -11,9 +11,10 @@
 namespace farm::experiments {
 
 inline constexpr CommandOption output_option{"output,o", "FILE", "the results file (default: results/<name>.h5)"};
-inline constexpr CommandOption set_option{"set", "KEY=VALUE", "replace a key of the spec, such as workload.load=0.9",
-                                          true};
-inline constexpr CommandOption overwrite_option{"overwrite", "", "drop stored runs that are no longer in the plan"};
+inline constexpr CommandOption set_option{
+    "set", "KEY=VALUE", "change a key of the spec, such as workload.load=0.9; a list sweeps it", true};
+inline constexpr CommandOption overwrite_option{
+    "overwrite", "", "drop stored runs that the spec no longer asks for, or replace a file that is not farm's"};
 inline constexpr CommandOption replay_folder_option{"spec-folder", "DIR",
                                                     "where the spec's input files are, if they have moved"};
 

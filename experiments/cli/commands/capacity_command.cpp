@@ -198,11 +198,13 @@ Command capacity_command() {
   return {.name = "capacity",
           .summary = "Find the highest load, or the fewest nodes, at which each policy meets a target",
           .operands = {{"SPEC"}},
-          .options = {{"target", "LIMIT", "a limit on a metric's mean, such as 'wait_p95<30min'", true},
-                      {"vary", "KEY", "workload.load (the default), nodes, or cluster.nodes.NAME.count"},
-                      set_option,
-                      {"threads", "N", "runs at once (default: the CPUs that this process may use)"},
-                      format_option},
+          .options =
+              {{"target", "LIMIT", "the target for a metric's mean over replications, such as 'wait_p95<30min'", true},
+               {"vary", "KEY",
+                "what to search over: workload.load (the default), nodes, or cluster.nodes.NAME.count for one group"},
+               set_option,
+               {"threads", "N", "how many runs to make at once (default: the CPUs available)"},
+               format_option},
           .run = find_capacity,
           .details =
               "Examples:\n"

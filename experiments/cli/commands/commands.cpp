@@ -50,7 +50,7 @@ std::vector<Command> all_commands() {
   };
   // clang-format on
   for (Command& command : commands) {
-    command.options.push_back({"plugin", "FILE", "load policies from a plug-in, .py or .so", true});
+    command.options.push_back({"plugin", "FILE", "load your own policies from a .py or .so file", true});
     command.options.push_back({"help,h", "", "show this help"});
   }
   return commands;

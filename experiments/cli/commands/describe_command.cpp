@@ -30,11 +30,10 @@ void print_man_page() {
     if (!command.details.empty()) fmt::print(".PP\n.nf\n{}\n.fi\n", as_roff(command.details));
   }
   fmt::print(
-      ".SH ENVIRONMENT\n.TP\n.B FARM_TRACES\nWhere traces are looked for when they are not beside the spec.\n"
-      ".SH EXIT STATUS\n0 when done; 1 if a run or a write failed; 2 for bad input, found before any run; 128 plus the "
-      "signal when interrupted.\n"
+      ".SH ENVIRONMENT\n.TP\n.B FARM_TRACES\n{}\n.SH EXIT STATUS\n{}\n"
       ".SH FILES\nUnder the installation's prefix, share/doc/farm has the manual and share/farm/configs ready "
-      "specs.\n");
+      "specs.\n",
+      traces_folder_help, exit_status_help);
 }
 
 void print_bash_completion() {

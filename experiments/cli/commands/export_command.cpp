@@ -24,7 +24,7 @@ Command export_command() {
   return {.name = "export",
           .summary = "Print a table of a results file as CSV",
           .operands = {{"FILE"}},
-          .options = {{"table", "TABLE", "runs (default), or jobs if they were recorded"}},
+          .options = {{"table", "TABLE", "runs (the default), or jobs if the spec set record.jobs"}},
           .run = export_table,
           .details =
               "Numbers keep full precision, and what does not apply is empty.\n"

@@ -45,7 +45,7 @@ Command fetch_command() {
   return {.name = "fetch",
           .summary = "Download a public trace into $FARM_TRACES, or list them",
           .operands = {{.name = "NAME", .required = false}},
-          .options = {{"from", "URL", "Take the files from this folder of a mirror, not from the publisher"}},
+          .options = {{"from", "URL", "download from this folder of a mirror instead of the publisher"}},
           .run = fetch_trace};
 }
 

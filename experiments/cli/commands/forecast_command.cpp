@@ -109,18 +109,20 @@ int forecast_queue(const Arguments& arguments, const policies::Registry& registr
 }  // namespace
 
 Command forecast_command() {
-  return {.name = "forecast",
-          .summary = "Say when a Slurm site's pending jobs, or one not yet sent, are likely to start",
-          .operands = {{"DIR"}},
-          .options = {{"submit", "OPTIONS", "ask about a job with these options of sbatch, as if it were sent now"},
-                      {"user", "NAME", "show only this user's jobs; with --submit, whose job it is (default: yours)"},
-                      {"futures", "N", "how many futures to simulate (default: 1000, or down to 10 for a long queue)"},
-                      format_option},
-          .run = forecast_queue,
-          .details =
-              "DIR is a folder that farm site export has written. Examples:\n"
-              "  farm forecast my-cluster --user $USER\n"
-              "  farm forecast my-cluster --submit '--gres=gpu:4 -t 2:00:00 -p batch'"};
+  return {
+      .name = "forecast",
+      .summary = "Predict when a Slurm cluster's pending jobs, or a new one, will start",
+      .operands = {{"DIR"}},
+      .options = {{"submit", "OPTIONS", "forecast a new job with these sbatch options, as if it were submitted now"},
+                  {"user", "NAME", "show only this user's jobs; with --submit, whose job it is (default: yours)"},
+                  {"futures", "N",
+                   "how many possible futures to simulate (default: 1000, or as few as 10 for a long queue)"},
+                  format_option},
+      .run = forecast_queue,
+      .details =
+          "DIR is a folder that farm site export has written. Examples:\n"
+          "  farm forecast my-cluster --user $USER\n"
+          "  farm forecast my-cluster --submit '--gres=gpu:4 -t 2:00:00 -p batch'"};
 }
 
 }  // namespace farm::experiments

@@ -52,7 +52,7 @@ int write_first_spec(const Arguments& arguments, const policies::Registry& regis
 
 Command init_command() {
   return {.name = "init",
-          .summary = "Write a commented spec to start from, and a schema that gives editors completion",
+          .summary = "Write a commented spec to start from, with a schema for your editor",
           .operands = {{.name = "SPEC", .required = false}},
           .run = write_first_spec,
           .details = "SPEC is sweep.yaml by default. An existing spec is never replaced."};

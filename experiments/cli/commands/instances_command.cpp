@@ -141,7 +141,7 @@ int print_instances(const Arguments& arguments, const policies::Registry& regist
 
 Command instances_command() {
   return {.name = "instances",
-          .summary = "Print a small spec's nodes and jobs for a solver, with what each policy achieves",
+          .summary = "Print a small spec's nodes and jobs for a solver, with each policy's result",
           .operands = {{"SPEC"}},
           .options = {set_option},
           .run = print_instances,

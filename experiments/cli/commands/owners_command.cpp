@@ -104,12 +104,12 @@ int estimate_from_log(const Arguments& arguments, const policies::Registry& /*re
 
 Command owners_command() {
   return {.name = "owners",
-          .summary = "Estimate a model of desktops' owners from an activity log",
+          .summary = "Fit a model of when desktop PCs are idle to an activity log",
           .operands = {{.name = "LOG"}},
           .options = {{"output,o", "FILE", "write the model, for grid.owners.model or grid.predictor"},
                       {"overwrite", "", "replace that file if it exists"},
-                      {"cpu-busy", "PERCENT", "the load from which a CPU is busy (default: 25)"},
-                      {"gpu-busy", "PERCENT", "the load from which a GPU is busy (default: 10)"},
+                      {"cpu-busy", "PERCENT", "the CPU counts as busy from this load (default: 25)"},
+                      {"gpu-busy", "PERCENT", "the GPU counts as busy from this load (default: 10)"},
                       {"format", "FORMAT", "table (the default) or json"}},
           .run = estimate_from_log};
 }

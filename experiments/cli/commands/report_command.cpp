@@ -147,12 +147,13 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
 Command report_command() {
   return {
       .name = "report",
-      .summary = "Write a results file as one page of findings, charts and a dashboard",
+      .summary = "Turn a results file into a web page of findings, charts and a dashboard",
       .operands = {{"FILE"}},
       .options = {{"output,o", "PAGE.html", "the page (default: beside the results file)"},
-                  {"run", "N", "a run to look inside (default: the baseline and its best rival at the highest load)",
+                  {"run", "N",
+                   "a run to show in detail, up to 16 (default: the baseline and its best rival at the highest load)",
                    true},
-                  {"metric", "M", "what the findings speak of first (default: as in farm compare)"},
+                  {"metric", "M", "the metric that the findings lead with (default: as in farm compare)"},
                   {"along", "KEY", "what to compare: policy (the default, if it is swept), variant, or any swept key"},
                   {"baseline", "VALUE", "the value to compare against (default: the first listed)"},
                   replay_folder_option},

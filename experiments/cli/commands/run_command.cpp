@@ -117,18 +117,25 @@ int run_spec(const Arguments& arguments, const policies::Registry& registry) {
 
 Command run_command() {
   return {.name = "run",
-          .summary = "Run what is missing of a spec, and print a summary",
+          .summary = "Run a spec's simulations, save the results, and print a summary",
           .operands = {{"SPEC"}},
           .options = {output_option,
-                      {"threads", "N", "runs at once (default: the CPUs that this process may use)"},
+                      {"threads", "N", "how many runs to make at once (default: the CPUs available)"},
                       set_option,
                       {"dry-run", "", "print the plan, and estimates of time and disk; write nothing"},
                       overwrite_option,
                       {"shard", "I/N", "run only part I of N, counting from 0; farm merge joins the parts"},
                       {"spec-folder", "DIR", "look up the spec's relative paths here, not beside it"},
-                      {"expect-plan", "HASH", "refuse a plan with another plan_hash, as submitted jobs do"}},
+                      {"expect-plan", "HASH",
+                       "stop if the spec or its inputs no longer have this plan_hash (used by farm submit)"}},
           .run = run_spec,
-          .details = "Each run is saved as it ends. After any interruption, the same command resumes."};
+          .details =
+              "Runs that are already in the results file are not made again. Each run is saved as it ends, so after\n"
+              "any interruption the same command resumes.\n"
+              "\n"
+              "Examples:\n"
+              "  farm run sweep.yaml --dry-run\n"
+              "  farm run sweep.yaml --set workload.load=0.8 --set 'policy=[easy, gpu-aware]'"};
 }
 
 }  // namespace farm::experiments

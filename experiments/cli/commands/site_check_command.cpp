@@ -83,14 +83,15 @@ int check_site(const Arguments& arguments, const policies::Registry& registry) {
 }  // namespace
 
 Command site_check_command() {
-  return {.name = "site check",
-          .summary = "Replay a site's log, and say whether the simulated waits match the real ones",
-          .operands = {{"DIR"}},
-          .options = {{"replications", "N", "how many replays give the noise band (default: 20)"},
-                      {"set", "KEY=VALUE", "change a key of the site's spec, to test a suspected cause", true},
-                      format_option},
-          .run = check_site,
-          .details = "Example:\n  farm site check my-cluster --set workload.from=2025-03-01"};
+  return {
+      .name = "site check",
+      .summary = "Replay a site's log, and say whether the simulated waits match the real ones",
+      .operands = {{"DIR"}},
+      .options = {{"replications", "N", "how many replays to run, to show how much waits vary by chance (default: 20)"},
+                  {"set", "KEY=VALUE", "change a key of the site's spec, to test a suspected cause", true},
+                  format_option},
+      .run = check_site,
+      .details = "Example:\n  farm site check my-cluster --set workload.from=2025-03-01"};
 }
 
 }  // namespace farm::experiments

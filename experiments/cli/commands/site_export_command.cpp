@@ -54,13 +54,15 @@ int export_site(const Arguments& arguments, const policies::Registry& /*registry
 
 Command site_export_command() {
   return {.name = "site export",
-          .summary = "Write a Slurm cluster's jobs and settings to a folder, for site: in a spec",
+          .summary = "Save a Slurm cluster's job log and settings to a folder, for what-if studies",
           .operands = {{.name = "DIR", .required = false}},
-          .options = {{"from", "DATE", "The start of the log, in UTC (default now-30days)"},
-                      {"until", "DATE", "Its end (default now)"},
-                      {"anonymise", "", "Rename users, accounts, groups and reservations"},
-                      {"script", "", "Print a shell script that does the same, for a login node without farm"},
-                      {"overwrite", "", "Replace an earlier export in DIR"}},
+          .options = {{"from", "DATE",
+                       "the start of the log in UTC, such as 2025-01-31 or now-7days (default: now-30days)"},
+                      {"until", "DATE", "the end of the log (default: now)"},
+                      {"anonymise", "",
+                       "rename users, accounts, groups and reservations; nodes, partitions and QOS keep their names"},
+                      {"script", "", "print the export as a shell script, for a login node without farm"},
+                      {"overwrite", "", "replace an earlier export in DIR"}},
           .run = export_site,
           .details =
               "It only reads from Slurm, and keeps no job names, paths or commands.\n\n"

@@ -23,7 +23,7 @@ int show_status(const Arguments& arguments, const policies::Registry& registry) 
 
 Command status_command() {
   return {.name = "status",
-          .summary = "Show how far a sweep is, with its shards and Slurm jobs",
+          .summary = "Show the progress of a sweep, with its shards and Slurm jobs",
           .operands = {{"SPEC"}},
           .options = {output_option, set_option},
           .run = show_status,

@@ -71,12 +71,12 @@ int submit_spec(const Arguments& arguments, const policies::Registry& registry) 
 Command submit_command() {
   return {
       .name = "submit",
-      .summary = "Run what is missing of a spec as a Slurm job array, and merge it",
+      .summary = "Run a spec as a Slurm job array, and merge the results",
       .operands = {{"SPEC"}},
       .options = {output_option,
                   set_option,
                   {"shards", "N", "tasks in the array (default: as last time, or up to 32)"},
-                  {"at-once", "N", "the most tasks that run at a time"},
+                  {"at-once", "N", "the most tasks that run at a time (default: no limit)"},
                   {"cpus", "N", "CPUs for each task (default: 1)"},
                   {"mem", "SIZE", "memory for each job, such as 4G, or site for Slurm's default (default: estimated)"},
                   {"partition,p", "NAME", "Slurm's partition"},
@@ -86,7 +86,9 @@ Command submit_command() {
                   overwrite_option,
                   {"dry-run", "", "print the scripts; submit and write nothing"}},
       .run = submit_spec,
-      .details = "Snapshots, shards and logs go to the folder <output>.slurm. farm status shows progress."};
+      .details =
+          "Only runs that are not yet stored are made. Scripts, shards and logs go to the folder <output>.slurm,\n"
+          "and farm status shows the progress."};
 }
 
 }  // namespace farm::experiments

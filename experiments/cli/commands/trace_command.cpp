@@ -123,14 +123,16 @@ int describe_trace(const Arguments& arguments, const policies::Registry& registr
 
 Command trace_command() {
   return {.name = "trace",
-          .summary = "Describe, convert or fit a trace, or a spec's workload",
+          .summary = "Describe a job log or a spec's workload, convert it, or fit a source to it",
           .operands = {{.name = "FILE", .repeats = true}},
-          .options = {{"format", "FORMAT", "table (default) or json"},
-                      {"cluster", "NODES", "Give the offered load on this cluster: 32x8, or a node list"},
-                      {"convert", "OUT", "Write the jobs as farm's own CSV; - is standard output"},
-                      {"overwrite", "", "Let --convert replace a file"},
-                      {"fit", "", "Print a source like the trace, for a spec, and how well it matches"},
-                      {"set", "KEY=VALUE", "Set a key that reads or shapes a trace, or any key of a spec", true}},
+          .options = {{"format", "FORMAT", "table (the default) or json"},
+                      {"cluster", "NODES",
+                       "also give the offered load on this cluster: 32x8 (nodes x GPUs), or a node list"},
+                      {"convert", "OUT", "write the jobs in farm's own CSV format; - is standard output"},
+                      {"overwrite", "", "let --convert replace an existing file"},
+                      {"fit", "", "print a source for a spec that imitates the trace, and how well it matches"},
+                      {"set", "KEY=VALUE",
+                       "set a key that reads or filters the trace, such as from=30d, or any key of a spec", true}},
           .run = describe_trace,
           .details =
               "Examples:\n"

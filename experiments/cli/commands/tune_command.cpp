@@ -48,24 +48,25 @@ int tune_spec(const Arguments& arguments, const policies::Registry& registry) {
 }  // namespace
 
 Command tune_command() {
-  return {.name = "tune",
-          .summary = "Search for the best settings of a spec's tune section, and judge them on unseen runs",
-          .operands = {{"SPEC"}},
-          .options = {{"output,o", "FILE", "the verdict's runs (default: results/<name>-tuned.h5)"},
-                      {"threads", "N", "runs at once (default: the CPUs that this process may use)"},
-                      set_option,
-                      overwrite_option,
-                      {"format", "FORMAT", "table (the default) or json"}},
-          .run = tune_spec,
-          .details =
-              "The spec says what to tune:\n"
-              "  tune:\n"
-              "    metric: wait_mean\n"
-              "    keys:\n"
-              "      policy.slurm.PriorityWeightAge: {from: 0, to: 100000}\n"
-              "      policy.placement: [best-fit, least-waste]\n"
-              "    limits: {wait_max: 1.2x, per_user: {wait_mean: 2x}}\n"
-              "Each run is saved as it ends. After any interruption, the same command resumes."};
+  return {
+      .name = "tune",
+      .summary = "Search for the best values of some keys, and check them on fresh runs",
+      .operands = {{"SPEC"}},
+      .options = {{"output,o", "FILE", "the results file of the final comparison (default: results/<name>-tuned.h5)"},
+                  {"threads", "N", "how many runs to make at once (default: the CPUs available)"},
+                  set_option,
+                  overwrite_option,
+                  {"format", "FORMAT", "table (the default) or json"}},
+      .run = tune_spec,
+      .details =
+          "The spec says what to tune:\n"
+          "  tune:\n"
+          "    metric: wait_mean\n"
+          "    keys:\n"
+          "      policy.slurm.PriorityWeightAge: {from: 0, to: 100000}\n"
+          "      policy.placement: [best-fit, least-waste]\n"
+          "    limits: {wait_max: 1.2x, per_user: {wait_mean: 2x}}\n"
+          "Each run is saved as it ends. After any interruption, the same command resumes."};
 }
 
 }  // namespace farm::experiments

@@ -18,7 +18,9 @@ Type node_group_type() {
   Type gpus = integer_type("GPUs", {.most = most_gpus_per_node});
   gpus.example = "8; a flat pool of N GPUs is {count: N, gpus: 1}";
   Type type = record_type({
-      {.name = "name", .type = text_type(), .meaning = "Lets a sweep reach the group, as in cluster.nodes.NAME.count"},
+      {.name = "name",
+       .type = text_type(),
+       .meaning = "A name for the group, so that a sweep can refer to it, as in cluster.nodes.NAME.count"},
       {.name = "count",
        .type = integer_type("nodes", {.most = most_nodes}),
        .meaning = "Nodes in the group",
@@ -33,7 +35,7 @@ Type node_group_type() {
       {.name = "memory", .type = memory, .meaning = "Host memory of each node", .otherwise = "unlimited"},
       {.name = "accelerator",
        .type = word_type(accelerator_words()),
-       .meaning = "The sort of device; a job runs only on its own sort",
+       .meaning = "The kind of device. A job runs only on the kind that it asks for",
        .preset = "gpu"},
       {.name = "cluster", .type = text_type(), .meaning = "The cluster that the nodes belong to; no job spans two"},
       {.name = "pools",
@@ -43,7 +45,7 @@ Type node_group_type() {
        .is_filled = false},
       {.name = "features",
        .type = set_type(text_type()),
-       .meaning = "What the nodes offer to the constraints of Slurm's jobs",
+       .meaning = "Slurm's features, which jobs ask for with --constraint",
        .preset = "[]",
        .is_filled = false},
       {.name = "weight",
@@ -124,13 +126,16 @@ void bind_cluster(const Value& spec, Inputs& inputs, ScenarioSettings& settings)
 
 Section cluster_section() {
   std::vector<Key> keys{
-      {.name = "nodes", .type = list_type(node_group_type()), .meaning = "Groups of equal nodes, in node order"},
+      {.name = "nodes",
+       .type = list_type(node_group_type()),
+       .meaning = "Groups of identical nodes. Nodes are numbered from 0 in this order"},
       {.name = "add",
        .type = added_groups_type(),
-       .meaning = "Further groups, after the others. Without cpus or memory, they have as much for each GPU as those"},
+       .meaning = "Groups of nodes to add to those of nodes, file or site. One that gives no cpus or memory has as "
+                  "much per GPU as the existing nodes"},
       {.name = "shuffle",
        .type = flag_type(),
-       .meaning = "Give each replication its own node order, whatever the order of the groups",
+       .meaning = "Put the nodes in a random order in each replication, so that ties in placement favour no group",
        .otherwise = "true where nodes differ in speed or watts"},
   };
   for (Key& key : node_file_keys()) keys.push_back(std::move(key));

@@ -18,12 +18,15 @@ Type speeds_type() {
       {"class", text_type(), "The jobs that the row is for", "", "all that have no rows of their own"},
       {"model", text_type(), "The GPU model", "", "all that have no rows of their own"},
       {"gpus", gpu_count_type(), "The number of GPUs", "1"},
-      {"speed", number_type("", {.most = 1e15}), "In any unit, such as steps a second; 0 if such jobs cannot run so"},
+      {"speed", number_type("", {.most = 1e15}),
+       "The speed in any unit, such as steps a second; 0 if such jobs cannot run there"},
   });
   std::vector<Key> keys = speed_file_keys();
   keys.push_back({"table", list_type(row), "Measured speeds, beside the file's or in their place"});
-  keys.push_back({"serial", number_type("share", {.most = 1}),
-                  "For classes without rows: the part of a job's work that more GPUs do not speed up", "0"});
+  keys.push_back(
+      {"serial", number_type("share", {.most = 1}),
+       "The share of a job's work that more GPUs do not speed up (Amdahl's law), for classes without measured speeds",
+       "0"});
   keys.push_back({"across_nodes", number_type("", {.least = 1, .most = 1000}),
                   "How many times as long a job runs on several nodes as on one", "1"});
   Type type = record_type(keys, "file");
@@ -32,11 +35,12 @@ Type speeds_type() {
 }
 
 Type elastic_type() {
-  Type type = record_type({{"factor", number_type("", {.least = 1}),
-                            "A job may have from its request over this to its request times this", "", "any"},
-                           {"min_gpus", gpu_count_type(), "No job is shrunk below this", "1"},
-                           {"max_gpus", gpu_count_type(), "No job is grown above this", "", "the whole cluster"}},
-                          "factor");
+  Type type =
+      record_type({{"factor", number_type("", {.least = 1}),
+                    "How far a job may shrink or grow: with 4, a job of 8 GPUs may have from 2 to 32", "", "any"},
+                   {"min_gpus", gpu_count_type(), "No job is shrunk below this", "1"},
+                   {"max_gpus", gpu_count_type(), "No job is grown above this", "", "the whole cluster"}},
+                  "factor");
   type.expand = [](const Value& value) {
     const auto is_any = [&](std::initializer_list<std::string_view> words) {
       return std::ranges::any_of(words, [&](std::string_view word) { return same_but_for_case(value.text(), word); });
@@ -83,7 +87,8 @@ Section elastic_section() {
                     "How long a job that is resized or moved holds its new GPUs before it works again",
                     amount_text(Form::duration, to_seconds(HardwareSettings{}.resize_cost))},
                    {"workload.elastic", elastic_type(),
-                    "Lets policies resize the jobs that have no min_gpus or max_gpus: true, or a factor", "", "false"}},
+                    "Let policies resize the jobs that have no min_gpus or max_gpus of their own: true, or a factor",
+                    "", "false"}},
           .bind = bind_elastic};
 }
 

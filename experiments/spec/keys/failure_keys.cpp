@@ -21,15 +21,20 @@ Type failures_type() {
   constexpr Bounds rate{.most = 1e6};
   std::vector<Key> keys{
       {"node_rate", number_type("faults in 1,000 days", rate), "How often a node that is up fails", "0"},
-      {"device_rate", number_type("faults in 1,000 days", rate), "How often a device that is up fails alone", "0"},
+      {"device_rate", number_type("faults in 1,000 days", rate),
+       "How often a single GPU fails, while its node carries on", "0"},
       {"repair", distribution_type(duration_type()), "How long a fault lasts", "",
        "as in the InfiniteHBD trace, with median 20 h and mean 5.5 d"},
-      {"node_factor", distribution_type(number_type("")), "Scales each node's rates; only its ratios matter", "",
-       "all nodes alike"},
-      {"restart", duration_type(), "What a job that a fault or downtime stopped spends on its GPUs before it works",
+      {"node_factor", distribution_type(number_type("")),
+       "Makes some nodes fail more often. Each draws a factor, scaled to a mean of 1: {1: 0.98, 30: 0.02} makes 2% of "
+       "them bad",
+       "", "all nodes alike"},
+      {"restart", duration_type(),
+       "How long a job that a fault or downtime stopped holds its GPUs before it works again",
        duration_text(FailureSettings{}.restart)},
       {"trace_nodes", integer_type("nodes", {.least = 1, .most = most_nodes}),
-       "For a trace of another cluster: how many nodes that had, with those that never failed"},
+       "If the trace is from another cluster, the number of nodes there, including those that never failed. Their "
+       "histories are dealt to your nodes at random"},
   };
   for (Key& key : fault_file_keys()) keys.push_back(std::move(key));
   return record_type(keys);
@@ -37,14 +42,15 @@ Type failures_type() {
 
 Type downtime_type() {
   Type type = record_type({
-      {"name", text_type(), "Lets a sweep reach it"},
+      {"name", text_type(), "A name, so that a sweep can refer to it"},
       {"start", duration_type(), "When it begins, after the first arrival", "", "required"},
       {"duration", duration_type(), "How long it lasts", "", "required"},
-      {"every", duration_type(positive), "From one start to the next", "", "once"},
+      {"every", duration_type(positive), "Repeat it at this interval", "", "once"},
       {"group", text_type(), "The node group that goes down", "", "the whole cluster"},
       {"first_node", integer_type("", {.most = most_nodes}), "The first of those nodes to go down, from 0", "0"},
       {"nodes", integer_type("nodes", {.most = most_nodes}), "How many go down", "", "all"},
-      {"drain", flag_type(), "Start no job whose estimate runs into it; only for the whole cluster", "",
+      {"drain", flag_type(),
+       "Drain the cluster first: start no job whose estimate runs into the downtime. Only for the whole cluster", "",
        "true for the whole cluster"},
   });
   type.example = "{start: 7d, duration: 8h}";
@@ -54,7 +60,7 @@ Type downtime_type() {
 Type checkpoints_type() {
   return record_type(
       {{"interval", or_word(duration_type(), "optimal"),
-        "Work between saves; 0 for none, and optimal for Young's interval for each job's size", "optimal"},
+        "The work between two saves; 0 for none. optimal is Young's interval for each job's size", "optimal"},
        {"cost", duration_type(), "How long a save stops the job", duration_text(CheckpointSettings{}.cost)}},
       "interval");
 }
@@ -209,7 +215,7 @@ void bind_failures(const Value& spec, Inputs& inputs, ScenarioSettings& settings
 Section failure_section() {
   return {.keys = {{"failures", failures_type(), "Nodes and devices fail and are repaired"},
                    {"checkpoints", checkpoints_type(), "Training jobs save their work at intervals", "", "off"},
-                   {"cluster.downtime", downtime_type(), "Maintenance, before which jobs save their work"}},
+                   {"cluster.downtime", downtime_type(), "Planned maintenance. Jobs that it stops lose no work"}},
           .bind = bind_failures};
 }
 

@@ -27,17 +27,22 @@ Type frames_type() {
       {"floor", rate, "The frame rate that a guest must leave the owner", "60"},
       {"display", rate, "The most that the display shows", "", "60, or the floor if that is higher"},
       {"switch", duration_type({.most = 1}), "What changing between owner and guest costs in each frame", "0.5ms"},
-      {"block", span, "One thread block at speed 1; a piece is a whole number of them", "0.01ms"},
-      {"piece", span, "A fixed piece in each frame, whatever the floor", "", "the longest that keeps the floor"},
+      {"block", span, "The time of one thread block at speed 1. A guest runs a whole number of them in each frame",
+       "0.01ms"},
+      {"piece", span, "A fixed time for the guest in each frame, even if that breaks the floor", "",
+       "the longest that keeps the floor"},
   });
 }
 
 Type link_type() {
-  Type type = record_type(
-      {{"kind", word_type({"lan", "wide-area"}), "Gives the other two their defaults", "lan"},
-       {"latency", duration_type({.most = 1e6}), "Paid at each start of a task", "", "1ms on a LAN, or else 100ms"},
-       {"bandwidth", number_type("Mbit/s", {.least = 1e-3}), "To each host", "", "1000 on a LAN, or else 20"}},
-      "kind");
+  Type type =
+      record_type({{"kind", word_type({"lan", "wide-area"}),
+                    "The kind of network, which sets the default latency and bandwidth", "lan"},
+                   {"latency", duration_type({.most = 1e6}), "The delay at each start of a task", "",
+                    "1ms on a LAN, or else 100ms"},
+                   {"bandwidth", number_type("Mbit/s", {.least = 1e-3}),
+                    "The bandwidth to each host; hosts do not compete for it", "", "1000 on a LAN, or else 20"}},
+                  "kind");
   type.example = "lan, wide-area or {latency: 20ms, bandwidth: 100}";
   return type;
 }
@@ -51,20 +56,24 @@ Type grid_type() {
       {"downtime", length, "How long it stays off", "{lognormal: {median: 0.5565h, sigma: 2.844}}"},
   });
   return record_type({
-      {"sharing", word_type(sharing_words()), "When a host takes guest work", "fine-grained"},
+      {"sharing", word_type(sharing_words()),
+       "When a desktop takes guest tasks: screensaver while its CPU and GPU are idle, fine-grained while its GPU is "
+       "idle, frame-rate also between the frames that its owner draws",
+       "fine-grained"},
       {"wait", duration_type(), "How long a host must be usable before it is checked", "",
        "5min for a screensaver, or else 1s"},
       {"check", duration_type(), "The time to check video memory and CPU use, after the wait", "100ms"},
       {"piece", duration_type(positive), "A task saves its work this often; an interrupted piece is lost", "100ms"},
-      {"frames", frames_type(), "Sharing while the owner draws", "{}"},
+      {"frames", frames_type(), "Settings for sharing: frame-rate", "{}"},
       {"owners", owners_type(), "What the hosts' owners do", "{}"},
       {"power", power, "Switches hosts on and off; {} gives the cycles of volunteers' PCs", "", "always on"},
-      {"predictor", file_type(), "The model file that the placement learned goes by", "", "the owners' own model"},
+      {"predictor", file_type(), "A model from farm owners, by which the placement named learned predicts idle periods",
+       "", "the owners' own model"},
       {"operations", names_type(weights_type()), "By job class, the share of its work in each operation", "",
        "equal shares"},
       {"benchmark", duration_type(), "Idle time that each host spends on benchmarks, if the placement uses them", "2s"},
-      {"link", link_type(), "What tasks fetch their data over", "", "a LAN if there is any data"},
-      {"task_data", data_size_type(), "Moved at each start of a task", "", "none"},
+      {"link", link_type(), "The network that tasks fetch their data over", "", "a LAN if there is any data"},
+      {"task_data", data_size_type(), "The data that is fetched at each start of a task", "", "none"},
   });
 }
 
@@ -73,8 +82,8 @@ Type search_type() {
   return record_type({
       {"queries", count, "Sequences to look for", "100"},
       {"pieces", count, "Equal parts of the database; a task is one query against one", "16"},
-      {"database", data_size_type(), "Its size; a host fetches each piece that it needs once", "1GiB"},
-      {"query_time", distribution_type(duration_type()), "One query against the whole database, at speed 1",
+      {"database", data_size_type(), "The size of the database. A host fetches each piece that it needs once", "1GiB"},
+      {"query_time", distribution_type(duration_type()), "The time of one query against the whole database, at speed 1",
        "{lognormal: {median: 10min, sigma: 0.6}}"},
       {"gpu_memory", memory_type(), "Video memory that a task needs", "256MiB"},
   });
@@ -216,11 +225,12 @@ grid::Sharing usual_sharing(grid::SharingKind kind) {
 
 Section grid_section() {
   const Type rates = names_type(number_type("", {.least = 1e-3, .most = 1e3}));
-  return {.keys = {{"grid", grid_type(), "Makes the nodes desktops, whose owners come first"},
-                   {"cluster.nodes.*.rates", rates, "On a grid: the hosts' speed at each operation", "", "1"},
-                   {"cluster.nodes.*.owners", owners_type(), "On a grid: these hosts' owners", "", "grid.owners"},
-                   {"workload.search", search_type(), "A homology search as a batch of tasks, in place of a mix"}},
-          .bind = bind_grid};
+  return {
+      .keys = {{"grid", grid_type(), "Treat the nodes as desktop PCs that run guest tasks while their owners are away"},
+               {"cluster.nodes.*.rates", rates, "On a grid: the hosts' speed at each operation", "", "1"},
+               {"cluster.nodes.*.owners", owners_type(), "On a grid: these hosts' owners", "", "grid.owners"},
+               {"workload.search", search_type(), "A homology search as a batch of tasks, in place of a mix"}},
+      .bind = bind_grid};
 }
 
 }  // namespace farm::experiments

@@ -57,8 +57,10 @@ std::vector<Key> spread_keys(bool with_presets) {
 Type topology_type() {
   const auto sizes = [](const char* unit) { return list_type(integer_type(unit, {.least = 1, .most = most_nodes})); };
   std::vector<Key> keys{
-      {"nodes_per_rack", sizes("nodes"), "The size of each rack in node order; the last repeats", "", "one rack"},
-      {"racks_per_group", sizes("racks"), "The same for switch groups", "", "one group"},
+      {"nodes_per_rack", sizes("nodes"), "The number of nodes in each rack, in node order; the last repeats", "",
+       "one rack"},
+      {"racks_per_group", sizes("racks"), "The number of racks in each switch group; the last repeats", "",
+       "one group"},
   };
   for (Key& key : spread_keys(true)) keys.push_back(std::move(key));
   keys.push_back({"classes", names_type(record_type(spread_keys(false))), "The slowdowns for jobs of these classes"});
@@ -219,17 +221,23 @@ Section hardware_section() {
   const Type hardware = record_type({
       {"models", names_type(device_model_type()), "Device models to add to the catalogue, or figures to change in it"},
       {"memory_from_model", flag_type(), "Nodes without gpu_memory take their model's", "false"},
-      {"sharing", sharing_type(), "Jobs that share a device slow each other", "", "off"},
+      {"sharing", sharing_type(),
+       "Jobs that share a device slow each other. Beside k others, a job takes 1 + k × (slowdown − 1) times as long",
+       "", "off"},
   });
-  return {.keys = {{"hardware", hardware, "How devices differ", "{}"},
-                   {"cluster.topology", topology_type(), "Racks and switch groups, which slow gangs that span them"},
-                   {"workload.measured_on", by_source_type(text_type()),
-                    "The model that run times were measured on, for all jobs or by source; any makes all equally fast",
-                    "", "any; required where models differ"},
-                   {"workload.wait_target", by_source_type(duration_type()),
-                    "The longest that inference jobs should wait, for all or by source"}},
-          .bind = bind_hardware,
-          .review = require_measured_on};
+  return {
+      .keys = {{"hardware", hardware, "How GPUs differ in speed and memory, and what sharing or resizing costs", "{}"},
+               {"cluster.topology", topology_type(),
+                "Racks and switch groups. A job that spans more of them than it must runs slower"},
+               {"workload.measured_on", by_source_type(text_type()),
+                "The GPU model that run times were measured on, for all jobs or by source. Jobs then run faster on "
+                "faster models; any makes all models equally fast",
+                "", "any; required where models differ"},
+               {"workload.wait_target", by_source_type(duration_type()),
+                "The longest that inference jobs should wait, for all or by source. It turns on wait_target_met; "
+                "policies do not see it"}},
+      .bind = bind_hardware,
+      .review = require_measured_on};
 }
 
 }  // namespace farm::experiments

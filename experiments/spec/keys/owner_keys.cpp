@@ -29,10 +29,11 @@ Type owner_states_type() {
       {"cpu", word_type({"idle", "busy"}), "What the owner does with the CPU", "idle"},
       {"gpu", word_type(gpu_use_words()), "What the owner does with the GPU; off is the whole host", "idle"},
       {"length", distribution_type(duration_type()), "How long the state lasts", "", "required"},
-      {"longest", duration_type(positive), "A longer draw lasts just this long", "", "no limit"},
-      {"next", weights_type(), "The states that follow", "", "all the others alike"},
-      {"frame_time", duration_type({.most = 1, .excludes_least = true}), "What a drawing owner needs of each frame",
-       "8ms"},
+      {"longest", duration_type(positive), "The most that the state lasts; longer draws are cut to this", "",
+       "no limit"},
+      {"next", weights_type(), "The states that may follow, with weights", "", "all the others alike"},
+      {"frame_time", duration_type({.most = 1, .excludes_least = true}),
+       "The GPU time that the owner's program needs for each frame", "8ms"},
       {"free_memory", memory_type(), "Video memory that the owner leaves free", "", "all"},
   });
   state.example = "{gpu: busy, length: {exponential: 10s}}";
@@ -98,7 +99,7 @@ Owners read_logged_owners(const Value& owners, const grid::Sharing& sharing, Inp
 Type owners_type() {
   const Type percent = number_type("percent", {.most = 100, .excludes_least = true});
   Type type = record_type({
-      {"states", owner_states_type(), "A semi-Markov process", "",
+      {"states", owner_states_type(), "The states that an owner moves between, as a semi-Markov process", "",
        "idle for a power law from 1s to 8h, then busy for 9.27s on average"},
       {"model", file_type(), "In place of states, a file that farm owners wrote; its hosts are dealt to the nodes"},
       {"pooled", flag_type(), "Give every node the file's one model of all its hosts", "false"},

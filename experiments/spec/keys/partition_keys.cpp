@@ -45,7 +45,7 @@ Type route_type() {
 Type partition_type() {
   const Type factor = integer_type("", {.most = 65'533});
   Type type = record_type({
-      node_names_key("Nodes that it has beside those that list it under pools"),
+      node_names_key("Its nodes, beside those that list it under pools"),
       {"tier", factor, "PriorityTier: jobs in a higher tier go first, whatever their priority", "1"},
       {"job_factor", factor, "PriorityJobFactor, which PriorityWeightPartition weighs", "1"},
       {"default", flag_type(), "Jobs that ask for no pool run here", "false"},
@@ -55,7 +55,9 @@ Type partition_type() {
       {"qos", text_type(), "A QOS whose limits hold for all its jobs, and go before those of their own"},
       {"preemptible", flag_type(), "Whether slurm may preempt its jobs", "true"},
       {"billing_weights", tres_type(), "TRESBillingWeights: what its jobs are billed in fair shares", "", "their CPUs"},
-      {"route", route_type(), "Sends the jobs that meet all these conditions here, whatever they ask for"},
+      {"route", route_type(),
+       "Send jobs that meet all these conditions here, whatever they ask for, as a submit filter would. Of several "
+       "routes, the first by name decides"},
   });
   type.example = "{nodes: \"n[1-4]\", tier: 10, route: {max_time: 2h}}";
   return type;
@@ -211,7 +213,8 @@ void bind_partitions(const Value& spec, Inputs& /*inputs*/, ScenarioSettings& se
 
 Section partition_section() {
   return {.keys = {{"partitions", names_type(partition_type()),
-                    "Slurm's settings for pools, and routes that send jobs to them"},
+                    "Slurm partitions. Each is a pool of nodes with limits, a priority, and perhaps a rule that sends "
+                    "jobs to it"},
                    {"reservations", names_type(reservation_type()),
                     "Nodes that the slurm policy sets aside for a time, for the jobs that name the reservation"}},
           .bind = bind_partitions};

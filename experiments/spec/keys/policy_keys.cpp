@@ -205,12 +205,13 @@ Key policy_key(const Registry& registry) {
     return Key{name, word_type(part_names(registry, name)), meaning, "", otherwise};
   };
   std::vector<Key> keys{
-      kind("whole", "A well-known policy; a part given beside it replaces that part", ""),
-      kind("order", "Which job is first", "fifo"),
-      kind("admission", "What happens if the first does not fit", "strict"),
-      kind("placement", "Where a job goes", "best-fit"),
-      kind("preemption", "Which jobs give way", ""),
-      {"interval", duration_type(), "Decide only at multiples of this; 0 decides at every change", "", "0s"},
+      kind("whole", "A whole policy, such as slurm. A part that is given beside it replaces that part", ""),
+      kind("order", "Which waiting job goes first", "fifo"),
+      kind("admission", "What happens when the first job does not fit", "strict"),
+      kind("placement", "Which nodes and GPUs a job gets", "best-fit"),
+      kind("preemption", "Which running jobs are stopped to make room", ""),
+      {"interval", duration_type(),
+       "Schedule in rounds of this length. With 0, the policy decides whenever a job comes or goes", "", "0s"},
   };
   for (const Part& part : registry.parts()) {
     if (!part.options.empty()) keys.push_back(options_key(part));

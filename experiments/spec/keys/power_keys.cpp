@@ -26,20 +26,24 @@ Type watts_type() { return number_type("W", {.most = 1e13, .excludes_least = tru
 std::vector<Key> profile_keys(bool is_usual) {
   const JobProfile usual;
   std::vector<Key> keys{
-      {"gpu_intensity", unit_share_type(), "How far jobs drive their GPUs from idle to maximum",
+      {"gpu_intensity", unit_share_type(), "How hard jobs work their GPUs, from 0 (idle watts) to 1 (maximum watts)",
        preset(usual.gpu_intensity)},
-      {"cpu_intensity", unit_share_type(), "How far jobs drive their CPUs", preset(usual.cpu_intensity)},
+      {"cpu_intensity", unit_share_type(), "How hard jobs work their CPUs, from 0 (idle watts) to 1 (maximum watts)",
+       preset(usual.cpu_intensity)},
       {"sensitivity", unit_share_type(),
        "How much of a GPU's slowness jobs feel: 1 if compute-bound, 0.2 if memory-bound", preset(usual.sensitivity)},
   };
   if (is_usual) return keys;
   for (Key& key : keys) key = {key.name, key.type, key.meaning, "", "power." + key.name};
-  keys.push_back({"share", number_type("", {.most = 1e12}), "Its weight when jobs with no class are dealt one", "0"});
+  keys.push_back({"share", number_type("", {.most = 1e12}),
+                  "Jobs without a class are given one at random, with these weights", "0"});
   return keys;
 }
 
 Type variation_type(double spread, std::vector<Key> keys = {}) {
-  keys.insert(keys.begin(), {"spread", spread_type(), "The standard deviation of the factors", preset(spread)});
+  keys.insert(keys.begin(),
+              {"spread", spread_type(),
+               "The standard deviation of the factors, which are normal and cut at three deviations", preset(spread)});
   for (Key& key : measurement_file_keys()) keys.push_back(std::move(key));
   keys.push_back(
       {"in_order", flag_type(), "The file's devices are the cluster's, in order, and are not resampled", "false"});
@@ -49,12 +53,12 @@ Type variation_type(double spread, std::vector<Key> keys = {}) {
 Type variations_type() {
   const PowerSettings usual;
   return record_type({
-      {"gpu", variation_type(usual.gpu_power.spread), "Of the power of GPUs", "{}"},
-      {"cpu", variation_type(usual.cpu_power.spread), "Of the power of CPU packages", "{}"},
+      {"gpu", variation_type(usual.gpu_power.spread), "Each GPU's factor on its watts", "{}"},
+      {"cpu", variation_type(usual.cpu_power.spread), "Each CPU package's factor on its watts", "{}"},
       {"speed",
        variation_type(
            0.025, {{"stragglers", unit_share_type(), "The share of GPUs that take 1.1 to 2.2 times as long", "0.01"}}),
-       "Of the time that GPUs take", "", "none"},
+       "Each GPU's factor on run time; {} gives the defaults", "", "none"},
   });
 }
 
@@ -64,36 +68,40 @@ Type cpu_package_type() {
       {"cpus", integer_type("cores", {.least = 1, .most = 1e6}), "How many of a node's cpus one package holds",
        std::to_string(usual.cpus / one_cpu)},
       {"idle_watts", number_type("W", {.most = 1e6}), "What one idle package draws", preset(usual.idle_watts)},
-      {"max_watts", number_type("W", {.most = 1e6}), "The most that one draws", preset(usual.max_watts)},
+      {"max_watts", number_type("W", {.most = 1e6}), "The most that one package draws", preset(usual.max_watts)},
   });
 }
 
 Type cap_type() {
-  return record_type({{"watts", watts_type(), "The cap of each GPU"},
-                      {"share", number_type("share", {.most = 2, .excludes_least = true}),
-                       "The same, as a share of its model's maximum"},
-                      {"split", word_type(split_words()),
-                       "Equal caps, or the same total split so that all GPUs run equally fast", split_words().front()}},
-                     "watts");
+  return record_type(
+      {{"watts", watts_type(), "The most that each GPU may draw"},
+       {"share", number_type("share", {.most = 2, .excludes_least = true}),
+        "In place of watts: the cap as a share of the model's maximum"},
+       {"split", word_type(split_words()),
+        "Give all GPUs the same cap, or split the same total so that all run equally fast", split_words().front()}},
+      "watts");
 }
 
 Type section_type() {
   std::vector<Key> keys = profile_keys(true);
-  keys.insert(
-      keys.end(),
-      {
-          {"classes", names_type(record_type(profile_keys(false))), "The same for jobs of these classes"},
-          {"draw", word_type(draw_words()), "Chips draw in proportion to their load, or their maximum once in use",
-           draw_words().front()},
-          {"cpu", cpu_package_type(), "The CPU packages; a node that does not count its cpus has two", "{}"},
-          {"variation", variations_type(), "How chips of one model differ", "{}"},
-          {"prediction_error", spread_type(), "The standard deviation of the error in the factors that policies see",
-           "0"},
-          {"cap", cap_type(), "Limits what each GPU draws, which slows jobs", "", "none"},
-          {"budget", watts_type(), "No job starts that could take the cluster's predicted power past this", "", "none"},
-          {"price", number_type("money a kWh", {.most = 1e12}), "What energy costs, in any currency"},
-          {"bound", flag_type(), "Also report energy_bound", "false"},
-      });
+  keys.insert(keys.end(),
+              {
+                  {"classes", names_type(record_type(profile_keys(false))),
+                   "Intensities and sensitivity for jobs of these classes"},
+                  {"draw", word_type(draw_words()),
+                   "Chips draw in proportion to their load, or their maximum once in use", draw_words().front()},
+                  {"cpu", cpu_package_type(), "The CPU packages; a node that does not count its cpus has two", "{}"},
+                  {"variation", variations_type(), "How chips of one model differ", "{}"},
+                  {"prediction_error", spread_type(),
+                   "The standard deviation of the error in the factors that policies see", "0"},
+                  {"cap", cap_type(), "Limits what each GPU draws, which slows jobs", "", "none"},
+                  {"budget", watts_type(),
+                   "A limit for the whole cluster, idle power included. A job waits if starting it could take the "
+                   "predicted power past this",
+                   "", "none"},
+                  {"price", number_type("money a kWh", {.most = 1e12}), "What energy costs, in any currency"},
+                  {"bound", flag_type(), "Also report energy_bound", "false"},
+              });
   Type type = record_type(keys);
   type.example = "{} for the defaults, or {cap: 250}";
   return type;
@@ -234,8 +242,8 @@ void bind(const Value& spec, Inputs& inputs, ScenarioSettings& settings) {
 }  // namespace power_keys
 
 Section power_section() {
-  return {.keys = {{"power", power_keys::section_type(), "Measures power and energy, and makes equal chips differ", "",
-                    "off"}},
+  return {.keys = {{"power", power_keys::section_type(),
+                    "Measure power and energy, and let chips of one model differ. {} gives the defaults", "", "off"}},
           .bind = power_keys::bind};
 }
 

@@ -34,9 +34,11 @@ Type profiles_type() {
            "the cluster's, if it has only one"},
           {"applications", names_type(application), "Settings for the job classes"},
           {"speeds", word_type({"known", "learned"}),
-           "Whether jobs that tune their batch size know their step times, or fit them to the steps made", "known"},
+           "Whether jobs that tune their batch size know their step times, or learn them from the steps that they have "
+           "made",
+           "known"},
           {"length_spread", number_type("", {.least = 1, .most = 1000}),
-           "Each job's training is longer by a log-uniform factor from 1 / this to this", "1"},
+           "Stretch each job by a log-uniform factor from 1 / this to this, which estimates do not know", "1"},
       },
       "folders");
 }

@@ -20,6 +20,7 @@ std::vector<std::string> recording_words() { return {"none", "first", "all"}; }
 
 Type metric_type() {
   Type metric = word_type({});
+  metric.title = "a name from farm list metrics";
   for (const Quantity* quantity : known_metrics()) metric.words.emplace_back(quantity->name);
   for (const OwnMetric& own : host().metrics) metric.words.emplace_back(own.quantity.name);
   return metric;
@@ -29,14 +30,15 @@ Type replications_type() {
   return record_type(
       {{.name = "max",
         .type = integer_type("runs", {.least = 1, .most = most_runs}),
-        .meaning = "The runs of each cell; with a precision, the most",
+        .meaning = "The number of runs. With a precision, the most that are made",
         .otherwise = fmt::format("with a precision, {}", most_for_precision)},
        {.name = "precision",
         .type = number_type("share", {.most = 1, .excludes_least = true, .excludes_most = true}),
-        .meaning = "A cell stops once the 95% interval of its ratio to the first policy is this narrow, either way"},
+        .meaning = "Stop once the 95% interval of a cell's ratio to the first policy is within this share either way, "
+                   "such as 5%"},
        {.name = "metric",
         .type = metric_type(),
-        .meaning = "What the precision is asked of",
+        .meaning = "The metric that must reach the precision",
         .otherwise = "the first of metrics, or else wait_mean; makespan in a batch; gpu_utilization in a fill"}},
       "max");
 }
@@ -72,34 +74,37 @@ Section run_section() {
   return {.keys = {
               {.name = "name",
                .type = text_type(),
-               .meaning = "Names the results file, results/<name>.h5",
+               .meaning = "The study's name. Results go to results/<name>.h5",
                .otherwise = "the spec file's name",
                .in_scenario = false},
               {.name = "site",
                .type = file_type(),
-               .meaning =
-                   "A Slurm site's folder, which fills in the nodes, jobs, accounts and policy; the spec overrides it",
+               .meaning = "A folder from farm site export. It supplies the nodes, jobs, accounts and policy, and the "
+                          "rest of the spec overrides it",
                .in_scenario = false},
               {.name = "seed",
                .type = integer_type(""),
-               .meaning = "Keys every random stream, together with the replication",
+               .meaning = "The random seed. The same seed gives the same results",
                .preset = std::to_string(Cell{}.seed),
                .in_scenario = false},
               {.name = "replications",
                .type = replications_type(),
-               .meaning = "Independent runs of each cell: a number, or as many as a precision needs",
+               .meaning = "How many independent runs each combination of swept values (a cell) gets: a number, or as "
+                          "many as a precision needs",
                .otherwise = fmt::format("{}; for a replay 1, or one for each window", default_replications),
                .in_scenario = false},
               {.name = "metrics",
                .type = list_type(metric_type()),
-               .meaning = "What the study is about: verdicts are by the first, and the others are shown and guard it",
+               .meaning = "The metrics to judge by. Verdicts use the first. The others are shown too, and a verdict "
+                          "names any loss on them",
                .otherwise = "what the spec implies, such as energy with power; or else wait_mean",
                .in_scenario = false},
               {.name = "record",
-               .type = record_type({{.name = "jobs",
-                                     .type = word_type(recording_words()),
-                                     .meaning = "The runs whose every job is stored; first is replication 0",
-                                     .preset = "none"}}),
+               .type = record_type(
+                   {{.name = "jobs",
+                     .type = word_type(recording_words()),
+                     .meaning = "Which runs store a row for every job; first means replication 0 of each cell",
+                     .preset = "none"}}),
                .meaning = "What is stored beside the metrics",
                .preset = "{}",
                .in_scenario = false},

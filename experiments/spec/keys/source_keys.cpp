@@ -30,14 +30,15 @@ std::vector<Key> job_keys() {
       {"gpus", distribution_type(number_type("GPUs")), "A job's GPUs: a share of one, or a whole number", "1"},
       {"min_gpus", size, "The fewest GPUs that a policy may give a job", "", "its gpus"},
       {"max_gpus", size, "The most GPUs that a policy may give a job", "", "its gpus"},
-      {"gpu_memory", memory, "Memory needed on each GPU; 0 takes the same share as of the device", "0"},
+      {"gpu_memory", memory,
+       "Memory needed on each GPU. With 0, a job takes the same share of the memory as of the GPU", "0"},
       {"profile", weights_type(), "In place of gpus and gpu_memory: the MIG profile of each worker, such as 3g.40gb"},
       {"cpus", cpus, "A job's CPU cores", "0"},
       {"cpus_per_gpu", cpus, "In place of cpus: cores for each of a job's GPUs"},
       {"memory", memory, "A job's host memory", "0"},
       {"memory_per_gpu", memory, "In place of memory: host memory for each of a job's GPUs"},
-      {"workers", integer_type("", {.most = most_gpus}), "Equal pieces, none of which spans nodes; 0 packs the job",
-       "0"},
+      {"workers", integer_type("", {.most = most_gpus}),
+       "Split a job into this many equal workers, each on one node. With 0 it goes on as few nodes as it can", "0"},
       {"models", set_type(text_type()), "The GPU models that jobs may run on; empty allows all", "[]"},
       {"pool", text_type(), "The pool that jobs run in"},
       {"accelerator", word_type(accelerator_words()), "The sort of device that jobs need", "gpu"},
@@ -50,7 +51,8 @@ std::vector<Key> job_keys() {
       {"user", weights_type(), "Who submits the jobs"},
       {"project", weights_type(), "The project that the jobs belong to"},
       {"qos", weights_type(), "The jobs' quality of service"},
-      {"class", weights_type(), "The sort of program, which tells how a job responds to hardware"},
+      {"class", weights_type(),
+       "The kind of program, by which hardware, power and profiles set a job's speed and power"},
   };
   for (Key& key : keys) key.is_filled = false;
   return keys;
@@ -59,7 +61,7 @@ std::vector<Key> job_keys() {
 Type sizes_type() {
   std::vector<Key> keys = job_keys();
   for (Key& key : keys) key.preset.clear();  // Even a default value overrides the source's.
-  keys.push_back({"name", text_type(), "Lets a sweep reach this size"});
+  keys.push_back({"name", text_type(), "A name, so that a sweep can refer to this size"});
   keys.push_back({"share", number_type("share"), "Its share of the source's jobs", "1"});
   Type type = list_type(record_type(keys));
   type.title = "a list of maps, each with a share and any of the keys above";
@@ -70,14 +72,24 @@ Type arrivals_type() {
   Type daily = list_type(number_type(""));
   return record_type(
       {
-          {"pattern", word_type({"poisson", "bursty", "daily"}), "What the keys below start from", "poisson"},
-          {"burst_size", distribution_type(number_type("jobs")), "Jobs in a burst", "", "the pattern's"},
-          {"burst_time", number_type("share", {.most = 1}), "The share of time that bursts take up", "",
+          {"pattern", word_type({"poisson", "bursty", "daily"}),
+           "poisson is a steady random stream, bursty sends jobs in bursts, and daily follows a cycle. The keys below "
+           "adjust it",
+           "poisson"},
+          {"burst_size", distribution_type(number_type("jobs")),
+           "The number of jobs in a burst: 1, or {exponential: 10} if bursty", "", "the pattern's"},
+          {"burst_time", number_type("share", {.most = 1}),
+           "The share of time that bursts take up: 0.1 if bursty. At 0, a burst's jobs arrive at once", "",
            "the pattern's"},
           {"similarity", number_type("share", {.most = 1, .excludes_most = true}),
-           "The chance that a burst's next job is like its last", "", "the pattern's"},
-          {"daily", daily, "Relative rates over equal parts of the day, from midnight", "", "the pattern's"},
-          {"blend_daily", flag_type(), "Follow one daily cycle with the other sources that set this", "false"},
+           "The chance that a burst's next job repeats the last one's request, with a similar run time: 0, or 0.5 if "
+           "bursty",
+           "", "the pattern's"},
+          {"daily", daily,
+           "Relative rates over equal parts of the day, from midnight. The pattern daily goes from 0.5 at 02:00 to 1.5 "
+           "at 14:00, and the others are flat",
+           "", "the pattern's"},
+          {"blend_daily", flag_type(), "All sources that set this share one daily cycle, the mean of theirs", "false"},
       },
       "pattern");
 }
@@ -86,7 +98,9 @@ Type arrivals_type() {
 const std::vector<Key>& drawn_keys() {
   static const std::vector<Key> keys = [] {
     std::vector<Key> all = job_keys();
-    all.push_back({"sizes", sizes_type(), "Classes of jobs, which link size to run time; each overrides the source"});
+    all.push_back(
+        {"sizes", sizes_type(),
+         "Kinds of job within the source, so that large jobs can run longer. Each overrides the source's keys"});
     all.push_back({.name = "arrivals",
                    .type = arrivals_type(),
                    .meaning = "When jobs arrive",
@@ -245,12 +259,13 @@ Section source_section() {
   for (Key& key : trace_keys()) keys.push_back(std::move(key));
   keys.push_back({.name = "block",
                   .type = duration_type(positive),
-                  .meaning = "A trace is resampled in stretches this long, which keeps its bursts",
+                  .meaning = "A trace is resampled in blocks of this length, which keeps its bursts",
                   .preset = amount_text(Form::duration, to_seconds(Source{}.block)),
                   .is_filled = false});
   return {.keys = {{.name = "sources",
                     .type = names_type(record_type(keys)),
-                    .meaning = "Where jobs come from: distributions, or a trace. Presets need no entry"}},
+                    .meaning = "Your own sources of jobs for workload.mix, each a set of distributions or a trace to "
+                               "resample. Presets need no entry"}},
           .simplify = without_unused_sources,
           .review = review_sources};
 }

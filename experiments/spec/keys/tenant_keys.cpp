@@ -29,12 +29,12 @@ std::vector<Key> with_limit_keys(std::vector<Key> keys) {
 
 /// Adds the keys that a project and a user within one have in common.
 std::vector<Key> with_association_keys(std::vector<Key> keys) {
-  keys.insert(
-      keys.end(),
-      {{"share_from_parent", flag_type(), "Fairshare=parent: Fair Tree counts it as part of its parent", "false"},
-       {"priority", integer_type("", {.most = 1e9}), "What PriorityWeightAssoc weighs", "", "its parent's"},
-       {"max_jobs", job_limit_type(), "MaxJobs: the most jobs that one user may have running in it", "",
-        "its parent's"}});
+  keys.insert(keys.end(), {{"share_from_parent", flag_type(),
+                            "Fairshare=parent: Fair Tree counts it as part of its parent", "false"},
+                           {"priority", integer_type("", {.most = 1e9}),
+                            "The association's priority, which PriorityWeightAssoc weighs", "", "its parent's"},
+                           {"max_jobs", job_limit_type(), "MaxJobs: the most jobs that one user may have running in it",
+                            "", "its parent's"}});
   return with_limit_keys(std::move(keys));
 }
 
@@ -44,12 +44,15 @@ Type project_type() {
       "share");
   Type type = record_type(
       with_association_keys({
-          {"quota", tenant_gpus_type(), "The GPUs that the project has a claim to", "", "no limit and no claim"},
+          {"quota", tenant_gpus_type(),
+           "The GPUs that the project is guaranteed. It may borrow more while others leave theirs idle", "",
+           "no limit and no claim"},
           {"borrowing_limit", tenant_gpus_type(), "The most GPUs that it may hold above its quota; 0 makes that a cap",
            "", "all idle quota of its cohort"},
           {"lending_limit", tenant_gpus_type(), "The most of its quota that other projects may hold", "", "all of it"},
           {"cohort", text_type(), "Projects lend and borrow only within their cohort", "", "one for all"},
-          {"share", number_type("", {.most = 1e12}), "Its weight in fair shares", "", "its quota, or 1 without one"},
+          {"share", number_type("", {.most = 1e12}), "Its weight in fair-share, drf, multifactor and fairness_usage",
+           "", "its quota, or 1 without one"},
           {"parent", text_type(), "The project above it in Slurm's tree of accounts", "", "the root"},
           {"users", names_type(user), "Its users, with their shares and limits", "", "those that its jobs name"},
       }),
@@ -60,15 +63,18 @@ Type project_type() {
 
 Type qos_type() {
   Type type = record_type(with_limit_keys({
-      {"priority", integer_type("", {.most = 1e9}), "Added to its jobs' own priority", "0"},
-      {"preempts", set_type(text_type()), "The only QOS whose jobs a preemption may stop for its jobs", "",
+      {"priority", integer_type("", {.most = 1e9}),
+       "Added to its jobs' own priority. multifactor weighs it as a factor instead", "0"},
+      {"preempts", set_type(text_type()), "Its jobs may preempt only jobs of these QOS", "",
        "any that the policy chooses"},
       {"preemptible", flag_type(), "Whether a preemption may stop its jobs", "true"},
       {"max_gpus_per_user", tenant_gpus_type(), "The most GPUs that one user's jobs may hold under it", "",
        "unlimited"},
       {"max_jobs_per_user", integer_type("jobs", {.least = 1, .most = 1e9}),
        "The most jobs that one user may have running under it", "", "unlimited"},
-      {"max_tres_per_user", tres_type(), "MaxTRESPerUser; max_gpus_per_user overrides its GPUs", "", "unlimited"},
+      {"max_tres_per_user", tres_type(),
+       "MaxTRESPerUser: the most that one user's jobs may hold under it. max_gpus_per_user overrides its GPUs", "",
+       "unlimited"},
       {"max_tres_per_account", tres_type(), "MaxTRESPerAccount: the most that one project's jobs may hold under it", "",
        "unlimited"},
       {"max_jobs_per_account", job_limit_type(), "The most jobs that one project may have running under it", "",
@@ -188,9 +194,11 @@ void bind_tenants(const Value& spec, Inputs& /*inputs*/, ScenarioSettings& setti
 
 Section tenant_section() {
   return {.keys = {{"projects", names_type(project_type()),
-                    "Quotas and shares by project, which also turns on their metrics; others covers those not listed"},
+                    "Quotas, shares and limits for each project (a Slurm account). It also turns on the metrics by "
+                    "project. The name others covers each project that is not listed"},
                    {"qos", names_type(qos_type()),
-                    "Qualities of service; others covers jobs with none, or with one that is not listed"}},
+                    "Priorities and limits for each quality of service. The name others covers jobs with no QOS, or "
+                    "with one that is not listed"}},
           .bind = bind_tenants};
 }
 

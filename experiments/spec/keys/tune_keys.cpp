@@ -8,10 +8,11 @@ Section tune_section() {
   Type limits = names_type({.form = Form::any});
   limits.title = "metrics, each with a bound such as 1.2x or 2h; per_user and per_project hold more of them";
   const Type type = record_type({
-      {"metric", text_type(), "What to improve", "", "the study's main metric"},
-      {"keys", keys, "What may change"},
-      {"limits", limits, "What the tuned settings must keep to"},
-      {"budget", integer_type("runs", {.least = 20, .most = 1e6}), "The most runs that the search makes", "2000"},
+      {"metric", text_type(), "The metric to improve", "", "the study's main metric"},
+      {"keys", keys, "The keys that the search may change"},
+      {"limits", limits, "Bounds on other metrics. 1.2x means 1.2 times the value under the spec as it stands"},
+      {"budget", integer_type("runs", {.least = 20, .most = 1e6}),
+       "The most runs that the search makes. The runs for the verdict come on top", "2000"},
   });
   return {.keys = {{.name = "tune", .type = type, .meaning = "What farm tune searches for", .in_scenario = false}}};
 }

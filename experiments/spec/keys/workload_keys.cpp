@@ -26,31 +26,41 @@ Type mix_type() {
 std::vector<Key> workload_keys() {
   const WorkloadSettings usual;
   std::vector<Key> keys{
-      {"mode", word_type(mode_words()), "How jobs arrive", "", "sample with a mix, replay with a trace"},
-      {"mix", mix_type(), "The sources that jobs are drawn from, in place of a trace"},
-      {"mix_by", word_type(mix_by_words()), "What the shares of the mix are shares of", "jobs"},
-      {"jobs", integer_type("jobs", {.least = 1, .most = most_jobs}), "Jobs drawn for a run, warm-up included",
+      {"mode", word_type(mode_words()),
+       "sample draws arrivals from the mix. replay follows the trace's times. batch submits all jobs at time 0. fill "
+       "places requests that never end, until they total the load",
+       "", "sample with a mix, replay with a trace"},
+      {"mix", mix_type(), "The presets or sources to draw jobs from, with their shares. Give this or a trace"},
+      {"mix_by", word_type(mix_by_words()), "Whether the mix gives shares of jobs or of GPU time", "jobs"},
+      {"jobs", integer_type("jobs", {.least = 1, .most = most_jobs}), "How many jobs a run draws, warm-up included",
        std::to_string(usual.jobs)},
       {"warmup", number_type("share", {.most = 1, .excludes_most = true}),
-       "The first arrivals of a sample, not measured", amount_text(Form::number, usual.warmup)},
+       "The share of a sample's first arrivals that is not measured", amount_text(Form::number, usual.warmup)},
       {"load", number_type("share", positive),
-       "Offered GPU time over capacity; in a fill, requested GPUs over capacity"},
+       "The offered load: GPU time asked for over the cluster's capacity. A replay is stretched to it. In a fill, the "
+       "GPUs requested over capacity, 1 by default"},
       {"rate", number_type("jobs an hour", positive), "How fast jobs arrive, in place of load"},
-      {"load_on", or_word(number_type("GPUs", positive), "each"), "The GPUs that load refers to", "",
-       "each cluster's own; required if their sizes differ"},
-      {"jitter", duration_type(), "How far a replay's later replications shift each arrival, either way", "",
+      {"load_on", or_word(number_type("GPUs", positive), "each"),
+       "The number of GPUs that load refers to, so that clusters of different sizes get the same jobs. With each, a "
+       "larger cluster gets more work",
+       "", "each cluster's own; required if their sizes differ"},
+      {"jitter", duration_type(),
+       "In a replay, each replication but the first shifts every arrival by up to this much either way", "",
        "1min, or 1% of a trace that spans under 100min"},
-      {"windows", duration_type(positive), "Each such period of a replay is a replication"},
-      {"cpu_jobs", word_type(cpu_jobs_words()), "What becomes of jobs with no GPU in timed modes", "skip"},
+      {"windows", duration_type(positive), "Cut a replay into periods of this length, and use each as one replication"},
+      {"cpu_jobs", word_type(cpu_jobs_words()),
+       "Whether jobs that ask for no GPU are left out, run unmeasured, or run and are measured. A fill always keeps "
+       "them",
+       "skip"},
       {"estimates", word_type(estimates_words()),
-       "What policies are told: the jobs' own or invented estimates, predictions from the user's finished jobs, one "
-       "day for every job, or the run time",
+       "The run-time estimates that policies see. given is the job's own, or an invented one. history predicts from "
+       "the user's finished jobs. none is one day for every job. exact is the true run time",
        "given"},
       {"estimate_error", number_type("", {.least = 1}),
-       "A missing estimate is the run time times a log-uniform factor from 1 to this",
+       "A job without an estimate gets its run time times a log-uniform factor from 1 to this; 1 is exact",
        amount_text(Form::number, usual.estimate_error)},
       {"estimate_noise", number_type("", {.least = 1}),
-       "Every estimate is multiplied by a log-uniform factor from 1 / this to this",
+       "Errors in both directions: every estimate is multiplied by a log-uniform factor from 1 / this to this",
        amount_text(Form::number, usual.estimate_noise)},
   };
   for (Key& key : trace_keys()) keys.push_back(std::move(key));

@@ -134,10 +134,11 @@ std::vector<Key> sweep_keys() {
   const auto titled = [](std::string title) { return Type{.title = std::move(title)}; };
   return {
       {"sweep", titled("dotted keys, each with a list, {from, to, step}, or labels with values"),
-       "Runs every combination of these values"},
+       "The keys to vary, by their dotted names. Every combination of their values is run"},
       {"variants", titled("names, each with a map of dotted keys"),
-       "Keys that move together: one more axis, named variant"},
-      {"exclude", titled("a list of maps from swept keys to values or labels"), "Combinations that are not run"},
+       "Named sets of changes, for keys that must vary together. They form one more swept key, called variant"},
+      {"exclude", titled("a list of maps from swept keys to values or labels"),
+       "Combinations of swept values to leave out"},
   };
 }
 

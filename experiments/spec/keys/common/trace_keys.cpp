@@ -27,11 +27,18 @@ std::vector<Key> with_reading_keys(Key file) {
        .type = text_type(),
        .meaning = "The file's format",
        .otherwise = "recognised from its content"},
-      {.name = "columns", .type = names_type(text_type()), .meaning = "For each of farm's fields, the file's column"},
-      {.name = "units", .type = names_type(text_type()), .meaning = "For each field, the unit of its bare numbers"},
+      {.name = "columns",
+       .type = names_type(text_type()),
+       .meaning = "Which column of the file holds each of farm's fields, such as {arrival: Submitted}. =VALUE gives "
+                  "every row that value, and = alone clears the field"},
+      {.name = "units",
+       .type = names_type(text_type()),
+       .meaning = "The unit of each field's bare numbers, such as {duration: h}: ns, us, ms, s, min, h, d; B, KiB, "
+                  "MiB, GiB, TiB, MB, GB; or whole, percent, milli"},
       {.name = "where",
        .type = names_type(set_type(text_type())),
-       .meaning = "For each column, the values that a row may have, or conditions such as \">= 8\" and \"!= debug\""},
+       .meaning = "Keep only the rows whose columns have these values, or meet conditions such as \">= 8\" and \"!= "
+                  "debug\". Case is ignored, and a final * matches any ending"},
       {"decimal_mark", word_type({"point", "comma"}), "Whether a half is written 0.5 or 0,5", "",
        "point, unless the file leaves doubt"},
   };
@@ -89,10 +96,11 @@ std::vector<Key> trace_keys() {
   keys.insert(
       keys.end(),
       {
-          {"date_format", text_type(), "How dates are spelled, such as \"%d/%m/%Y\"", "",
+          {"date_format", text_type(),
+           "A strptime pattern for the dates, such as \"%d/%m/%Y\". A time of day may follow it", "",
            "any spelling with one meaning"},
-          unfilled({"per_worker", flag_type(), "The columns of GPUs, CPUs and memory give each worker's, not the job's",
-                    "false"}),
+          unfilled(
+              {"per_worker", flag_type(), "The columns of GPUs, CPUs and memory are per worker, not per job", "false"}),
           unfilled({"as_submitted", flag_type(),
                     "Follow the dependencies, array throttles, reservations, constraints and partitions that the jobs "
                     "of sacct's log were submitted with",
@@ -100,8 +108,10 @@ std::vector<Key> trace_keys() {
           unfilled({"extra_columns", set_type(text_type()), "Further columns to keep as text, for plug-ins", "[]"}),
           {"from", text_type(), "Leave out jobs that arrive before this date, or this long after the first job"},
           {"until", text_type(), "Leave out jobs that arrive from this date on, or from this long after the first job"},
-          unfilled({"scale", number_type("share", positive),
-                    "Thin or repeat the jobs for a cluster this many times as large", "1"}),
+          unfilled(
+              {"scale", number_type("share", positive),
+               "Thin out or repeat the jobs, to suit a cluster this many times as large. The period stays the same",
+               "1"}),
       });
   return keys;
 }
@@ -164,7 +174,9 @@ std::shared_ptr<const SpeedTable> load_speed_file(const Value& map, Inputs& inpu
 }
 
 std::vector<Key> measurement_file_keys() {
-  return with_reading_keys({"file", file_type(), "Measurements to draw the factors from, with a value and a device"});
+  return with_reading_keys(
+      {"file", file_type(),
+       "A table of measurements to draw the factors from, with a value column and optionally a device column"});
 }
 
 std::shared_ptr<const std::vector<double>> load_measurement_file(const Value& map, Inputs& inputs) {
