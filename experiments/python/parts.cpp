@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/effects/profiles/profiles.hpp"
 #include "experiments/host/host.hpp"
 #include "experiments/python/stepped_run.hpp"
 #include "policies/order/drifting_order.hpp"
@@ -167,9 +168,11 @@ class ScoredPlacement final : public RankingPlacement {
 class WholePolicy final : public Policy {
  public:
   WholePolicy(const Shared& declared, const View& view, const policies::Options& options,
-              const PlacementMaker& make_placement, bool resizes)
+              const PlacementMaker& make_placement, bool resizes, bool tunes_batches)
       : instance_(declared, view, options, make_placement(view)) {
     view.setup().resizes_jobs = resizes;
+    const Profiles* profiles = view.find<Profiles>();
+    if (tunes_batches && profiles != nullptr) profiles->tune_batches(view.setup());
   }
 
  private:
@@ -239,7 +242,8 @@ void add_parts(const py::iterable& declared, policies::Registry& registry) {
       part.make = maker_of<policies::Placement, ScoredPlacement>(held);
     } else if (kind == "policy") {
       part.make = maker_of<Policy, WholePolicy>(held, placement_named(py::str(entry.attr("placement")), registry),
-                                                entry.attr("resizes").cast<bool>());
+                                                entry.attr("resizes").cast<bool>(),
+                                                entry.attr("tunes_batches").cast<bool>());
     } else if (entry.attr("changes_with_time").cast<bool>()) {
       part.make = maker_of<policies::Order, ChangingOrder>(held);
     } else {

@@ -74,17 +74,27 @@ def test_a_given_duration_stretches_the_profile(farm):
     assert ends(farm, spec) == pytest.approx([530])
 
 
-def test_a_job_picks_the_batch_size_with_the_most_goodput_in_each_epoch(farm):
-    def epoch(noise):
-        step_times = {2 * samples: samples / 8 + 0.2 for samples in range(4, 9)}
-        step_times |= {4 * samples: samples / 4 + 0.2 for samples in range(5, 9)}
-        return min(1000 * (noise * 8 / batch + 1) / (noise + 1) * time for batch, time in step_times.items())
+def best_epoch(noise):
+    """The seconds of an epoch on two GPUs, at the batch size with the most goodput."""
+    step_times = {2 * samples: samples / 8 + 0.2 for samples in range(4, 9)}
+    step_times |= {4 * samples: samples / 4 + 0.2 for samples in range(5, 9)}
+    return min(1000 * (noise * 8 / batch + 1) / (noise + 1) * time for batch, time in step_times.items())
 
+
+@pytest.mark.parametrize(("tunes", "seconds"), [(True, best_epoch(3) + best_epoch(7)), (False, steps_at(32) * 2.2)])
+def test_a_policy_in_python_may_let_jobs_pick_their_batch_size(farm, tunes, seconds):
+    starts_all = "lambda view: [view.try_start(job) for job in view.waiting]"
+    plugin = farm.write("mine.py", f"import farm\nfarm.policy({starts_all}, name='mine', tunes_batches={tunes})")
+    spec = profiled(farm, "a,0,toy,2,32\n", policy="mine", record={"jobs": "all"})
+    assert list(farm.table(farm.run(spec, "--plugin", plugin), "jobs").end) == pytest.approx([30 + seconds])
+
+
+def test_a_job_picks_the_batch_size_with_the_most_goodput_in_each_epoch(farm):
     spec = profiled(farm, "a,0,toy,2,32\n", policy="pollux")
-    assert ends(farm, spec) == pytest.approx([30 + epoch(3) + epoch(7)])
+    assert ends(farm, spec) == pytest.approx([30 + best_epoch(3) + best_epoch(7)])
     # These step times follow the formula that a job fits, so it soon learns the same.
     learned = {**spec, "profiles": {"folders": "profiles", "speeds": "learned"}}
-    assert ends(farm, learned) == pytest.approx([30 + epoch(3) + epoch(7)], rel=0.03)
+    assert ends(farm, learned) == pytest.approx([30 + best_epoch(3) + best_epoch(7)], rel=0.03)
 
 
 def test_each_model_has_its_own_files_in_any_of_the_folders(farm):

@@ -72,7 +72,8 @@ def load(files: list[str]) -> tuple[list[Part], list[Metric]]:
                 raise FarmError(f'{file} declares "{name}", which is already in {declared_in[name]}')
     for part in PARTS.values():
         uses = PARTS.get(part.placement) if part.kind == "policy" else None
-        traits = part.kind, part.changes_with_time, part.placement, part.resizes, uses and (uses.code, uses.options)
+        switches = part.changes_with_time, part.resizes, part.tunes_batches
+        traits = part.kind, switches, part.placement, uses and (uses.code, uses.options)
         part.build = build_of(part.code, part.options, traits)
     for metric in METRICS.values():
         metric.build = build_of(metric.code, metric.units, metric.better, metric.all_jobs)

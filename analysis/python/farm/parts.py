@@ -30,6 +30,7 @@ class Part:
     changes_with_time: bool = False
     placement: str = "best-fit"
     resizes: bool = False
+    tunes_batches: bool = False
     build: str = field(default="", repr=False)
 
     def make(self, options: Mapping[str, Any]) -> tuple[Callable[..., Any], tuple[Any, ...] | None]:
@@ -126,11 +127,11 @@ def placement(code: Any = None, /, *, name: str | None = None, **options: Option
 
 @overload
 def policy(
-    code: Code, /, *, name: str | None = ..., placement: str = ..., resizes: bool = ..., **options: Option
+    code: Code, /, *, name: str | None = ..., placement: str = ..., resizes: bool = ..., tunes_batches: bool = ..., **options: Option
 ) -> Code: ...
 @overload
 def policy(
-    *, name: str | None = ..., placement: str = ..., resizes: bool = ..., **options: Option
+    *, name: str | None = ..., placement: str = ..., resizes: bool = ..., tunes_batches: bool = ..., **options: Option
 ) -> Callable[[Code], Code]: ...
 def policy(
     code: Any = None,
@@ -139,14 +140,16 @@ def policy(
     name: str | None = None,
     placement: str = "best-fit",
     resizes: bool = False,
+    tunes_batches: bool = False,
     **options: Option,
 ) -> Any:
     """Declares a class with `decide(view)`, which is made for each run with the options, or just such a function.
 
     It may have the hooks `on_arrival(job, view)`, `on_start(job, view)` and `on_stop(job, view, reason)`. With
-    `resizes`, an elastic job is rejected only if even its least size could never run.
+    `resizes`, an elastic job is rejected only if even its least size could never run. With `tunes_batches`, a job
+    that has a profile takes the batch size with the most goodput, as it does under `pollux`.
     """
-    return _part("policy", code, name, options, placement=placement, resizes=resizes)
+    return _part("policy", code, name, options, placement=placement, resizes=resizes, tunes_batches=tunes_batches)
 
 
 Better = Literal["lower", "higher", "neither"]
