@@ -1,6 +1,6 @@
 # Narayanan et al., "Heterogeneity-Aware Cluster Scheduling Policies for Deep Learning Workloads" (OSDI 2020): what
 # knowing the GPU models is worth under three objectives. The labels are the authors'; "_perf" knows the models.
-# docs/reference/elastic.md has the figures. Another of their traces: --set workload.trace=gavel/philly/ed69ec.trace
+# docs/reference/validation.md has the figures. Another of their traces: --set workload.trace=gavel/philly/ed69ec.trace
 # Needs: farm fetch gavel
 name: gavel-paper
 replications: 10                  # The first is the trace as it is; the others shift its arrivals a little.

@@ -1,5 +1,5 @@
 # The simulation of Jayaram Subramanya et al., "Sia" (SOSP 2023): 160 training jobs in 8 hours on 64 GPUs of three
-# models, with farm's gpu-aware-elastic beside Sia. docs/reference/elastic-policies.md has the figures.
+# models, with farm's gpu-aware-elastic beside Sia. docs/reference/validation.md has the figures.
 # The files are looked up under $FARM_TRACES; `farm fetch sia` downloads them.
 # Other workloads are run as in: --set workload.trace=sia/workloads/saturn/workload-1.csv
 name: sia-paper

@@ -241,9 +241,9 @@ void add_parts(const py::iterable& declared, policies::Registry& registry) {
     if (kind == "placement") {
       part.make = maker_of<policies::Placement, ScoredPlacement>(held);
     } else if (kind == "policy") {
-      part.make = maker_of<Policy, WholePolicy>(held, placement_named(py::str(entry.attr("placement")), registry),
-                                                entry.attr("resizes").cast<bool>(),
-                                                entry.attr("tunes_batches").cast<bool>());
+      part.make =
+          maker_of<Policy, WholePolicy>(held, placement_named(py::str(entry.attr("placement")), registry),
+                                        entry.attr("resizes").cast<bool>(), entry.attr("tunes_batches").cast<bool>());
     } else if (entry.attr("changes_with_time").cast<bool>()) {
       part.make = maker_of<policies::Order, ChangingOrder>(held);
     } else {

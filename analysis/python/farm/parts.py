@@ -127,7 +127,14 @@ def placement(code: Any = None, /, *, name: str | None = None, **options: Option
 
 @overload
 def policy(
-    code: Code, /, *, name: str | None = ..., placement: str = ..., resizes: bool = ..., tunes_batches: bool = ..., **options: Option
+    code: Code,
+    /,
+    *,
+    name: str | None = ...,
+    placement: str = ...,
+    resizes: bool = ...,
+    tunes_batches: bool = ...,
+    **options: Option,
 ) -> Code: ...
 @overload
 def policy(
