@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -53,7 +54,9 @@ TextTable table_of_jobs(const Schedule& schedule, const std::vector<WaitAccount:
                         std::string measure) {
   TextTable table{.title = std::move(title), .headings = {{"job"}, {"request", true}, {std::move(measure), true}}};
   for (const auto& [job, seconds] : entries) {
-    table.rows.push_back({schedule.jobs[job].id, request_of(schedule.jobs[job]), readable(seconds, "s")});
+    const Schedule::JobFacts& facts = schedule.jobs[job];
+    table.rows.push_back(
+        {facts.id + (facts.measured ? "" : " (not measured)"), request_of(facts), readable(seconds, "s")});
   }
   return table;
 }
@@ -97,17 +100,17 @@ std::vector<Episode> episodes_of(const Schedule& schedule, int job, const std::v
   return episodes;
 }
 
-TextTable table_of_episodes(const std::vector<Episode>& episodes, Microseconds arrival, std::string title) {
+TextTable table_of_episodes(const Schedule& schedule, const std::vector<Episode>& episodes, std::string title) {
   constexpr std::size_t at_each_end = 15;
-  TextTable table{.title = std::move(title), .headings = {{"after", true}, {"for", true}, {"the job"}}};
+  TextTable table{.title = std::move(title), .headings = {{"from", true}, {"for", true}, {"the job"}}};
   for (std::size_t index = 0; index < episodes.size(); ++index) {
     if (index == at_each_end && episodes.size() > 3 * at_each_end) {
       index = episodes.size() - at_each_end;
       table.rows.push_back({"", "", fmt::format("... {} more; --format csv gives all", index - at_each_end)});
     }
     const Episode& episode = episodes[index];
-    table.rows.push_back({readable(seconds_of(episode.from - arrival), "s"),
-                          readable(seconds_of(episode.to - episode.from), "s"), episode.story});
+    table.rows.push_back(
+        {moment_of(schedule, episode.from), readable(seconds_of(episode.to - episode.from), "s"), episode.story});
   }
   return table;
 }
@@ -147,9 +150,9 @@ std::string explain_job(const Schedule& schedule, int job, Format format) {
     return to_text(sheet, format);
   }
   const Schedule::JobFacts& facts = schedule.jobs[job];
-  const std::string opening =
-      fmt::format("{} Job {}{} asked for {} at {:.0f} s", run_heading(schedule), facts.id,
-                  facts.project.empty() ? "" : " of " + facts.project, request_of(facts), seconds_of(facts.arrival));
+  const std::string opening = fmt::format("{} Job {}{} asked for {} at {} ({:.0f} s)", run_heading(schedule), facts.id,
+                                          facts.project.empty() ? "" : " of " + facts.project, request_of(facts),
+                                          moment_of(schedule, facts.arrival), std::floor(seconds_of(facts.arrival)));
   if (episodes.empty()) return wrapped(fmt::format("{}, and {}.", opening, rejection_of(facts)));
   WaitTotals totals{.jobs = 1, .by_cause = std::vector<double>(schedule.causes.size())};
   for (const WaitSpan& span : spans) {
@@ -157,7 +160,8 @@ std::string explain_job(const Schedule& schedule, int job, Format format) {
     totals.by_cause[span.cause] += seconds_of(span.to - span.from);
   }
   const std::string wait = spans.empty() ? "never waited" : "waited " + readable(totals.seconds, "s");
-  return joined_tables({table_of_episodes(episodes, facts.arrival, fmt::format("{}, and {}.", opening, wait)),
+  const std::string_view remark = facts.measured ? "" : " It is not measured, so no metric counts its wait.";
+  return joined_tables({table_of_episodes(schedule, episodes, fmt::format("{}, and {}.{}", opening, wait, remark)),
                         table_of_causes(schedule, totals, "Its wait by cause:")},
                        format);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <queue>
 #include <utility>
@@ -50,7 +51,7 @@ class TraceWriter {
         emit({{"ph", "C"},
               {"pid", queue_process},
               {"name", counter.first},
-              {"ts", time - schedule_.start},
+              {"ts", time},
               {"args", {{counter.second, static_cast<double>(level) / whole_device}}}});
       }
     }
@@ -91,7 +92,7 @@ class TraceWriter {
           {"pid", process},
           {"tid", thread},
           {"name", name},
-          {"ts", from - schedule_.start},
+          {"ts", from},
           {"dur", to - from},
           {"args", details}});
   }
@@ -104,10 +105,11 @@ class TraceWriter {
   void write_attempts() {
     std::int64_t slices = 0;
     for (const Schedule::Hold& hold : schedule_.holds) slices += hold.nodes;
-    const std::string down = schedule_.has_owners ? "kept by owner" : "down";
+    constexpr std::array outage_names{"failed", "in downtime", "kept by owner"};
     for (const Schedule::Hold& hold : schedule_.holds) {
       const Schedule::Attempt& attempt = schedule_.attempts[hold.attempt];
       const bool is_down = attempt.job == nobody;
+      const std::string down = outage_names[static_cast<int>(attempt.outage)];
       Json details{{"first_device", hold.device}, {"devices", hold.devices * hold.share / double{whole_device}}};
       if (!is_down) details["project"] = schedule_.jobs[attempt.job].project;
       if (slices > most_slices) details["nodes"] = hold.nodes;

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-// All that happened in one run, as a replay records it.
+// All that happened in one run, as a replay records it. Times are on the run's clock, as in `/jobs`.
 namespace farm::analysis {
 
 using Microseconds = std::int64_t;
@@ -22,7 +23,9 @@ struct Schedule {
   struct Nodes {
     int first = 0;
     int count = 0;
-    int devices = 0;  ///< On each.
+    int devices = 0;     ///< On each.
+    double cpus = 0;     ///< On each, or 0 if they are not counted.
+    int mig_slices = 0;  ///< The compute slices of each device, or 0 without MIG.
     bool is_npu = false;
     std::string model;
     std::string cluster;
@@ -37,18 +40,23 @@ struct Schedule {
     std::string outcome;    ///< "finished", "killed" or "rejected".
     std::string rejection;  ///< Of a rejected job, the words that follow "for asking for".
     double devices = 0;
+    double cpus = 0;
     bool is_npu = false;
     bool measured = false;
     Microseconds arrival = 0;
   };
 
-  /// A job's time on its devices, or with `nobody` a time for which devices are down or their owner keeps them.
+  /// Why no job can have some devices. A node in a planned downtime counts as that, even if it has also failed.
+  enum class Outage : std::uint8_t { fault, downtime, owner };
+
+  /// A job's time on its devices, or with `nobody` an outage.
   struct Attempt {
     int job = nobody;
     Microseconds from = 0;
     Microseconds to = 0;
-    bool preempted = false;  ///< An attempt that is none of this, resized and its job's last was interrupted.
-    bool resized = false;    ///< The policy gave it other devices at once.
+    bool preempted = false;         ///< An attempt that is none of this, resized and its job's last was interrupted.
+    bool resized = false;           ///< The policy gave it other devices at once.
+    Outage outage = Outage::fault;  ///< With `nobody`.
     double devices = 0;
     double next_devices = 0;  ///< Of its job's next attempt.
   };
@@ -61,6 +69,7 @@ struct Schedule {
     int device = 0;
     int devices = 0;
     int share = 0;
+    double cpus = 0;  ///< On each node. An outage of a node has all that are counted, or else 1.
   };
 
   struct Cause {
@@ -90,6 +99,10 @@ struct Schedule {
   std::size_t run = 0;
   std::string title;  ///< The policy and the swept values.
   int replication = 0;
+  /// Two runs in which this is equal met the same jobs, so that an id means one job in both.
+  std::size_t workload_hash = 0;
+  /// Time 0, counted from 1970, if the run replays a log with dates at its own pace.
+  std::optional<Microseconds> origin;
   bool has_owners = false;  ///< The nodes are desktops, which owners take back and no fault does.
   Microseconds start = 0;
   Microseconds end = 0;

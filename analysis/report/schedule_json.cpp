@@ -12,27 +12,23 @@ using namespace json_values;
 
 /// Each value less the one before, which compresses far better.
 template <class Items, class Value>
-Json steps_of(const Items& items, Value value, std::int64_t origin = 0) {
+Json steps_of(const Items& items, Value value) {
+  std::int64_t last = 0;
   return array_of(items, [&](const auto& item) {
     const std::int64_t next = std::invoke(value, item);
-    return next - std::exchange(origin, next);
+    return next - std::exchange(last, next);
   });
 }
 
 Json jobs_json(const Schedule& schedule) {
   using JobFacts = Schedule::JobFacts;
   const auto& jobs = schedule.jobs;
-  return {{"id", array_of(jobs, &JobFacts::id)},
-          {"project", array_of(jobs, &JobFacts::project)},
-          {"pool", array_of(jobs, &JobFacts::pool)},
-          {"type", array_of(jobs, &JobFacts::type)},
-          {"outcome", array_of(jobs, &JobFacts::outcome)},
-          {"request", array_of(jobs, request_of)},
-          {"rejection", array_of(jobs, rejection_of)},
-          {"devices", array_of(jobs, &JobFacts::devices)},
-          {"isNpu", array_of(jobs, &JobFacts::is_npu)},
-          {"measured", array_of(jobs, &JobFacts::measured)},
-          {"arrival", steps_of(jobs, &JobFacts::arrival, schedule.start)}};
+  return {{"id", array_of(jobs, &JobFacts::id)},           {"project", array_of(jobs, &JobFacts::project)},
+          {"pool", array_of(jobs, &JobFacts::pool)},       {"type", array_of(jobs, &JobFacts::type)},
+          {"outcome", array_of(jobs, &JobFacts::outcome)}, {"request", array_of(jobs, request_of)},
+          {"rejection", array_of(jobs, rejection_of)},     {"devices", array_of(jobs, &JobFacts::devices)},
+          {"isNpu", array_of(jobs, &JobFacts::is_npu)},    {"measured", array_of(jobs, &JobFacts::measured)},
+          {"arrival", steps_of(jobs, &JobFacts::arrival)}};
 }
 
 Json attempts_json(const Schedule& schedule) {
@@ -48,8 +44,9 @@ Json attempts_json(const Schedule& schedule) {
     stories.push_back(job == nobody ? "" : story_of(schedule, index, index == last_attempts[job]));
   }
   return {{"job", steps_of(attempts, &Attempt::job)},
-          {"from", steps_of(attempts, &Attempt::from, schedule.start)},
+          {"from", steps_of(attempts, &Attempt::from)},
           {"length", array_of(attempts, [](const Attempt& attempt) { return attempt.to - attempt.from; })},
+          {"outage", array_of(attempts, &Attempt::outage)},
           {"story", std::move(stories)}};
 }
 
@@ -57,7 +54,8 @@ Json holds_json(const std::vector<Schedule::Hold>& holds) {
   using Hold = Schedule::Hold;
   return {{"attempt", steps_of(holds, &Hold::attempt)}, {"node", array_of(holds, &Hold::node)},
           {"nodes", array_of(holds, &Hold::nodes)},     {"device", array_of(holds, &Hold::device)},
-          {"devices", array_of(holds, &Hold::devices)}, {"share", array_of(holds, &Hold::share)}};
+          {"devices", array_of(holds, &Hold::devices)}, {"share", array_of(holds, &Hold::share)},
+          {"cpus", array_of(holds, &Hold::cpus)}};
 }
 
 Json waits_json(const Schedule& schedule) {
@@ -67,7 +65,7 @@ Json waits_json(const Schedule& schedule) {
   return {{"job", steps_of(waits, &Wait::job)},
           {"subqueue", array_of(waits, &Wait::subqueue)},
           {"sinceArrival", array_of(waits, since_arrival)},
-          {"to", steps_of(waits, &Wait::to, schedule.start)}};
+          {"to", steps_of(waits, &Wait::to)}};
 }
 
 Json totals_json(const WaitTotals& totals) {
@@ -102,22 +100,26 @@ Json trends_json(const Trends& trends) {
 
 std::string schedule_json(const Schedule& schedule) {
   const auto nodes = [](const Schedule::Nodes& some) {
-    return Json{{"first", some.first}, {"count", some.count},     {"devices", some.devices}, {"isNpu", some.is_npu},
-                {"model", some.model}, {"cluster", some.cluster}, {"pools", some.pools}};
+    return Json{{"first", some.first},  {"count", some.count}, {"devices", some.devices},
+                {"isNpu", some.is_npu}, {"model", some.model}, {"cluster", some.cluster},
+                {"pools", some.pools},  {"cpus", some.cpus},   {"migSlices", some.mig_slices}};
   };
   const auto cause = [](const Schedule::Cause& one) {
     return Json{{"name", one.name}, {"meaning", one.meaning}, {"beforeOther", before_other_job(one)}};
   };
   const auto subqueue = [&](const std::vector<Schedule::Change>& changes) {
-    return Json{{"time", steps_of(changes, &Schedule::Change::time, schedule.start)},
+    return Json{{"time", steps_of(changes, &Schedule::Change::time)},
                 {"cause", array_of(changes, &Schedule::Change::cause)},
                 {"other", array_of(changes, &Schedule::Change::other)}};
   };
   return text_of(
       {{"replication", schedule.replication},
        {"hasOwners", schedule.has_owners},
-       {"end", schedule.end - schedule.start},
-       {"window", Json::array({schedule.window_start - schedule.start, schedule.window_end - schedule.start})},
+       {"workloadHash", std::to_string(schedule.workload_hash)},
+       {"origin", schedule.origin ? Json(*schedule.origin) : Json()},
+       {"start", schedule.start},
+       {"end", schedule.end},
+       {"window", Json::array({schedule.window_start, schedule.window_end})},
        {"nodes", array_of(schedule.nodes, nodes)},
        {"jobs", jobs_json(schedule)},
        {"attempts", attempts_json(schedule)},

@@ -1,9 +1,11 @@
 #include "analysis/report/waiting.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "analysis/statistics/readable.hpp"
@@ -22,30 +24,43 @@ std::vector<WaitAccount::Entry> largest_entries(const std::vector<double>& secon
   return entries;
 }
 
+std::vector<WaitAccount::Entry> longest_waits(const Schedule& schedule) {
+  std::vector<double> waited(schedule.jobs.size());
+  for (const Schedule::Wait& wait : schedule.waits) waited[wait.job] += seconds_of(wait.to - wait.from);
+  std::vector<WaitAccount::Entry> entries = largest_entries(waited);
+  for (std::size_t job = 0; job < waited.size(); ++job) {
+    if (!schedule.jobs[job].measured) waited[job] = 0;
+  }
+  for (const WaitAccount::Entry& entry : largest_entries(waited)) {
+    if (std::ranges::count(entries, entry.job, &WaitAccount::Entry::job) == 0) entries.push_back(entry);
+  }
+  return entries;
+}
+
 }  // namespace
 
 WaitAccount account_for_waits(const Schedule& schedule) {
   const auto empty = [&](std::string name) {
     return WaitTotals{.name = std::move(name), .by_cause = std::vector<double>(schedule.causes.size())};
   };
-  WaitAccount account{.all = empty("all jobs")};
+  WaitAccount account{.all = empty("all jobs"), .by_size = {empty("CPUs only")}};
   for (const std::string kind : {"GPU", "NPU"}) {
     for (const std::string& size : {"under 1 " + kind, "1 " + kind, "2 to 8 " + kind + "s", "over 8 " + kind + "s"}) {
       account.by_size.push_back(empty(size));
     }
   }
   const auto size_of = [&](const Schedule::JobFacts& job) -> WaitTotals& {
-    return account.by_size[4 * int{job.is_npu} + int{job.devices >= 1} + int{job.devices > 1} + int{job.devices > 8}];
+    if (job.devices == 0) return account.by_size.front();
+    return account
+        .by_size[1 + 4 * int{job.is_npu} + int{job.devices >= 1} + int{job.devices > 1} + int{job.devices > 8}];
   };
   for (const Schedule::JobFacts& job : schedule.jobs) {
     account.all.jobs += int{job.measured};
     size_of(job).jobs += int{job.measured};
   }
-  std::vector<double> waited(schedule.jobs.size());
   for (const Schedule::Wait& wait : schedule.waits) {
     const Schedule::JobFacts& job = schedule.jobs[wait.job];
     if (!job.measured) continue;
-    waited[wait.job] += seconds_of(wait.to - wait.from);
     for (WaitTotals* totals : {&account.all, &size_of(job)}) {
       totals->seconds += seconds_of(wait.to - wait.from);
       for (std::size_t cause = 0; cause < wait.by_cause.size(); ++cause) {
@@ -54,7 +69,7 @@ WaitAccount account_for_waits(const Schedule& schedule) {
     }
   }
   std::erase_if(account.by_size, [](const WaitTotals& totals) { return totals.jobs == 0; });
-  account.longest = largest_entries(waited);
+  account.longest = longest_waits(schedule);
   account.blockers = largest_entries(schedule.seconds_blamed);
   return account;
 }
@@ -110,10 +125,21 @@ std::string nodes_of(const Schedule& schedule, int attempt) {
                      unnamed > 0 ? fmt::format(" and {} more", fmt::group_digits(unnamed)) : "");
 }
 
+std::string moment_of(const Schedule& schedule, Microseconds time) {
+  using std::chrono::floor;
+  const auto seconds = floor<std::chrono::seconds>(std::chrono::microseconds{time + schedule.origin.value_or(0)});
+  const std::tm calendar = fmt::gmtime(seconds.count());
+  if (schedule.origin) return fmt::format("{:%Y-%m-%d %H:%M:%S}", calendar);
+  const auto days = floor<std::chrono::days>(seconds).count();
+  return fmt::format("{}{:%H:%M:%S}", days == 0 ? "" : fmt::format("{}d ", days), calendar);
+}
+
 std::string request_of(const Schedule::JobFacts& job) {
-  const std::string_view kind = job.is_npu ? "NPU" : "GPU";
-  const auto whole = static_cast<std::int64_t>(job.devices);
-  return static_cast<double>(whole) == job.devices ? counted(whole, kind) : fmt::format("{} {}s", job.devices, kind);
+  const bool is_cpu_job = job.devices == 0 && job.cpus > 0;
+  const double amount = is_cpu_job ? job.cpus : job.devices;
+  const std::string_view kind = is_cpu_job ? "CPU" : job.is_npu ? "NPU" : "GPU";
+  const auto whole = static_cast<std::int64_t>(amount);
+  return static_cast<double>(whole) == amount ? counted(whole, kind) : fmt::format("{} {}s", amount, kind);
 }
 
 std::string rejection_of(const Schedule::JobFacts& job) {

@@ -24,8 +24,8 @@ struct WaitAccount {
   };
 
   WaitTotals all;
-  std::vector<WaitTotals> by_size;  ///< Those sizes that have jobs, GPUs before NPUs.
-  std::vector<Entry> longest;       ///< The longest waits.
+  std::vector<WaitTotals> by_size;  ///< Those sizes that have jobs: CPUs, GPUs, then NPUs.
+  std::vector<Entry> longest;       ///< The longest waits of all jobs, and the longest of the measured jobs.
   std::vector<Entry> blockers;      ///< The jobs that others waited for most.
 };
 
@@ -53,7 +53,10 @@ std::string describe(const Schedule& schedule, const WaitSpan& span);
 /// "node 3", or "nodes 0-3, 7". Past a few ranges, the other nodes are counted.
 std::string nodes_of(const Schedule& schedule, int attempt);
 
-/// "8 GPUs", or "0.5 GPUs".
+/// "3d 04:12:00" since time 0, or "2025-01-31 04:12:00" if the run has dates. page/src/run/clock.ts writes the same.
+std::string moment_of(const Schedule& schedule, Microseconds time);
+
+/// "8 GPUs", "0.5 GPUs", or for a job without devices "4 CPUs".
 std::string request_of(const Schedule::JobFacts& job);
 
 /// "was rejected for asking for too many GPUs, since ...". Empty for a job that was not.

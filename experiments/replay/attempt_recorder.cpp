@@ -1,8 +1,11 @@
 #include "experiments/replay/attempt_recorder.hpp"
 
+#include <fmt/format.h>
+
 #include <bit>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "engine/effects/grid/desktops.hpp"
 #include "engine/kernel/run_state.hpp"
@@ -23,17 +26,31 @@ void number_repeated_ids(std::vector<analysis::Schedule::JobFacts>& jobs) {
   }
 }
 
+double counted_cpus(Milli cpus, double if_uncounted) {
+  return cpus == unlimited ? if_uncounted : static_cast<double>(cpus) / one_cpu;
+}
+
+/// A sum, since the order in which held jobs join the queue depends on the policy.
+std::size_t workload_hash(const analysis::Schedule& schedule, Seed seed) {
+  const std::hash<std::string> hash;
+  std::size_t sum = hash(fmt::format("{} {} {}", seed.value, seed.replication, schedule.origin.value_or(0)));
+  for (const auto& job : schedule.jobs) sum += hash(fmt::format("{} {} {}", job.id, job.devices, job.project));
+  return sum;
+}
+
 }  // namespace
 
 void AttemptRecorder::on_begin(const RunState& state) {
   state_ = &state;
   schedule_.has_owners = state.find<grid::Desktops>() != nullptr;
+  outages_.emplace(state, std::bind_front(&AttemptRecorder::change_outage, this));
   attempt_of_job_.resize(state.job_count(), -1);
   schedule_.start = schedule_.window_start = schedule_.window_end = state.now.count();
   for (const auto& [first, count, id] : written_.stretches()) {
     const NodeType& type = state.cluster.types()[id];
-    schedule_.nodes.push_back(
-        {first, count, type.gpus, type.accelerator == Accelerator::npu, type.model, type.cluster, type.pools});
+    schedule_.nodes.push_back({first, count, type.gpus, counted_cpus(type.cpus, 0),
+                               type.mig ? type.mig->compute_slices : 0, type.accelerator == Accelerator::npu,
+                               type.model, type.cluster, type.pools});
   }
 }
 
@@ -41,14 +58,15 @@ int AttemptRecorder::open_attempt(JobId job, std::span<const Piece> pieces) {
   const int attempt = static_cast<int>(schedule_.attempts.size());
   schedule_.attempts.push_back({.job = job, .from = state_->now.count()});
   for (const Piece& piece : with_written_numbers(pieces, state_->cluster)) {
+    double cpus = counted_cpus(piece.cpus, 1);
     if (piece.whole || piece.devices == 0) {
-      schedule_.holds.push_back({attempt, piece.node, piece.nodes, 0, piece.device_count, piece.share});
+      schedule_.holds.push_back({attempt, piece.node, piece.nodes, 0, piece.device_count, piece.share, cpus});
       continue;
     }
     for (std::uint64_t rest = piece.devices; rest != 0; rest &= rest + (rest & -rest)) {
       const int first = std::countr_zero(rest);
-      schedule_.holds.push_back(
-          {attempt, piece.node, 1, piece.bank * devices_per_bank + first, std::countr_one(rest >> first), piece.share});
+      schedule_.holds.push_back({attempt, piece.node, 1, piece.bank * devices_per_bank + first,
+                                 std::countr_one(rest >> first), piece.share, std::exchange(cpus, 0)});
     }
   }
   return attempt;
@@ -68,12 +86,13 @@ void AttemptRecorder::on_stop(const Running& running, StopReason reason) {
   attempt.resized = reason == StopReason::resized;
 }
 
-void AttemptRecorder::on_withdraw(const Piece& piece) {
-  outages_.emplace(place_of(piece), open_attempt(no_job, {&piece, 1}));
-}
-
-void AttemptRecorder::on_restore(const Piece& piece) {
-  schedule_.attempts[outages_.extract(place_of(piece)).mapped()].to = state_->now.count();
+void AttemptRecorder::change_outage(const Piece& piece, Outages::Reason reason, bool begins) {
+  if (begins) {
+    attempt_of_outage_[Outages::place_of(piece)] = open_attempt(no_job, {&piece, 1});
+    schedule_.attempts.back().outage = reason;
+  } else {
+    schedule_.attempts[attempt_of_outage_.extract(Outages::place_of(piece)).mapped()].to = state_->now.count();
+  }
 }
 
 void AttemptRecorder::on_window_open(const RunState& state, SimTime /*end*/) {
@@ -84,7 +103,7 @@ void AttemptRecorder::on_window_close(const RunState& state) { schedule_.window_
 
 void AttemptRecorder::report(const RunState& state, RunOutput& /*output*/) {
   schedule_.end = state.now.count();
-  for (const auto& [place, attempt] : outages_) schedule_.attempts[attempt].to = schedule_.end;
+  for (const auto& [place, attempt] : attempt_of_outage_) schedule_.attempts[attempt].to = schedule_.end;
   for (JobId id = 0; id < state.job_count(); ++id) {
     const Submission& job = state.job(id);
     const Request& request = state.shape_of(id).request;
@@ -97,10 +116,12 @@ void AttemptRecorder::report(const RunState& state, RunOutput& /*output*/) {
                                          : phase == Phase::killed ? "killed"
                                                                   : "finished",
                               .devices = to_gpus(request.gpus),
+                              .cpus = counted_cpus(request.cpus, 0),
                               .is_npu = request.accelerator == Accelerator::npu,
                               .measured = job.measured && phase != Phase::rejected,
                               .arrival = job.arrival.count()});
   }
+  schedule_.workload_hash = workload_hash(schedule_, state.seed);
   number_repeated_ids(schedule_.jobs);
 }
 

@@ -20,6 +20,12 @@ namespace {
 
 constexpr const char* same_program_advice = "use the farm and the plug-ins that made the file, or run the spec again";
 
+/// A log that is stretched or sampled no longer keeps its dates.
+std::optional<analysis::Microseconds> origin_of(const WorkloadSettings& workload) {
+  const bool is_as_logged = workload.mode == Mode::replay && workload.trace && !workload.load && !workload.rate;
+  return is_as_logged && workload.trace->origin ? std::optional(workload.trace->origin->count()) : std::nullopt;
+}
+
 }  // namespace
 
 Replayer::Replayer(const analysis::ResultsFile& file, const analysis::Cells& cells, const policies::Registry& registry,
@@ -133,7 +139,8 @@ analysis::Schedule Replayer::replay(std::size_t row) {
   const auto runs = std::ranges::upper_bound(cells_.all(), row, {}, &analysis::CellRuns::first_row) - 1;
   analysis::Schedule schedule{.run = static_cast<std::size_t>(column("run").numbers[row]),
                               .title = describe(cells_, *runs),
-                              .replication = static_cast<int>(replay.seed.replication)};
+                              .replication = static_cast<int>(replay.seed.replication),
+                              .origin = origin_of(replay.scenario->settings().workload)};
   AttemptRecorder attempts(schedule, replay.scenario->cluster());
   WaitRecorder waits(schedule);
   replay.make_policy = [&waits, make_policy = replay.make_policy](const View& view) {

@@ -6,8 +6,8 @@
 
 namespace farm::experiments {
 
-RoomCheck::RoomCheck(const Space& space, std::span<const Shape> shapes, std::string_view withdrawal)
-    : space_(space), shapes_(shapes), withdrawal_(withdrawal), healthy_(space.cluster(), shapes) {
+RoomCheck::RoomCheck(const Space& space, std::span<const Shape> shapes)
+    : space_(space), shapes_(shapes), healthy_(space.cluster(), shapes), faultless_(space.cluster(), shapes) {
   const Cluster& cluster = space.cluster();
   for (TypeId type = 0; type < std::ssize(cluster.types()); ++type) {
     idle_by_type_.push_back(cluster.count_of(type) * cluster.types()[type].capacity());
@@ -15,11 +15,13 @@ RoomCheck::RoomCheck(const Space& space, std::span<const Shape> shapes, std::str
 }
 
 void RoomCheck::job_changed(const Piece& piece, int sign) {
-  sign < 0 ? healthy_.take(piece) : healthy_.give(piece);
+  for (Space* space : {&healthy_, &faultless_}) sign < 0 ? space->take(piece) : space->give(piece);
   idle_by_type_[space_.cluster().type_id(piece.node)] += sign * piece.gpus();
 }
 
-void RoomCheck::effect_changed(const Piece& piece, int sign) {
+void RoomCheck::outage_changed(const Piece& piece, analysis::Schedule::Outage reason, int sign) {
+  if (reason == analysis::Schedule::Outage::downtime) sign < 0 ? faultless_.take(piece) : faultless_.give(piece);
+  has_owners_ = reason == analysis::Schedule::Outage::owner;
   pieces_down_ -= sign;
   idle_by_type_[space_.cluster().type_id(piece.node)] += sign * piece.gpus();
 }
@@ -27,7 +29,10 @@ void RoomCheck::effect_changed(const Piece& piece, int sign) {
 std::optional<std::string_view> RoomCheck::obstacle(ShapeId id) {
   const Shape& shape = shapes_[id];
   if (space_.fits(shape)) return std::nullopt;
-  if (pieces_down_ > 0 && healthy_.fits(shape)) return withdrawal_;
+  if (pieces_down_ > 0 && healthy_.fits(shape)) {
+    if (has_owners_) return wait_cause::owners.name;
+    return (faultless_.fits(shape) ? wait_cause::failed : wait_cause::downtime).name;
+  }
   const Relaxed& less = relaxed(id);
   const bool wants_npus = shape.request.accelerator == Accelerator::npu;
   const std::string_view too_few = (wants_npus ? wait_cause::too_few_npus : wait_cause::too_few_gpus).name;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/report/schedule.hpp"
 #include "engine/model/space.hpp"
 
 namespace farm::experiments {
@@ -12,13 +13,13 @@ namespace farm::experiments {
 /// Says what keeps a request from having room. It follows the run's changes to the space.
 class RoomCheck {
  public:
-  /// The space and the shapes outlive this. `withdrawal` is the cause to name for what effects have taken.
-  RoomCheck(const Space& space, std::span<const Shape> shapes, std::string_view withdrawal);
+  /// The space and the shapes outlive this.
+  RoomCheck(const Space& space, std::span<const Shape> shapes);
 
   /// A job took (`sign` -1) or gave (1) a piece.
   void job_changed(const Piece& piece, int sign);
-  /// The same for an effect.
-  void effect_changed(const Piece& piece, int sign);
+  /// The same for an outage.
+  void outage_changed(const Piece& piece, analysis::Schedule::Outage reason, int sign);
 
   /// The name of the first cause that applies, or nothing if the shape has room.
   std::optional<std::string_view> obstacle(ShapeId id);
@@ -36,9 +37,10 @@ class RoomCheck {
 
   const Space& space_;
   std::span<const Shape> shapes_;
-  std::string_view withdrawal_;
-  Space healthy_;  ///< As it would be if effects took nothing.
+  Space healthy_;    ///< As it would be without outages.
+  Space faultless_;  ///< As it would be with planned downtime alone.
   int pieces_down_ = 0;
+  bool has_owners_ = false;
   std::vector<Milli> idle_by_type_;
   std::map<ShapeId, Relaxed> relaxed_;
 };

@@ -11,7 +11,8 @@ struct Declared {
 };
 
 inline constexpr Declared policy{"policy", "It had room, and the policy chose not to start it"};
-inline constexpr Declared failed{"failed devices", "It would have had room but for faults or downtime"};
+inline constexpr Declared failed{"failed devices", "It would have had room but for faults"};
+inline constexpr Declared downtime{"downtime", "It would have had room but for a planned downtime"};
 inline constexpr Declared owners{"owners", "It would have had room if no owner had kept a desktop"};
 inline constexpr Declared too_few_gpus{"too few GPUs", "Fewer GPUs of its kind were idle than it needs"};
 inline constexpr Declared too_few_npus{"too few NPUs", "Fewer NPUs of its kind were idle than it needs"};
@@ -27,6 +28,7 @@ inline constexpr Declared earlier{"before the window", "It had room, but by the 
 inline constexpr std::array all{
     policy,
     failed,
+    downtime,
     owners,
     too_few_gpus,
     too_few_npus,

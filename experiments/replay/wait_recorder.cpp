@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/effects/grid/desktops.hpp"
 #include "engine/model/starting_state.hpp"
 #include "experiments/replay/wait_causes.hpp"
 
@@ -19,8 +18,10 @@ WaitRecorder::WaitRecorder(Schedule& schedule) : schedule_(schedule) {
 
 void WaitRecorder::on_begin(const RunState& state) {
   state_ = &state;
-  room_.emplace(state.space, state.shapes,
-                (state.find<grid::Desktops>() != nullptr ? wait_cause::owners : wait_cause::failed).name);
+  room_.emplace(state.space, state.shapes);
+  outages_.emplace(state, [this](const Piece& piece, Outages::Reason reason, bool begins) {
+    room_->outage_changed(piece, reason, begins ? -1 : 1);
+  });
   if (const auto* start = state.find<StartingState>()) {
     opening_ = start->time;
     schedule_.causes.push_back({std::string(wait_cause::earlier.name), std::string(wait_cause::earlier.meaning)});
@@ -48,6 +49,7 @@ void WaitRecorder::note_decision() {
 }
 
 void WaitRecorder::on_advance(const RunState& state, SimTime until) {
+  outages_->review();
   note_decision();
   const analysis::Microseconds length = (until - state.now).count();
   for (const int id : busy_subqueues_) {

@@ -7,6 +7,7 @@
 #include "analysis/report/schedule.hpp"
 #include "engine/kernel/observer.hpp"
 #include "engine/kernel/policy.hpp"
+#include "experiments/replay/outages.hpp"
 #include "experiments/replay/room_check.hpp"
 
 namespace farm::experiments {
@@ -29,8 +30,8 @@ class WaitRecorder final : public Observer {
   void on_arrival(JobId job) override { joining_.push_back(job); }
   void on_start(const Running& running) override;
   void on_stop(const Running& running, StopReason reason) override;
-  void on_withdraw(const Piece& piece) override { room_->effect_changed(piece, -1); }
-  void on_restore(const Piece& piece) override { room_->effect_changed(piece, 1); }
+  void on_withdraw(const Piece& piece) override { outages_->withdraw(piece); }
+  void on_restore(const Piece& piece) override { outages_->restore(piece); }
   void on_advance(const RunState& state, SimTime until) override;
 
  private:
@@ -57,6 +58,7 @@ class WaitRecorder final : public Observer {
   SimTime opening_ = -never;  ///< Before this, the policy has decided nothing.
   std::optional<View> view_;
   std::optional<RoomCheck> room_;
+  std::optional<Outages> outages_;
   std::vector<JobId> joining_;                                 ///< Since the last decision.
   std::vector<std::optional<analysis::Schedule::Wait>> open_;  ///< By job.
   std::vector<SubQueueState> subqueues_;

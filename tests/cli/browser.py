@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 from sweeps import wait_until
 
+SIZES = {"s": 1, "min": 60, "h": 3600, "d": 86400, "%": 0.01, "×": 1, "kWh": 3.6e6, "MWh": 3.6e9}
 FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -18,6 +20,12 @@ FLAGS = [
     "--disable-sync",
     "--window-size=1280,900",
 ]
+
+
+def amounts(text):
+    """The value and the interval in a text such as "12.3 min [10.1, 15.2]", in stored units."""
+    size = SIZES[re.match(r"[\d,.]+ ?([^\s\d]+)", text)[1]]
+    return [float(number.replace(",", "")) * size for number in re.findall(r"\d(?:[\d,.]*\d)?", text)]
 
 
 @pytest.fixture(scope="module")

@@ -89,10 +89,20 @@ def test_a_scattered_gang_names_its_first_nodes_and_counts_the_rest(farm):
     assert "on nodes 1, 3, 5, 7, 9, 11 and 4 more until" in farm("explain", "out.h5", "--job", "gang").stdout
 
 
-def test_failed_devices_are_the_cause_only_while_they_would_have_made_room(farm):
+def test_a_downtime_is_the_cause_only_while_its_nodes_would_have_made_room(farm):
     cluster = {"nodes": TWO_NODES, "downtime": [{"start": 5, "duration": 195, "first_node": 1}]}
     replay(farm, ["a,0,100,4", "b,10,10,8"], TWO_NODES, cluster=cluster)
-    assert waits(farm, "b") == [(10, 100, "too few GPUs", ""), (100, 200, "failed devices", "")]
+    assert waits(farm, "b") == [(10, 100, "too few GPUs", ""), (100, 200, "downtime", "")]
+
+
+def test_a_fault_and_a_downtime_of_one_node_are_told_apart(farm):
+    farm.write("in/faults.csv", "node,start,duration\n1,5,295\n")
+    cluster = {"nodes": TWO_NODES, "downtime": [{"start": 100, "duration": 100, "first_node": 1}]}
+    replay(farm, ["a,0,1,1", "b,10,10,8"], TWO_NODES, cluster=cluster, failures={"trace": "faults.csv"})
+    causes = [(10, 100, "failed devices", ""), (100, 200, "downtime", ""), (200, 300, "failed devices", "")]
+    assert waits(farm, "b", "--perfetto", "trace.json") == causes
+    slices = [one["name"] for one in trace_events(farm) if one["ph"] == "X" and not one["name"].startswith("job")]
+    assert slices == ["failed", "in downtime", "failed"]
 
 
 def test_npus_are_named_and_counted_apart(farm):
@@ -110,7 +120,7 @@ def test_a_desktop_that_its_owner_keeps_has_not_failed(farm):
     assert "owners" in causes and "failed devices" not in causes
     assert sum(causes.values()) == pytest.approx(farm.table(results).wait_mean[0])
     names = {event["name"] for event in trace_events(farm)}
-    assert "kept by owner" in names and "down" not in names
+    assert "kept by owner" in names and "failed" not in names
 
 
 @pytest.mark.parametrize(
@@ -130,7 +140,7 @@ def test_the_cause_of_a_rejection_is_given(farm, gpus, keys, cause):
         return " ".join(farm("explain", "out.h5", *options).stdout.split())
 
     assert f"Job b and 1 more were rejected for asking for {cause}" in said()
-    assert f"at 2 s, and was rejected for asking for {cause}" in said("--job", "c")
+    assert f"at 00:00:02 (2 s), and was rejected for asking for {cause}" in said("--job", "c")
     assert "rejected" not in said("--job", "a")
     assert rows_of(farm, "--job", "c") == []
     run = farm("run", "in/spec.yaml", "-o", "out.h5")

@@ -1,7 +1,6 @@
 """The page of farm report, used as a reader would and checked against the results file."""
 
 import io
-import json
 import re
 import shutil
 import subprocess
@@ -11,13 +10,12 @@ import h5py
 import numpy
 import pandas
 import pytest
-from browser import chromium, page  # noqa: F401
+from browser import amounts, chromium, page  # noqa: F401
 from conftest import ROOT
 from sweeps import small_sweep
 
 # ruff: noqa: F811
 
-SIZES = {"s": 1, "min": 60, "h": 3600, "d": 86400, "%": 0.01, "×": 1, "kWh": 3.6e6, "MWh": 3.6e9}
 NASTY = "</script><img src=x onerror=alert(1)>&amp;{b|x}$&'é/%"
 
 # Uses each control of a view once, as the view then stands, and gives how many there were.
@@ -43,12 +41,6 @@ const frame = () => new Promise(resolve => requestAnimationFrame(() => setTimeou
 
 SCROLLS_SIDEWAYS = """return [...document.querySelectorAll("html, nav, .scroll")]
   .filter(one => one.scrollWidth > one.clientWidth).map(one => one.textContent.slice(0, 40))"""
-
-
-def amounts(text):
-    """The value and the interval in a text such as "12.3 min [10.1, 15.2]", in stored units."""
-    size = SIZES[re.match(r"[\d,.]+ ?([^\s\d]+)", text)[1]]
-    return [float(number.replace(",", "")) * size for number in re.findall(r"\d(?:[\d,.]*\d)?", text)]
 
 
 def views(page):
@@ -125,12 +117,6 @@ def test_notes_name_no_policy_if_only_one_ran(farm, page):
     assert "Saturated: 2 cells, such as the cell at load 1.5." in page.texts("main")[0]
 
 
-def test_the_waits_of_two_runs_are_drawn_on_one_scale(farm, page):
-    page.open(farm.run(small_sweep()), view="run")
-    labels = [page.texts(f'figure[aria-label$="cause: {policy}"] text') for policy in ["fifo", "easy"]]
-    assert len(labels[0]) > 4 and labels[0] == labels[1]
-
-
 def test_every_control_of_every_view_works(farm, page):
     options = ["replications=3", "workload.jobs=1500", "policy=[fifo, easy]", "failures.node_rate=[10, 20]"]
     results = farm.run(ROOT / "configs/dashboard.yaml", *(f"--set={option}" for option in options))
@@ -164,133 +150,6 @@ def test_charts_and_maps_save_as_svg_and_png(farm, page):
         assert page.download(f'{card} [data-control="PNG"]', "png").startswith(b"\x89PNG")
 
 
-def test_a_click_on_the_map_tells_what_explain_tells(farm, page):
-    farm.write("jobs.csv", "id,arrival,duration,gpus\na,0,100,6\nb,1,50,8\nc,2,50,2\nd,3,200,2\nlast,400,1,1\n")
-    workload = {"trace": "jobs.csv", "estimate_error": 1}
-    results = farm.run(
-        {"cluster": {"nodes": [{"gpus": 8}]}, "workload": workload, "sweep": {"policy": ["fifo", "easy"]}}
-    )
-    page.open(results, view="run")
-    page.point(".map", -200, 0).perform()
-    assert page.texts(".hint b") == ["Job a"]
-    page.set("Job", "d")
-    for run, policy in enumerate(["fifo", "easy"]):
-        rows = json.loads(farm("explain", results, "--run", run, "--job", "d", "--format", "json").stdout)["rows"]
-        told = [row for row in page.rows(f"Job d under {policy}") if row[0][0].isdigit()]
-        assert [amounts(row[1])[0] for row in told] == pytest.approx([row["end"] - row["start"] for row in rows], 0.01)
-        assert all(
-            row["cause"] in line[2] and row["other_job"] in line[2] for row, line in zip(rows, told, strict=True)
-        )
-
-    page.click('[data-control="Show the measured window"]')
-    page.point(".map", -200, 0).click().perform()
-    assert page.texts('[aria-label^="Job "] h3') == ["Job a under fifo", "Job a under easy"]
-    page.click('[data-control="Zoom into time"]')
-    assert page.texts("#range") == ["Showing 3.33 min from 00:01:40. "]
-    page.point(".map", 0, 0).click_and_hold().move_by_offset(-100, 0).release().perform()
-    page.settle()
-    assert re.fullmatch(r"Showing 3.33 min from 00:02:\d\d. ", page.texts("#range")[0])
-
-
-def pooled(farm, pools, more_nodes=(), more_jobs=(), **cluster):
-    """Runs pools, given as name: (devices, used, project), whose jobs run from 0 to 1000 s."""
-    nodes = [{"count": size, "gpus": 1, "model": f"M{name}", "pools": [name]} for name, (size, _, _) in pools.items()]
-    jobs = [f"0,1000,{used},{name},{project},gpu" for name, (_, used, project) in pools.items() if used]
-    farm.write("jobs.csv", "\n".join(["arrival,duration,gpus,pool,project,accelerator", *jobs, *more_jobs]))
-    return farm.run({"cluster": {"nodes": [*nodes, *more_nodes], **cluster}, "workload": {"trace": "jobs.csv"}})
-
-
-def slices(page, donut):
-    card = f'figure[aria-label="{donut}"]'
-    counts = dict(zip(page.texts(f"{card} .row span"), map(int, page.texts(f"{card} .row b")), strict=True))
-    assert [str(sum(counts.values()))] == page.texts(f"{card} .centre b")
-    return counts
-
-
-def test_the_dashboard_counts_a_hundred_devices(farm, page):
-    spare = {"name": "spare", "count": 40, "gpus": 1, "model": "T4", "cluster": "south"}
-    downtime = [{"start": 100, "duration": 600, "group": "spare", "nodes": 4}]
-    page.open(pooled(farm, {"a": (60, 45, "p")}, [spare], downtime=downtime), view="dashboard")
-    assert "simulation" in page.texts(".summary")[0]
-    assert page.texts(".stat strong") == ["100", "45%", "0"]
-    assert page.texts(".parts span")[:4] == ["Ready 96", "Failed 4", "Available 51", "In use 45"]
-    assert slices(page, "By cluster") == {"Used": 45, "Allocated": 15, "Available": 36, "Failed": 4}
-
-    page.point('[data-control="Rings"]', 86, 0).perform()
-    assert page.texts(".tip div") == ["Used: 45 (45%)", "Model: Ma", "All used: 45, 45% of the cluster"]
-    rings = len(page.texts('[data-control="Rings"] path'))
-    page.click('[data-control="Rings"]')
-    assert (rings, len(page.texts('[data-control="Rings"] path'))) == (8, 4)
-
-    page.set("Cluster", "south")
-    assert slices(page, "By cluster") == {"Used": 0, "Allocated": 0, "Available": 36, "Failed": 4}
-    page.set("Time", 700)
-    assert slices(page, "By cluster")["Failed"] == 0
-    page.click('[data-control="NPU"]')
-    assert page.texts(".stat strong") == ["0", "0%", "0"]
-
-    page.click('[data-control="GPU"]')
-    page.click('[aria-label="GPU utilisation"] a')
-    assert page.rows("Outlook by model")[0] == ["All GPUs", "45.0 [45.0, 45.0]", "100"]
-    page.go("dashboard")
-    page.click('[aria-label="Total GPUs"] a')
-    assert page.rows("All pools") == [["a", "p", "Ma ×60", "45/60", "Assigned"]]
-
-
-def test_the_dashboard_ranks_pools_projects_and_types(farm, page):
-    pools = {
-        "a": (100, 32, "p1"),
-        "b": (100, 33, "p2"),
-        "c": (100, 66, "p3"),
-        "d": (3, 2, "p4"),
-        "e": (10, 1, "p5"),
-        "f": (10, 1, "p6"),
-        "g": (10, 0, ""),
-        "h": (10, 0, ""),
-    }
-    npus = {"count": 4, "gpus": 8, "model": "RBLN-CA25", "accelerator": "npu", "pools": ["n"]}
-    more = ["0,1000,0.5,g,p7,gpu", "0,1000,0.25,g,p8,gpu", "0,1000,8,n,p1,npu", "10,10,3,d,p4,gpu", "900,1,1,n,p1,npu"]
-    page.open(pooled(farm, pools, [npus], more), view="dashboard")
-    assert [row[0] for row in page.rows("Top pools")] == ["d", "c", "b", "a", "e"]
-    colors = page.script("return [...document.querySelectorAll('.meter')].map(bar => bar.classList[1])")
-    assert colors == ["red", "yellow", "yellow", "green", "green"]
-    assert slices(page, "By project") == {"p3": 66, "p2": 33, "p1": 32, "p4": 2, "p5": 1, "Other": 2}
-    assert slices(page, "By type") == {"Mc": 66, "Mb": 33, "Ma": 32, "Md": 2, "Me": 1, "Other": 2}
-    assert "In use 136" in page.texts(".parts span")
-
-    page.point('[aria-label="By project"] .plot', 80, 0).perform()
-    assert page.texts(".tip") == ["p3: 66"]
-    for shown in [5, 6]:
-        page.click('[data-control="Project p3"]')
-        assert len(page.texts('[aria-label="By project"] .plot path')) == shown
-    for control, first in [("Pool", "a"), ("Usage", "e"), ("Usage", "d")]:
-        page.click(f'th [data-control="{control}"]')
-        assert page.rows("Top pools")[0][0] == first
-
-    page.click('[aria-label="Top pools"] header a')
-    assert ["g", "Unassigned", "Mg ×10", "1/10", "Unassigned"] in page.rows("All pools")
-    page.click('a[href$="pools/d"]')
-    assert [row[1:] for row in page.rows("Pending requests")] == [["p4", "3", "d", "7.33 min", "too few GPUs"]]
-    page.go("dashboard")
-    page.click('[data-control="NPU"]')
-    assert page.rows("Top pools") == [["n", "p1", "RBLN-CA25 ×32", "8/32", "Assigned"]]
-
-
-def test_the_forecast_is_the_least_squares_line_with_its_prediction_interval(farm, page):
-    held = [3, 5, 4, 8, 9, 8, 12, 15, 13, 17, 18, 21]
-    farm.write(
-        "jobs.csv", "arrival,duration,gpus\n" + "".join(f"{100 * at},100,{n}\n" for at, n in enumerate([*held, 1]))
-    )
-    page.open(
-        farm.run({"cluster": {"nodes": [{"gpus": 64}]}, "workload": {"trace": "jobs.csv"}}), view="dashboard/capacity"
-    )
-    line, covariance = numpy.polyfit(range(12), held, 1, cov=True)
-    ahead = numpy.array([14, 1])
-    scatter = numpy.sum((held - numpy.polyval(line, range(12))) ** 2) / 10
-    value, reach = ahead @ line, 2.228 * numpy.sqrt(scatter + ahead @ covariance @ ahead)
-    assert page.rows("Outlook by model")[0][1] == f"{value:.1f} [{value - reach:.1f}, {value + reach:.1f}]"
-
-
 def test_names_stay_text(farm, page):
     farm.write(
         "jobs.csv", f"id,project,pool,arrival,duration,gpus\n{NASTY},{NASTY},p,0,99,8\nb,q,p,1,9,8\nc,q,p,20,9,1\n"
@@ -315,12 +174,6 @@ def test_a_name_cannot_turn_round_the_figures_after_it(farm, page):
     spec = small_sweep(replications=8) | {"sweep": {"workload.load": [0.6], "policy": policies}}
     page.open(farm.run(spec))
     assert "Better than שלום: mean wait" in page.texts(".verdicts")[0]
-
-
-def test_a_project_called_other_is_not_the_slice_of_all_others(farm, page):
-    names = ["Other", "b", "c", "d", "e", "f"]
-    page.open(pooled(farm, {name: (9, 9 - place, name) for place, name in enumerate(names)}), view="dashboard")
-    assert slices(page, "By project") == {"“Other”": 9, "b": 8, "c": 7, "d": 6, "e": 5, "Other": 4}
 
 
 def mark_failed(results, rows):

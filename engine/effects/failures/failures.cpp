@@ -11,7 +11,7 @@ constexpr int parts_of_node = most_gpus_per_node + 1;
 }  // namespace
 
 Failures::Failures(const RunState& state, const FailureSettings& settings)
-    : state_(state), settings_(settings), down_(state.cluster) {}
+    : state_(state), settings_(settings), down_(state.cluster), downtimes_(state.cluster.node_count()) {}
 
 void Failures::start(World& world) {
   outages_ = listed_outages(settings_, state_.cluster, state_.seed, state_.now);
@@ -39,6 +39,7 @@ void Failures::on_timer(World& world, std::int64_t tag) {
                             static_cast<int>(subject % parts_of_node) + whole_node);
     case Event::outage_begins: return begin_outage(world, subject);
     case Event::outage_ends:
+      count_downtime(outages_[subject], -1);
       for (const NodeId node : outages_[subject].nodes) down_.bring_up(world, node, outages_[subject].device);
   }
 }
@@ -51,10 +52,17 @@ void Failures::fail(World& world, const Fault& fault) {
 
 void Failures::begin_outage(World& world, std::int64_t place) {
   PlacedOutage& outage = outages_[place];
+  count_downtime(outage, 1);
   take_down(world, outage.nodes, outage.device, outage.is_announced);
   const bool is_for_good = outage.duration >= longest_time;
   if (!is_for_good) schedule(world, outage.start + outage.duration, Event::outage_ends, place);
   if (outage.every > SimTime{}) schedule(world, outage.start += outage.every, Event::outage_begins, place);
+}
+
+void Failures::count_downtime(const PlacedOutage& outage, int change) {
+  if (!outage.is_announced) return;
+  ++downtime_changes_;
+  for (const NodeId node : outage.nodes) downtimes_[node] += change;
 }
 
 void Failures::take_down(World& world, std::span<const NodeId> nodes, int device, bool is_announced) {

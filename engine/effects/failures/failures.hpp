@@ -39,6 +39,10 @@ class Failures final : public Effect {
 
   Failures(const RunState& state, const FailureSettings& settings);
 
+  bool is_in_downtime(NodeId node) const { return downtimes_[node] > 0; }
+  /// How often a downtime has begun or ended.
+  std::int64_t downtime_changes() const { return downtime_changes_; }
+
  private:
   /// A timer's tag holds one of these, and the number of what it is about.
   enum class Event : std::uint8_t { random_fault, repair, outage_begins, outage_ends };
@@ -54,6 +58,7 @@ class Failures final : public Effect {
   void schedule(World& world, SimTime time, Event event, std::int64_t subject = 0);
   void fail(World& world, const Fault& fault);
   void begin_outage(World& world, std::int64_t place);
+  void count_downtime(const PlacedOutage& outage, int change);
   void take_down(World& world, std::span<const NodeId> nodes, int device, bool is_announced);
   void interrupt(World& world, JobId job, bool is_announced);
   std::string_view stall_cause() const override;
@@ -63,6 +68,8 @@ class Failures final : public Effect {
   DownDevices down_;
   std::vector<PlacedOutage> outages_;
   std::optional<RandomFaults> random_;
+  std::vector<int> downtimes_;  ///< By node: those that are under way.
+  std::int64_t downtime_changes_ = 0;
 
   bool is_measuring_ = false;
   double faults_ = 0;

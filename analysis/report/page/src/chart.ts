@@ -13,7 +13,7 @@ import { type EChartsType, init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
 import { remembered } from "./address";
 import { button, type Child, div, h, note, swatch, whenSized } from "./dom";
-import { moment, plain, roundTimes, slug, type Unit } from "./format";
+import { plain, slug, type Unit } from "./format";
 import { font, ink, isNarrow } from "./theme";
 import { wrapped } from "./wrap";
 
@@ -127,12 +127,6 @@ export function markedAxis(
     { customValues: marks, formatter: show },
     { type: "value", axisTick: { show: false, customValues: marks }, ...rest },
   );
-}
-
-/** For microseconds since a run's start. */
-export function timeAxis(from: number, to: number, labels = isNarrow() ? 4 : 8): Axis {
-  const { times, step } = roundTimes(from, to, labels);
-  return markedAxis("x", "", times, (time) => moment(time, step), { min: from, max: to });
 }
 
 /** A shaded band through points of x, low and high. It is paler the more bands there are to lie on it. */

@@ -107,6 +107,8 @@ export interface Nodes {
   first: number;
   count: number;
   devices: number;
+  cpus: number;
+  migSlices: number;
   isNpu: boolean;
   model: string;
   cluster: string;
@@ -135,10 +137,13 @@ export interface Trend {
 /** A list of differences, each from the value before. */
 type Steps = number[];
 
-/** Times are microseconds from the run's start. schedule.hpp says what each part means. */
+/** Times are microseconds on the run's clock. schedule.hpp says what each part means. */
 export interface ScheduleData {
   replication: number;
   hasOwners: boolean;
+  workloadHash: string;
+  origin: number | null;
+  start: number;
   end: number;
   window: [number, number];
   nodes: Nodes[];
@@ -155,8 +160,16 @@ export interface ScheduleData {
     measured: boolean[];
     arrival: Steps;
   };
-  attempts: { job: Steps; from: Steps; length: number[]; story: string[] };
-  holds: { attempt: Steps; node: number[]; nodes: number[]; device: number[]; devices: number[]; share: number[] };
+  attempts: { job: Steps; from: Steps; length: number[]; outage: number[]; story: string[] };
+  holds: {
+    attempt: Steps;
+    node: number[];
+    nodes: number[];
+    device: number[];
+    devices: number[];
+    share: number[];
+    cpus: number[];
+  };
   waits: { job: Steps; subqueue: number[]; sinceArrival: number[]; to: Steps };
   causes: { name: string; meaning: string; beforeOther: string }[];
   subqueues: { time: Steps; cause: number[]; other: number[] }[];

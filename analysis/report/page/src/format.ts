@@ -95,26 +95,6 @@ export function roundDuration(seconds: number): string {
 export const second = 1e6;
 export const duration = (microseconds: number): string => amount(microseconds / second, "s");
 
-/** A time since a run's start, such as "3d 04:12", as exact as `step` needs. */
-export function moment(microseconds: number, step = second): string {
-  const seconds = Math.floor(microseconds / second);
-  const days = Math.floor(seconds / 86400);
-  if (step >= 86400 * second) return `${plain(days)}d`;
-  const clock = new Date(seconds * 1000).toISOString().slice(11, step >= 60 * second ? 16 : 19);
-  return days > 0 ? `${plain(days)}d ${clock}` : clock;
-}
-
-/** About `count` round times between two others, and their spacing. */
-export function roundTimes(from: number, to: number, count: number): { times: number[]; step: number } {
-  const least = (to - from) / count / second;
-  const days = 10 ** Math.floor(Math.log10(Math.max(least / 86400, 1))) * 86400;
-  const steps = [1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 10800, 21600, 43200, days, 2 * days, 5 * days];
-  const step = (steps.find((candidate) => candidate >= least) ?? 10 * days) * second;
-  const times = [];
-  for (let time = Math.ceil(from / step) * step; time <= to; time += step) times.push(time);
-  return { times, step };
-}
-
 /** The description's first clause. */
 export const gistOf = (quantity: { name: string; description: string }): string =>
   quantity.description.split(/[;:]/)[0] || quantity.name;

@@ -1,14 +1,16 @@
-import type { LineSeriesOption } from "echarts";
-import { axisTooltip, band, figure, Plot, timeAxis, valueAxis } from "../chart";
+import type { EChartsOption, LineSeriesOption } from "echarts";
+import { remembered } from "../address";
+import { axisTooltip, band, Plot, valueAxis } from "../chart";
 import type { Trend } from "../data";
 import { card, type Child, div, dropDown, muted, note } from "../dom";
-import { amount, duration, moment, plain, withDecimals } from "../format";
+import { amount, duration, plain, withDecimals } from "../format";
 import { projectName } from "../run/run";
+import { runFigure } from "../run/run_figure";
 import { type Column, table } from "../table";
 import { colorAt, ink } from "../theme";
 import { type Inventory, modelName } from "./inventory";
 
-let forecastFor = 0;
+const state = remembered({ forecast: 0 }, "capacity.");
 
 /** The trends by project and by model, under the names that the page shows. */
 export function namedTrends({ run, kind }: Inventory): { projects: Trend[]; models: Trend[] } {
@@ -31,10 +33,11 @@ function marks(data: object[]): LineSeriesOption {
   return { type: "line", markLine: { silent: true, symbol: "none", label, lineStyle, data } };
 }
 
-const tooltip = axisTooltip(
-  (time) => moment(time),
-  (devices) => amount(devices, ""),
-);
+const tooltipOf = ({ run }: Inventory): EChartsOption["tooltip"] =>
+  axisTooltip(
+    (time) => run.clock.show(time),
+    (devices) => amount(devices, ""),
+  );
 
 function stackFigure(inventory: Inventory, title: string, trends: Trend[]): HTMLElement {
   const keys = trends.map(({ name }, place) => ({ name, color: colorAt(place) }));
@@ -44,9 +47,15 @@ function stackFigure(inventory: Inventory, title: string, trends: Trend[]): HTML
     areaStyle: { opacity: 0.85 },
     lineStyle: { width: 0 },
   }));
-  const series = [...areas, marks([{ name: "slider", xAxis: inventory.time }])];
-  const option = { xAxis: timeAxis(...inventory.run.window), yAxis: valueAxis("y", ""), tooltip, series };
-  return figure(new Plot(option, title, 260), keys, `${inventory.kind}s held. A shared device counts by its shares.`);
+  const series = [...areas, marks([{ name: "moment", xAxis: inventory.time }])];
+  const { clock, window } = inventory.run;
+  const option = { xAxis: clock.axis(...window), yAxis: valueAxis("y", ""), tooltip: tooltipOf(inventory), series };
+  return runFigure(
+    new Plot(option, title, 260),
+    keys,
+    () => inventory.caption,
+    `${inventory.kind}s held. A shared device counts by its shares.`,
+  );
 }
 
 function forecastFigure(inventory: Inventory, trend: Trend, picker: Child): HTMLElement {
@@ -71,12 +80,14 @@ function forecastFigure(inventory: Inventory, trend: Trend, picker: Child): HTML
       lineStyle: { type: "dashed" },
       data: ahead.map((at) => at.slice(0, 2)),
     } satisfies LineSeriesOption,
-    marks([{ name: "slider", xAxis: time }]),
+    marks([{ name: "moment", xAxis: time }]),
   ];
   const yAxis = valueAxis("y", "", undefined, { min: 0, max: trend.capacity, interval: trend.capacity / 4 });
-  return figure(
-    new Plot({ xAxis: timeAxis(from, ahead[ahead.length - 1][0]), yAxis, tooltip, series }, "Trend and forecast"),
+  const xAxis = run.clock.axis(from, ahead[ahead.length - 1][0]);
+  return runFigure(
+    new Plot({ xAxis, yAxis, tooltip: tooltipOf(inventory), series }, "Trend and forecast"),
     [held, forecast],
+    () => `${trend.name}. ${inventory.caption}`,
     `${kind}s held, of ${plain(trend.capacity)}. The forecast is a straight line through the means of the whole run's ` +
       `${run.data.forecastBlocks} periods of ${duration(block)}, with a 95% band for one more such mean.`,
     picker,
@@ -93,7 +104,7 @@ function outlook({ run, kind }: Inventory, by: string, trends: Trend[], ...more:
   const then = to + (run.data.trends[kind].total.forecast.length - 1.5) * block;
   return card(
     `Outlook by ${by.toLowerCase()}`,
-    note(`${kind}s held around ${moment(then, block)}, if the trend goes on.`),
+    note(`${kind}s held around ${run.clock.show(then)}, if the trend goes on.`),
     table(trends, [
       { title: by, show: ({ name }) => name },
       { title: "Forecast", show: forecastOf, isNumber: true },
@@ -108,13 +119,13 @@ export function capacityPage(inventory: Inventory, refresh: () => void): Child {
   const { projects, models } = namedTrends(inventory);
   const total = { ...run.data.trends[kind].total, name: `All ${kind}s` };
   const trends = [total, ...projects, ...models];
-  const trend = trends[forecastFor] ?? total;
+  const trend = trends[state.forecast] ?? total;
   const picker = dropDown(
     "Forecast for",
     trends.map(({ name }) => name),
     trends.indexOf(trend),
     (place) => {
-      forecastFor = place;
+      state.forecast = place;
       refresh();
     },
   );

@@ -1,28 +1,28 @@
-import type { Kind } from "../data";
-import { changing, type Child, div, dropDown, fill, h, live, note, swatch, switcher } from "../dom";
-import { counted, moment, percent, plain, second } from "../format";
+import { link, oneOf, remembered, tab } from "../address";
+import type { Kind, Nodes } from "../data";
+import { button, changing, type Child, div, dropDown, fill, h, live, note, swatch, switcher } from "../dom";
+import { counted, percent, plain, second } from "../format";
 import { clamp } from "../lists";
-import { jobStory } from "../run/job_story";
-import { nameOfRun, type Run } from "../run/run";
+import { jobStory, type OpenJob } from "../run/job_story";
+import type { Run } from "../run/run";
 import { colorAt } from "../theme";
 import { capacityPage, namedTrends } from "./capacity";
 import { clusterDonut, projectDonut, typeDonut } from "./donuts";
-import { Inventory, totalOf } from "./inventory";
+import { Inventory, outageKey, outIn, totalOf } from "./inventory";
+import { momentPicker } from "./moment_picker";
+import { outagesPage } from "./outages";
 import { pendingTable, poolPage, poolsPage, poolTable } from "./pools";
 
-const state = { run: 1, kind: undefined as Kind | undefined, time: undefined as number | undefined };
-const pages = [
-  ["", "Overview"],
-  ["pools", "Pools"],
-  ["pending", "Pending requests"],
-  ["capacity", "Capacity"],
-];
+/** `run` is a run's number, and `time` is in seconds. `dashboardLink` sets these too. */
+const state = remembered({ run: NaN, devices: oneOf(["", "GPU", "NPU"]), time: NaN, job: "" });
 
-function statCard(label: string, page: string, value: string, parts: [string, number, string][]): HTMLElement {
+type Part = [name: string, count: number, color: string];
+
+function statCard(label: string, page: string, value: string, parts: Part[]): HTMLElement {
   return h(
     "section",
     { class: "card stat", "aria-label": label },
-    h("a", { href: `#dashboard/${page}` }, label),
+    link(label, ["dashboard", page]),
     h("strong", {}, value),
     div(
       "parts",
@@ -32,20 +32,19 @@ function statCard(label: string, page: string, value: string, parts: [string, nu
 }
 
 function overview(inventory: Inventory, refresh: () => void): Child {
-  const { stocks, kind, run } = inventory;
-  const [total, used, failed] = [totalOf(stocks, "total"), totalOf(stocks, "used"), totalOf(stocks, "failed")];
-  const pending = inventory.pending();
+  const { stocks, kind, run, pending, outages } = inventory;
+  const [total, used, idle] = [totalOf(stocks, "total"), totalOf(stocks, "used"), totalOf(stocks, "idle")];
   const asked = pending.reduce((devices, wait) => devices + run.data.jobs.devices[run.waits.job[wait]], 0);
   const { projects, models } = namedTrends(inventory);
   return [
     div(
       "grid thirds",
       statCard(`Total ${kind}s`, "pools", plain(total), [
-        ["Ready", total - failed, colorAt(2)],
-        [inventory.unready.name, failed, inventory.unready.color],
+        ["Ready", used + idle, colorAt(2)],
+        ...outages.map((outage): Part => [outage.name, outIn(stocks, outage), outageKey(outage).color]),
       ]),
       statCard(`${kind} utilisation`, "capacity", percent(used, total), [
-        ["Available", total - failed - used, colorAt(2)],
+        ["Available", idle, colorAt(2)],
         ["In use", used, colorAt(0)],
       ]),
       statCard("Pending requests", "pending", plain(pending.length), [[`${kind}s asked for`, asked, colorAt(1)]]),
@@ -66,61 +65,79 @@ function overview(inventory: Inventory, refresh: () => void): Child {
     h(
       "section",
       { class: "card", "aria-label": "Top pools" },
-      h("header", {}, h("h3", {}, "Top pools"), h("a", { href: "#dashboard/pools" }, "View All")),
+      h("header", {}, h("h3", {}, "Top pools"), link("View All", ["dashboard", "pools"])),
       poolTable(inventory, inventory.pools.slice(0, 5)),
     ),
   ];
 }
 
-function pageOf(inventory: Inventory, [page, pool]: string[], refresh: () => void): Child {
-  const story = div("stack");
-  const open = (id: string): void => {
-    fill(story, jobStory(inventory.run, id, open));
-    story.scrollIntoView({ block: "nearest" });
-  };
-  if (page === "pools") return pool === undefined ? poolsPage(inventory) : [poolPage(inventory, pool, open), story];
-  if (page === "pending") return [pendingTable(inventory, inventory.pending(), open), story];
+function pageOf(inventory: Inventory, [page, pool]: string[], refresh: () => void, open: OpenJob): Child {
+  if (page === "pools") return pool === undefined ? poolsPage(inventory) : poolPage(inventory, pool, open);
+  if (page === "pending") return pendingTable(inventory, inventory.pending, open);
+  if (page === "outages") return outagesPage(inventory);
   return page === "capacity" ? capacityPage(inventory, refresh) : overview(inventory, refresh);
 }
 
-/** The slider stays in place while what is below it is built anew. */
-function momentView(run: Run, kind: Kind, path: string[], controls: Child): Child {
-  const [body, clock] = [div("stack"), h("output")];
-  const last = Math.ceil(run.data.end / second);
-  const start = clamp(state.time ?? Math.round((run.window[0] + run.window[1]) / 2 / second), 0, last);
-  const refresh = (): void => {
-    const time = slider.valueAsNumber * second;
-    fill(clock, moment(time));
-    fill(body, pageOf(new Inventory(run, kind, time), path, refresh));
-  };
-  const input = (): void => {
-    state.time = slider.valueAsNumber;
-    refresh();
-  };
-  const slider = h("input", { type: "range", min: 0, max: last, value: start, "data-control": "Time", input });
-  refresh();
-  return [
-    div("controls", controls, h("label", { class: "field wide" }, h("span", {}, "Time ", clock), slider)),
-    h(
-      "nav",
-      { class: "pages" },
-      pages.map(([page, title]) =>
-        h("a", { href: `#dashboard/${page}`, "aria-current": page === (path[0] ?? "") && "page" }, title),
-      ),
+function pageTabs({ outages, data }: Run, current = ""): HTMLElement {
+  const pages = { "": "Overview", pools: "Pools", pending: "Pending", capacity: "Capacity" };
+  const more = outages.length > 0 && !data.hasOwners ? { outages: "Outages" } : {};
+  return h(
+    "nav",
+    { class: "pages" },
+    Object.entries({ ...pages, ...more }).map(([page, title]) =>
+      tab(title, page ? ["dashboard", page] : ["dashboard"], page === current),
     ),
+  );
+}
+
+/** The controls stay in place while what is below them is built anew. */
+function momentView(run: Run, kind: Kind, path: string[], controls: Child): Child {
+  const [body, story] = [div("stack"), div("stack")];
+  const middle = Math.round((run.window[0] + run.window[1]) / 2 / second);
+  const now = (): number =>
+    clamp(Math.round((Number.isNaN(state.time) ? middle : state.time) * second), run.data.start, run.data.end);
+  const tell = (id: string): void => {
+    state.job = id;
+    fill(story, id && [jobStory(run, id, open), note(button("Close the story", () => tell(""), { class: "link" }))]);
+  };
+  const open = (id: string): void => {
+    tell(id);
+    story.scrollIntoView({ block: "nearest" });
+  };
+  const refresh = (): void => fill(body, pageOf(new Inventory(run, kind, now()), path, refresh, open));
+  const picker = momentPicker(run, now(), (time) => {
+    state.time = time / second;
+    refresh();
+  });
+  refresh();
+  tell(state.job);
+  return [
+    div("controls", controls, picker),
+    pageTabs(run, path[0]),
     body,
+    story,
     note(
-      `Replication ${run.data.replication}, with ${counted(run.arrivals.length, "job")}. Allocated means idle in a ` +
-        "pool. Available means ready and idle on the card, and idle in no pool on the donut. A partly held device counts as one in use.",
+      `The run has ${counted(run.arrivals.length, "job")}. Allocated means idle in a pool. Available means ready and ` +
+        "idle on the card, and idle in no pool on the donut. A partly held device counts as one in use.",
     ),
   ];
+}
+
+/** GPUs, unless the cluster, or the pool that is open, has only NPUs. */
+function usualKind({ data }: Run, [page, pool]: string[]): Kind {
+  const isShown = ({ devices, pools }: Nodes): boolean =>
+    devices > 0 && (page !== "pools" || pool === undefined || pools.includes(pool));
+  const nodes = data.nodes.filter(isShown);
+  return nodes.length > 0 && nodes.every(({ isNpu }) => isNpu) ? "NPU" : "GPU";
 }
 
 export function dashboardView(runs: Run[], path: string[]): Child {
   return live((refresh) => {
     const set = changing(state, refresh);
-    const run = runs[state.run] ?? runs[0];
-    const kind = state.kind ?? (run.data.nodes.every(({ isNpu }) => isNpu) ? "NPU" : "GPU");
+    const run = runs.find(({ about }) => about.run === state.run) ?? runs[1] ?? runs[0];
+    const kind = state.devices || usualKind(run, path);
+    const chooseRun = (place: number): void =>
+      set({ run: runs[place].about.run, ...(runs[place].hasJobsOf(run) ? {} : { job: "" }) });
     return [
       h(
         "p",
@@ -129,8 +146,13 @@ export function dashboardView(runs: Run[], path: string[]): Child {
         "not a live cluster. Used means held by a job, however busy the job keeps the device.",
       ),
       momentView(run, kind, path, [
-        switcher<Kind>("Devices", ["GPU", "NPU"], kind, (chosen) => set({ kind: chosen })),
-        dropDown("Run", runs.map(nameOfRun), runs.indexOf(run), (place) => set({ run: place })),
+        switcher<Kind>("Devices", ["GPU", "NPU"], kind, (devices) => set({ devices })),
+        dropDown(
+          "Run",
+          runs.map(({ name }) => name),
+          runs.indexOf(run),
+          chooseRun,
+        ),
       ]),
     ];
   });

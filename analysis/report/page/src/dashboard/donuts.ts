@@ -1,16 +1,17 @@
 import type { PieSeriesOption } from "echarts";
+import { remembered } from "../address";
 import { type Key, picture, Plot, type Tipped } from "../chart";
 import { button, type Child, div, dropDown, h, swatch } from "../dom";
 import { compareText, percent, plain } from "../format";
 import { distinct, placesWhere, sum } from "../lists";
 import { blend, colorAt, grey, ink } from "../theme";
-import { clusterName, type Inventory, type Stock, totalOf } from "./inventory";
+import { clusterName, type Inventory, outageKey, outIn, type Stock, totalOf } from "./inventory";
 
 interface Slice extends Key, Tipped {
   value: number;
 }
 
-const state = { cluster: undefined as string | undefined, rings: true, hiddenProjects: new Set<string>() };
+const state = remembered({ cluster: "", rings: true, hide: [] }, "donuts.");
 
 function ring(slices: Slice[], radius: [string, string]): PieSeriesOption {
   return {
@@ -34,8 +35,9 @@ const rowsOf = (slices: Slice[]): Child =>
     slices.map((slice) => div("row", row(slice))),
   );
 
+/** The `caption` of the saved picture follows the count. */
 function donut(
-  title: string,
+  { title, caption }: { title: string; caption: string },
   series: PieSeriesOption[],
   slices: Slice[],
   noun: string,
@@ -53,23 +55,23 @@ function donut(
       })
     : div("holder", plot.element, total);
   const keys = slices.map(({ name, color, value }) => ({ name: `${name}: ${plain(value)}`, color }));
-  return picture(title, () => plot.svg(keys, `${plain(count)} ${noun}`), holder, rest);
+  return picture(title, () => plot.svg(keys, `${plain(count)} ${caption}.`), holder, rest);
 }
 
-const idle = ({ total, used, failed }: Stock): number => total - used - failed;
+type State = [name: string, color: string, count: (stock: Stock) => number];
 
-function statesOf({ unready }: Inventory): [name: string, color: string, count: (stock: Stock) => number][] {
+function statesOf({ outages }: Inventory): State[] {
   return [
     ["Used", colorAt(0), (stock) => stock.used],
-    ["Allocated", colorAt(1), (stock) => (stock.nodes.pools.length > 0 ? idle(stock) : 0)],
-    ["Available", colorAt(2), (stock) => (stock.nodes.pools.length > 0 ? 0 : idle(stock))],
-    [unready.name, unready.color, (stock) => stock.failed],
+    ["Allocated", colorAt(1), (stock) => (stock.nodes.pools.length > 0 ? stock.idle : 0)],
+    ["Available", colorAt(2), (stock) => (stock.nodes.pools.length > 0 ? 0 : stock.idle)],
+    ...outages.map((outage): State => [outage.name, outageKey(outage).color, (stock) => outIn([stock], outage)]),
   ];
 }
 
 export function clusterDonut(inventory: Inventory, refresh: () => void): HTMLElement {
   const clusters = distinct(inventory.stocks.map(({ nodes }) => clusterName(nodes)));
-  const chosen = state.cluster === undefined ? -1 : clusters.indexOf(state.cluster);
+  const chosen = clusters.indexOf(state.cluster);
   const stocks = inventory.stocks.filter(({ nodes }) => chosen < 0 || clusterName(nodes) === state.cluster);
   const total = totalOf(stocks, "total");
   const states = statesOf(inventory).map(([name, color, count]) => {
@@ -101,10 +103,11 @@ export function clusterDonut(inventory: Inventory, refresh: () => void): HTMLEle
       ]
     : [ring(slices, plainRadius)];
   const picker = dropDown("Cluster", ["All clusters", ...clusters], chosen + 1, (place) => {
-    state.cluster = clusters[place - 1];
+    state.cluster = clusters[place - 1] ?? "";
     refresh();
   });
-  return donut("By cluster", series, slices, `${inventory.kind}s`, [rowsOf(slices), picker], () => {
+  const caption = `${inventory.kind}s in ${chosen < 0 ? "all clusters" : state.cluster}. ${inventory.caption}`;
+  return donut({ title: "By cluster", caption }, series, slices, `${inventory.kind}s`, [rowsOf(slices), picker], () => {
     state.rings = !state.rings;
     refresh();
   });
@@ -128,25 +131,36 @@ function topSlices(counts: Map<string, number>, order: string[]): Slice[] {
   return slices;
 }
 
+const inUse = ({ kind, caption }: Inventory): string => `${kind}s in use. ${caption}`;
+
 export function projectDonut(inventory: Inventory, order: string[], refresh: () => void): HTMLElement {
   const slices = topSlices(inventory.usedByProject, order);
-  const hidden = state.hiddenProjects;
+  const hidden = new Set(state.hide);
   const rows = slices.map((slice) =>
     button(
       row(slice),
       () => {
         if (!hidden.delete(slice.name)) hidden.add(slice.name);
+        state.hide = [...hidden];
         refresh();
       },
       { class: "row", "aria-pressed": String(!hidden.has(slice.name)), "data-control": `Project ${slice.name}` },
     ),
   );
   const shown = slices.filter(({ name }) => !hidden.has(name));
-  return donut("By project", [ring(shown, plainRadius)], slices, "in use", div("rows", rows));
+  const leftOut = slices.filter(({ name }) => hidden.has(name)).map(({ name }) => name);
+  const caption = inUse(inventory) + (leftOut.length > 0 ? `. Not drawn: ${leftOut.join(", ")}` : "");
+  return donut({ title: "By project", caption }, [ring(shown, plainRadius)], slices, "in use", div("rows", rows));
 }
 
 export function typeDonut(inventory: Inventory, order: string[]): HTMLElement {
   const counts = inventory.byModel(inventory.stocks, ({ used }) => used);
   const slices = topSlices(counts, order);
-  return donut("By type", [ring(slices, plainRadius)], slices, "in use", rowsOf(slices));
+  return donut(
+    { title: "By type", caption: inUse(inventory) },
+    [ring(slices, plainRadius)],
+    slices,
+    "in use",
+    rowsOf(slices),
+  );
 }

@@ -1,18 +1,28 @@
-import { card, type Child, div, facts, h, note } from "../dom";
+import { link } from "../address";
+import { card, type Child, div, facts, h, muted, note } from "../dom";
 import { duration, percent, plain } from "../format";
 import { distinct } from "../lists";
 import { jobLink, type OpenJob, reasonOf } from "../run/job_story";
-import { nobody, projectName } from "../run/run";
+import { nobody, nodeRange, projectName } from "../run/run";
 import { type Column, numberColumn, table, textColumn } from "../table";
-import { clusterName, type Inventory, modelName, type Pool, type Stock, totalOf, usageOf } from "./inventory";
+import { clusterName, fullnessOf, type Inventory, modelName, outIn, type Pool, type Stock } from "./inventory";
 
-/** In whole numbers, so that no rounding moves a pool across a threshold. */
-function usageBar({ used, total }: Pool): Child {
-  const level = 100 * used < 33 * total ? "green" : 100 * used <= 66 * total ? "yellow" : "red";
+/** The bar's colour goes by all that is not idle, in whole numbers, so that no rounding moves it across a threshold. */
+function usageBar({ outages }: Inventory, { used, idle, total, stocks, pending }: Pool): Child {
+  const taken = 100 * (total - idle);
+  const level = taken < 33 * total ? "green" : taken <= 66 * total ? "yellow" : "red";
+  const part = (count: number, classes = ""): Child =>
+    h("i", { class: classes, style: `width:${(100 * count) / total}%` });
+  const remarks = [
+    ...outages.map((outage): [number, string] => [outIn(stocks, outage), outage.name.toLowerCase()]),
+    [pending.length, "waiting"] as const,
+  ].flatMap(([count, word]) => (count > 0 ? [`${plain(count)} ${word}`] : []));
   return div(
     "usage",
-    h("span", { class: `meter ${level}` }, h("i", { style: `width:${(100 * used) / total}%` })),
+    h("span", { class: `meter ${level}` }, part(used), used + idle < total && part(total - used - idle, "out")),
     `${plain(used)}/${plain(total)}`,
+    idle === 0 && (used < total || pending.length > 0) && [" ", h("span", { class: "pill exhausted" }, "Exhausted")],
+    remarks.length > 0 && [" ", muted(remarks.join(", "))],
   );
 }
 
@@ -26,14 +36,13 @@ const typesOf = (inventory: Inventory, pool: Pool): Child =>
   ]);
 
 export function poolTable(inventory: Inventory, pools: Pool[]): HTMLElement {
-  const link = ({ name }: Pool): Child => h("a", { href: `#dashboard/pools/${encodeURIComponent(name)}` }, name);
   return table(
     pools,
     [
-      { title: "Pool", show: link, sortBy: ({ name }) => name },
+      { title: "Pool", show: ({ name }) => link(name, ["dashboard", "pools", name]), sortBy: ({ name }) => name },
       { title: "Project", show: ({ project }) => project ?? "Unassigned" },
       { title: "Type", show: (pool) => typesOf(inventory, pool) },
-      { title: "Usage", show: usageBar, sortBy: usageOf, isWide: true },
+      { title: "Usage", show: (pool) => usageBar(inventory, pool), sortBy: fullnessOf, isWide: true },
       { title: "Status", show: status },
     ],
     { name: "pools", empty: `No ${inventory.kind} is in a pool. A node group joins one by its key "pools".` },
@@ -41,18 +50,16 @@ export function poolTable(inventory: Inventory, pools: Pool[]): HTMLElement {
 }
 
 function nodeTable(inventory: Inventory, stocks: Stock[]): HTMLElement {
-  const range = ({ nodes: { first, count } }: Stock): string =>
-    count > 1 ? `${first}–${first + count - 1}` : `${first}`;
   return table<Stock>(
     stocks,
     [
-      textColumn("Nodes", range),
+      textColumn("Nodes", ({ nodes }) => nodeRange(nodes.first, nodes.count)),
       textColumn("Cluster", ({ nodes }) => clusterName(nodes)),
       textColumn("Type", ({ nodes }) => modelName(nodes.model, inventory.kind)),
       textColumn("Pools", ({ nodes }) => nodes.pools.join(", ") || "–"),
       numberColumn("Devices", ({ total }) => total),
       numberColumn("In use", ({ used }) => used),
-      numberColumn(inventory.unready.name, ({ failed }) => failed),
+      ...inventory.outages.map((outage) => numberColumn<Stock>(outage.name, (stock) => outIn([stock], outage))),
     ],
     { name: "nodes" },
   );
@@ -110,8 +117,8 @@ export function poolPage(inventory: Inventory, name: string, open: OpenJob): Chi
         ["Project", pool.project ?? "Unassigned"],
         ["Status", status(pool)],
         ["Type", typesOf(inventory, pool)],
-        ["Usage", div("usage", usageBar(pool), `(${percent(pool.used, pool.total)})`)],
-        [inventory.unready.name, plain(totalOf(pool.stocks, "failed"))],
+        ["Usage", usageBar(inventory, pool)],
+        ["Idle", `${plain(pool.idle)} (${percent(pool.idle, pool.total)})`],
       ]),
       nodeTable(inventory, pool.stocks),
     ),
@@ -123,10 +130,6 @@ export function poolPage(inventory: Inventory, name: string, open: OpenJob): Chi
         { name: "running", pageRows: 15, empty: "No job runs here at this moment." },
       ),
     ),
-    pendingTable(
-      inventory,
-      inventory.pending().filter((wait) => run.data.jobs.pool[run.waits.job[wait]] === name),
-      open,
-    ),
+    pendingTable(inventory, pool.pending, open),
   ];
 }

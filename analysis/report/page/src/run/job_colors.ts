@@ -6,25 +6,25 @@ import { projectName, type Run } from "./run";
 
 export const colorings = ["Wait", "Size", "Type", "Project"] as const;
 
-export interface Coloring {
+interface Scale {
   keys: Key[];
   /** A place in `keys`. */
   of: (run: Run, job: number) => number;
 }
 
-function graded(
-  names: string[],
-  colors: string[],
-  value: (run: Run, job: number) => number,
-  limits: number[],
-): Coloring {
+export interface Coloring extends Scale {
+  /** What the colours stand for, such as "wait". */
+  by: string;
+}
+
+function graded(names: string[], colors: string[], value: (run: Run, job: number) => number, limits: number[]): Scale {
   return {
     keys: names.map((name, place) => ({ name, color: colors[place] })),
     of: (run, job) => limits.filter((limit) => value(run, job) > limit).length,
   };
 }
 
-function byName(runs: Run[], nameOf: (run: Run, job: number) => string): Coloring {
+function byName(runs: Run[], nameOf: (run: Run, job: number) => string): Scale {
   const counts = new Map<string, number>();
   for (const run of runs) run.arrivals.forEach((_, job) => add(counts, nameOf(run, job), 1));
   const names = [...counts]
@@ -38,7 +38,17 @@ function byName(runs: Run[], nameOf: (run: Run, job: number) => string): Colorin
   };
 }
 
-export function coloringBy(name: (typeof colorings)[number], runs: Run[]): Coloring {
+function bySize(runs: Run[]): Scale {
+  const first = runs.some(({ data }) => data.jobs.devices.includes(0)) ? 0 : 1;
+  return graded(
+    ["CPUs only", "under 1", "1", "2 to 8", "9 to 64", "over 64 devices"].slice(first),
+    ["#d9a27a", "#d8d75c", "#7cc87a", "#2fa18c", "#31739b", "#5b4a9b"].slice(first),
+    (run, job) => run.data.jobs.devices[job],
+    [0, 0.9999, 1, 8, 64].slice(first),
+  );
+}
+
+function scaleOf(name: (typeof colorings)[number], runs: Run[]): Scale {
   switch (name) {
     case "Wait":
       return graded(
@@ -48,15 +58,15 @@ export function coloringBy(name: (typeof colorings)[number], runs: Run[]): Color
         [0, 600, 3600, 86400],
       );
     case "Size":
-      return graded(
-        ["under 1", "1", "2 to 8", "9 to 64", "over 64 devices"],
-        ["#d8d75c", "#7cc87a", "#2fa18c", "#31739b", "#5b4a9b"],
-        (run, job) => run.data.jobs.devices[job],
-        [0.9999, 1, 8, 64],
-      );
+      return bySize(runs);
     case "Type":
       return byName(runs, (run, job) => run.data.jobs.type[job]);
     case "Project":
       return byName(runs, (run, job) => projectName(run.data.jobs.project[job]));
   }
 }
+
+export const coloringBy = (name: (typeof colorings)[number], runs: Run[]): Coloring => ({
+  ...scaleOf(name, runs),
+  by: name.toLowerCase(),
+});

@@ -1,5 +1,6 @@
-import { button, card, type Child, div, h, note, swatch } from "../dom";
-import { amount, duration, moment, second } from "../format";
+import { link, remembered } from "../address";
+import { button, card, type Child, div, h, live, muted, note, swatch } from "../dom";
+import { amount, duration, plain, second } from "../format";
 import { add, placesWhere } from "../lists";
 import { table } from "../table";
 import { colorAt, grey } from "../theme";
@@ -12,6 +13,7 @@ const causeColors = new Map(
   Object.entries({
     "failed devices": 5,
     owners: 5,
+    downtime: 2,
     "too few GPUs": 4,
     "too few NPUs": 0,
     memory: 7,
@@ -39,6 +41,14 @@ const causeTag = (run: Run, cause: number): Child => [swatch(causeColor(run, cau
 export function jobLink(run: Run, job: number, open: OpenJob): HTMLElement {
   const id = run.data.jobs.id[job];
   return button(id, () => open(id), { class: "link" });
+}
+
+/** A moment that leads to the dashboard at that moment. With a `job`, its story goes along. */
+export function dashboardLink(run: Run, time: number, isNpu: boolean, job?: string, page?: string): HTMLElement {
+  const settings = { run: run.about.run, time: time / second, devices: isNpu ? "NPU" : "GPU", job };
+  const anchor = link(run.clock.show(time), page ? ["dashboard", page] : ["dashboard"], settings);
+  anchor.title = "Open the dashboard at this moment";
+  return anchor;
 }
 
 export function reasonOf(run: Run, { cause, other }: Span, open: OpenJob): Child {
@@ -92,35 +102,75 @@ function waitStrip(run: Run, spans: Span[]): HTMLElement {
   );
 }
 
+/** A long story shows its two ends, until the reader asks for all of it. */
+function episodeTable(run: Run, job: number, spans: Span[], open: OpenJob): HTMLElement {
+  const atEachEnd = 5;
+  const { id, isNpu } = run.data.jobs;
+  const episodes = [...attemptsOf(run, job), ...spans].sort((a, b) => a.from - b.from);
+  const isLong = episodes.length > 3 * atEachEnd;
+  const state = remembered({ whole: false }, "story.");
+  return live((refresh) => {
+    const toggle = (): void => {
+      state.whole = !state.whole;
+      refresh();
+    };
+    const rows =
+      isLong && !state.whole ? [...episodes.slice(0, atEachEnd), undefined, ...episodes.slice(-atEachEnd)] : episodes;
+    return [
+      isLong &&
+        note(
+          `Its story has ${plain(episodes.length)} steps. `,
+          button(state.whole ? "Show only its ends" : "Show all", toggle, {
+            class: "link",
+            "data-control": "Whole story",
+          }),
+        ),
+      table(
+        rows,
+        [
+          {
+            title: "From",
+            show: (row) => row && dashboardLink(run, row.from, isNpu[job], id[job], "story" in row ? "" : "pending"),
+          },
+          { title: "For", show: (row) => row && duration(row.to - row.from), isNumber: true },
+          {
+            title: "Waits, or runs",
+            show: (row) => {
+              if (!row) return muted(`${plain(episodes.length - 2 * atEachEnd)} more steps`);
+              return "story" in row ? row.story : reasonOf(run, row, open);
+            },
+          },
+        ],
+        { pageRows: rows.length },
+      ),
+    ];
+  });
+}
+
 export function jobStory(run: Run, id: string, open: OpenJob): HTMLElement {
   const { jobs } = run.data;
   const job = jobs.id.indexOf(id);
-  const title = `Job ${id} under ${run.about.label}`;
+  const title = `Job ${id} under ${run.label}`;
   if (job < 0) return card(title, note("This run has no such job."));
   const [arrival, waited] = [run.arrivals[job], run.waited[job]];
   const opening =
     `This ${jobs.type[job]} job${jobs.project[job] && ` of ${jobs.project[job]}`} asked for ` +
-    `${jobs.request[job]} at ${moment(arrival)}, and `;
+    `${jobs.request[job]} at ${run.clock.show(arrival)} (${Math.floor(arrival / second)} s), and `;
   if (jobs.rejection[job]) return card(title, h("p", {}, `${opening}${jobs.rejection[job]}.`));
   const spans = run.spansOf(job);
   const totals = new Map<number, number>();
   for (const { cause, from, to } of spans) add(totals, cause, (to - from) / second);
-  const episodes = [...attemptsOf(run, job), ...spans].sort((a, b) => a.from - b.from);
   return card(
     title,
-    h("p", {}, opening, h("b", {}, waited > 0 ? `waited ${duration(waited)}` : "never waited"), "."),
-    waited > 0 && [waitStrip(run, spans), causeTable(run, totals, "Time", waited / second)],
-    table(
-      episodes,
-      [
-        { title: "Since arrival", show: ({ from }) => duration(from - arrival), isNumber: true },
-        { title: "For", show: ({ from, to }) => duration(to - from), isNumber: true },
-        {
-          title: "Waits, or runs",
-          show: (episode) => ("story" in episode ? episode.story : reasonOf(run, episode, open)),
-        },
-      ],
-      { pageRows: 8 },
+    h(
+      "p",
+      {},
+      opening,
+      h("b", {}, waited > 0 ? `waited ${duration(waited)}` : "never waited"),
+      ".",
+      !jobs.measured[job] && " It is not measured, so no metric counts its wait.",
     ),
+    waited > 0 && [waitStrip(run, spans), causeTable(run, totals, "Time", waited / second)],
+    episodeTable(run, job, spans, open),
   );
 }

@@ -1,8 +1,9 @@
 import type { EChartsOption } from "echarts";
-import { axisTooltip, figure, type Key, Plot, timeAxis, valueAxis } from "../chart";
-import { amount, moment, unitFor } from "../format";
+import { axisTooltip, type Key, Plot, valueAxis } from "../chart";
+import { amount, unitFor } from "../format";
 import { sum } from "../lists";
 import { nobody, type Run, wholeDevice } from "./run";
+import { runFigure } from "./run_figure";
 import type { Stretch, Viewport } from "./viewport";
 
 const points = 240;
@@ -36,10 +37,23 @@ function meansOf({ from, to, weight }: Level, stretch: Stretch): number[][] {
   ]);
 }
 
-function levelFigure(title: string, levels: Level[], keys: Key[], view: Viewport, units: string): HTMLElement {
+/** What all the charts of some runs have in common. */
+interface Subject {
+  runs: Run[];
+  keys: Key[];
+  view: Viewport;
+}
+
+function levelFigure(
+  { runs, keys, view }: Subject,
+  title: string,
+  units: string,
+  levelOf: (run: Run) => Level,
+): HTMLElement {
+  const [{ clock }, levels] = [runs[0], runs.map(levelOf)];
   const unit = unitFor(1, units);
   const option = (): EChartsOption => ({
-    xAxis: timeAxis(view.time.from, view.time.to, 5),
+    xAxis: clock.axis(view.time.from, view.time.to, 5),
     yAxis: valueAxis(
       "y",
       "",
@@ -47,7 +61,7 @@ function levelFigure(title: string, levels: Level[], keys: Key[], view: Viewport
       units === "share" ? { min: 0, max: 100, interval: 25 } : { minInterval: 1, splitNumber: 4 },
     ),
     tooltip: axisTooltip(
-      (time) => moment(time),
+      (time) => clock.show(time),
       (value) => amount(value * unit.size, units),
     ),
     series: levels.map((level, place) => ({
@@ -67,7 +81,8 @@ function levelFigure(title: string, levels: Level[], keys: Key[], view: Viewport
       if (plot.element.isConnected) plot.show(option());
     }, 120);
   });
-  return figure(plot, keys);
+  const names = runs.map(({ name }) => name).join(" and ");
+  return runFigure(plot, keys, () => `${names}, ${clock.period(view.time.from, view.time.to)}`);
 }
 
 /** By what jobs hold, which with MIG is more than they asked for. */
@@ -84,18 +99,10 @@ function loadOf(run: Run, npus: boolean): Level {
 }
 
 export function loadFigures(runs: Run[], keys: Key[], view: Viewport): HTMLElement[] {
-  const queues = runs.map(({ waits }) => ({ ...waits, weight: waits.job.map(() => 1) }));
+  const subject = { runs, keys, view };
   const kinds = [false, true].filter((npus) => runs.some(({ data }) => data.nodes.some(({ isNpu }) => isNpu === npus)));
   return [
-    levelFigure("Queue length", queues, keys, view, "jobs"),
-    ...kinds.map((npus) =>
-      levelFigure(
-        npus ? "NPU load" : "GPU load",
-        runs.map((run) => loadOf(run, npus)),
-        keys,
-        view,
-        "share",
-      ),
-    ),
+    levelFigure(subject, "Queue length", "jobs", ({ waits }) => ({ ...waits, weight: waits.job.map(() => 1) })),
+    ...kinds.map((npus) => levelFigure(subject, npus ? "NPU load" : "GPU load", "share", (run) => loadOf(run, npus))),
   ];
 }

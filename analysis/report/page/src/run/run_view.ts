@@ -1,29 +1,28 @@
+import { oneOf, remembered } from "../address";
 import type { Key } from "../chart";
 import { button, changing, type Child, div, dropDown, fill, h, live, note, switcher } from "../dom";
-import { duration, moment } from "../format";
-import { distinct, largest } from "../lists";
+import { distinct, largest, smallest } from "../lists";
 import type { Study } from "../study/study";
 import { grey } from "../theme";
-import { coloringBy, colorings } from "./job_colors";
+import { type Coloring, coloringBy, colorings } from "./job_colors";
 import { jobStory } from "./job_story";
 import { loadFigures } from "./load_charts";
 import { NodeMap } from "./node_map";
-import { nameOfRun, type Run } from "./run";
-import { Viewport } from "./viewport";
+import type { Run } from "./run";
+import { usualView, Viewport } from "./viewport";
 import { waitAccount, waitFigures } from "./wait_account";
 
-const state = {
-  left: 0,
-  right: 1,
-  coloring: "Wait" as (typeof colorings)[number],
-  job: undefined as string | undefined,
-  view: undefined as Viewport | undefined,
-};
+/** `left` and `right` are the runs' numbers. */
+const state = remembered({ left: NaN, right: NaN, colour: oneOf(colorings) }, "map.");
+/** Where the address keeps the view and the job: of both runs, or of each if their jobs differ. */
+const prefixes = ["map.", "map2."];
 
 function keysOf(study: Study, runs: Run[]): Key[] {
-  const keys = runs.map(({ about }) => study.keyOf(about.label));
-  if (keys[0].name !== keys[1]?.name) return keys.map(({ name, color }) => ({ name, color }));
-  return runs.map(({ about }, side) => ({ name: `run ${about.run}`, color: side === 0 ? keys[0].color : grey }));
+  const colors = runs.map(({ about }) => study.keyOf(about.label).color);
+  return runs.map(({ label }, side) => ({
+    name: label,
+    color: side > 0 && colors[0] === colors[1] ? grey : colors[side],
+  }));
 }
 
 function zoomControls(view: Viewport, [from, to]: [number, number]): Child {
@@ -32,15 +31,15 @@ function zoomControls(view: Viewport, [from, to]: [number, number]): Child {
       text,
       () => {
         act();
-        view.changed();
+        view.moved();
       },
       { "aria-label": title, title, "data-control": title },
     );
   const group = (name: string, ...buttons: Child[]): Child => div("field", h("span", {}, name), div("switch", buttons));
-  const { time, devices } = view;
+  const { time, rows } = view;
   const fit = (start: number, end: number) => (): void => {
     time.show(start, end - start);
-    devices.show(0, 1);
+    rows.showAll();
   };
   return [
     group(
@@ -50,13 +49,13 @@ function zoomControls(view: Viewport, [from, to]: [number, number]): Child {
     ),
     group(
       "Nodes",
-      action("−", "Zoom out of nodes", () => devices.zoom(2)),
-      action("+", "Zoom into nodes", () => devices.zoom(0.5)),
+      action("−", "Zoom out of nodes", () => rows.zoom(2)),
+      action("+", "Zoom into nodes", () => rows.zoom(0.5)),
     ),
     group(
       "Show",
       action("Window", "Show the measured window", fit(from, to)),
-      action("All", "Show the whole run", fit(0, time.limit)),
+      action("All", "Show the whole run", fit(time.start, time.end)),
     ),
   ];
 }
@@ -68,22 +67,23 @@ function showJob(view: Viewport, runs: Run[], id: string): void {
     return job < 0 ? [] : [run.arrivals[job], run.attempts.to[run.attempts.job.lastIndexOf(job)] ?? run.arrivals[job]];
   });
   if (times.length === 0) return;
-  const length = largest(times) - times[0];
-  view.time.show(times[0] - length / 4, 1.5 * length);
-  view.devices.show(0, 1);
+  const length = largest(times) - smallest(times);
+  view.time.show(smallest(times) - length / 4, 1.5 * length);
+  view.rows.showAll();
+  view.moved();
 }
 
-function pairView(study: Study, runs: Run[], controls: Child): Child {
-  const view = (state.view ??= new Viewport(runs[0].window, largest(runs.map(({ data }) => data.end))));
-  const [stories, range] = [div("grid"), h("span", { id: "range" })];
-  const showRange = (): void => fill(range, `Showing ${duration(view.time.length)} from ${moment(view.time.from)}. `);
-  view.listeners = [showRange];
-  const tell = (id: string | undefined): void => {
-    state.job = id;
-    search.value = id ?? "";
+/** Runs that met the same jobs. They share their zoom and their chosen job. */
+function sameJobsView(study: Study, runs: Run[], coloring: Coloring, prefix: string, controls?: Child): Child {
+  const [view, chosen] = [new Viewport(runs, prefix), remembered({ job: "" }, prefix)];
+  const [stories, range] = [div("grid"), h("span", { class: "range" })];
+  const showRange = (): void => fill(range, `Showing ${runs[0].clock.period(view.time.from, view.time.to)}. `);
+  view.listeners.push(showRange);
+  const tell = (id: string): void => {
+    search.value = chosen.job = id;
     maps.forEach((map) => map.highlight(id));
-    fill(stories, id !== undefined && runs.map((run) => jobStory(run, id, goTo)));
-    view.changed();
+    fill(stories, id && runs.map((run) => jobStory(run, id, goTo)));
+    view.redraw();
   };
   const open = (id: string): void => {
     tell(id);
@@ -93,11 +93,10 @@ function pairView(study: Study, runs: Run[], controls: Child): Child {
     showJob(view, runs, id);
     open(id);
   };
-  const change = (): void => (search.value.trim() ? goTo(search.value.trim()) : tell(undefined));
+  const change = (): void => (search.value.trim() ? goTo(search.value.trim()) : tell(""));
   const search = h("input", { type: "search", placeholder: "id", size: 8, "data-control": "Job", change });
-  const coloring = coloringBy(state.coloring, runs);
   const maps = runs.map((run) => new NodeMap(run, view, coloring, open));
-  tell(state.job);
+  tell(chosen.job);
   showRange();
   return [
     div(
@@ -120,21 +119,52 @@ function pairView(study: Study, runs: Run[], controls: Child): Child {
       "grid",
       runs.map((run) => waitAccount(run, goTo)),
     ),
-    div("grid", waitFigures(runs)),
   ];
 }
 
 export function runView(study: Study, all: Run[]): Child {
-  const names = all.map(nameOfRun);
   return live((refresh) => {
     const set = changing(state, refresh);
-    const runs = distinct([state.left, state.right])
-      .filter((place) => place < all.length)
-      .map((place) => all[place]);
-    return pairView(study, runs, [
-      all.length > 2 && dropDown("Left", names, state.left, (left) => set({ left, view: undefined })),
-      all.length > 2 && dropDown("Right", names, state.right, (right) => set({ right, view: undefined })),
-      switcher("Colour by", [...colorings], state.coloring, (coloring) => set({ coloring })),
-    ]);
+    const numbered = (number: number): Run | undefined => all.find(({ about }) => about.run === number);
+    const sides = { left: numbered(state.left) ?? all[0], right: numbered(state.right) ?? all[1] ?? all[0] };
+    const picker = (title: string, side: keyof typeof sides): Child =>
+      all.length > 2 &&
+      dropDown(
+        title,
+        all.map(({ name }) => name),
+        all.indexOf(sides[side]),
+        (place) => {
+          // The zoom and the job mean nothing among other jobs.
+          if (!all[place].hasJobsOf(sides[side])) {
+            for (const prefix of prefixes)
+              Object.assign(remembered({ ...usualView, job: "" }, prefix), usualView, { job: "" });
+          }
+          set({ [side]: all[place].about.run });
+        },
+      );
+    const controls = [
+      picker("Left", "left"),
+      picker("Right", "right"),
+      switcher("Colour by", [...colorings], state.colour, (colour) => set({ colour })),
+    ];
+    const runs = distinct([sides.left, sides.right]);
+    const coloring = coloringBy(state.colour, runs);
+    const apart = (): Child => [
+      div("controls", controls),
+      h(
+        "p",
+        { class: "summary" },
+        h("b", {}, "The jobs of these runs are not paired. "),
+        "They differ in replication or workload, so each run has its own zoom and story.",
+      ),
+      div(
+        "grid",
+        runs.map((run, side) => div("stack", sameJobsView(study, [run], coloring, prefixes[side]))),
+      ),
+    ];
+    return [
+      sides.left.hasJobsOf(sides.right) ? sameJobsView(study, runs, coloring, prefixes[0], controls) : apart(),
+      div("grid", waitFigures(runs)),
+    ];
   });
 }

@@ -1,11 +1,12 @@
-import { categoryAxis, figure, Plot, upTo, valueAxis } from "../chart";
+import { categoryAxis, Plot, upTo, valueAxis } from "../chart";
 import type { JobSeconds } from "../data";
-import { card, type Child, h, note } from "../dom";
+import { card, type Child, h, muted, note } from "../dom";
 import { amount, unitFor } from "../format";
 import { largest } from "../lists";
 import { table } from "../table";
 import { causeColor, causeTable, jobLink, type OpenJob } from "./job_story";
 import type { Run } from "./run";
+import { runFigure } from "./run_figure";
 
 /** A chart for each run, all on one scale. */
 export function waitFigures(runs: Run[]): Child {
@@ -44,14 +45,15 @@ function waitFigure(run: Run, most: number): HTMLElement | false {
   );
   const plot = new Plot(
     { xAxis: valueAxis("x", "", unit, upTo(most / unit.size)), yAxis, series },
-    `Mean wait by size and cause: ${run.about.label}`,
+    `Mean wait by size and cause: ${run.label}`,
     28 * rows.length + 50,
   );
   return (
     all.seconds > 0 &&
-    figure(
+    runFigure(
       plot,
       series.map(({ name, color }) => ({ name, color })),
+      () => `The measured jobs of ${run.name}`,
     )
   );
 }
@@ -62,12 +64,12 @@ export function waitAccount(run: Run, open: OpenJob): HTMLElement {
   const jobTable = (entries: JobSeconds[], title: string, measure: string): Child =>
     entries.length > 0 &&
     table(entries, [
-      { title, show: ({ job }) => jobLink(run, job, open) },
+      { title, show: ({ job }) => [jobLink(run, job, open), !run.data.jobs.measured[job] && muted(" (not measured)")] },
       { title: "Request", show: ({ job }) => run.data.jobs.request[job], isNumber: true },
       { title: measure, show: ({ seconds }) => amount(seconds, "s"), isNumber: true },
     ]);
   return card(
-    `Where waiting time went: ${run.about.label}`,
+    `Where waiting time went: ${run.label}`,
     all.seconds > 0 && note(summary),
     causeTable(run, perJob, "Per job", all.seconds / all.jobs),
     jobTable(longest, "Waited longest", "Wait"),
