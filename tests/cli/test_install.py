@@ -97,7 +97,16 @@ def test_the_reading_part_of_the_package_installs_with_pip(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("words", "offered"), [("farm com", "compare"), ("farm run --dry", "--dry-run")])
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        ("farm com", "compare"),
+        ("farm run --dry", "--dry-run"),
+        ("farm sit", "site"),
+        ("farm site ex", "export"),
+        ("farm site export --anon", "--anonymise"),
+    ],
+)
 def test_bash_completes_commands_and_options(prefix, words, offered):
     typed = f"COMP_WORDS=({words}); COMP_CWORD={words.count(' ')}"
     script = f"source share/bash-completion/completions/farm; {typed}; _farm; echo ${{COMPREPLY[@]}}"

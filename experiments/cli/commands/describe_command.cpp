@@ -40,20 +40,23 @@ void print_bash_completion() {
   std::string names;
   std::string cases;
   for (const Command& command : all_commands()) {
-    names += fmt::format("{} ", command.name);
-    cases += fmt::format("    {}) words='", command.name);
+    names += fmt::format("'{}' ", command.name);
+    cases += fmt::format("      '{} '*) words='", command.name);
     for (const CommandOption& option : command.options) cases += fmt::format("--{} ", option.long_name());
     cases += "' ;;\n";
   }
   fmt::print(R"(_farm() {{
-  local current=${{COMP_WORDS[COMP_CWORD]}} words=
-  if ((COMP_CWORD == 1)); then
-    words='{}--help --version'
-  elif [[ $current == -* ]]; then
-    case ${{COMP_WORDS[1]}} in
+  local current=${{COMP_WORDS[COMP_CWORD]}} typed= words= name
+  ((COMP_CWORD == 1)) || typed="${{COMP_WORDS[*]:1:COMP_CWORD-1}} "
+  # A command's name may have several words.
+  for name in {}--help --version; do
+    [[ $name == "$typed"* ]] && name=${{name#"$typed"}} && words+="${{name%% *}} "
+  done
+  if [[ $current == -* ]]; then
+    case $typed in
 {}    esac
   fi
-  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current" | uniq)
 }}
 complete -o default -F _farm farm
 )",

@@ -51,7 +51,7 @@ Schema full_form_schema(const Type& type) {
 
 Schema schema_of(const Type& type) {
   const Schema full = full_form_schema(type);
-  return type.expand ? any_of(full, {{"type", {"string", "number", "array"}}}) : full;
+  return type.expand ? any_of(full, {{"type", {"string", "number", "boolean", "array"}}}) : full;
 }
 
 }  // namespace
