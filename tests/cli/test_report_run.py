@@ -135,6 +135,13 @@ def test_no_two_bars_overlap(farm, page, node, source, keys):
     assert len(bars) > 150 and not numpy.triu(overlaps, 1).any()
 
 
+def test_a_resized_job_is_drawn_and_named_at_each_size(farm, page):
+    rows = ["a,0,40000,1,1,4", "b,3000,3000,2,2,2"]
+    page.open(replay(farm, rows, [{"gpus": 4}], ",min_gpus,max_gpus", policy="optimus"), view="run")
+    assert hint_at(page, 0.1, 0.9)[4] == "Runs on 4 GPUs of node 0 until resized to 2 GPUs"
+    assert sorted(numpy.diff(saved_bars(page)[:, 1::2]).flatten() + 1) == [418, 418, 836, 836]
+
+
 def test_seven_mig_instances_fill_their_gpu(farm, page):
     node = {"gpus": 1, "model": "A100", "gpu_memory": "80GiB", "mig": "7x1g.10gb"}
     page.open(replay(farm, [f"{job},0,100,0.1" for job in range(7)], [node]), view="run")

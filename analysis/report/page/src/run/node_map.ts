@@ -1,12 +1,12 @@
 import { legend, picture, tip } from "../chart";
 import { type Child, div, fill, h, note, whenSized } from "../dom";
-import { duration, plain } from "../format";
+import { capitalised, duration, plain } from "../format";
 import { clamp } from "../lists";
 import type { Coloring } from "./job_colors";
 import { dashboardLink, type OpenJob } from "./job_story";
 import { frame, MapDrawing } from "./map_drawing";
 import { listenToGestures } from "./map_gestures";
-import { nobody, nodeRange, type Run } from "./run";
+import { nobody, type Run } from "./run";
 import type { Viewport } from "./viewport";
 
 /** A card with a run's nodes against time. A click on a job opens it, and one on an outage opens the dashboard. */
@@ -88,10 +88,10 @@ export class NodeMap {
     const { run } = this;
     const [job, attempt] = [run.jobOf(hold), run.attemptOfHold[hold]];
     const { model, cluster } = run.nodesOf(hold);
-    const { node, nodes, devices, cpus } = run.data.holds;
+    const { node, devices, cpus } = run.data.holds;
     const joined = (...parts: (string | false)[]): string => parts.filter(Boolean).join(" · ");
     const when = `From ${run.clock.show(run.attempts.from[attempt])} for ${duration(run.data.attempts.length[attempt])}`;
-    const where = joined(`Node${nodes[hold] > 1 ? "s" : ""} ${nodeRange(node[hold], nodes[hold])}`, model, cluster);
+    const where = joined(`Node ${node[hold]}`, model, cluster);
     if (job === nobody) return [h("b", {}, run.outageOf(hold).name), when, where, "Click for the dashboard"];
     const { id, project, type, request, measured } = run.data.jobs;
     const held = devices[hold] > 0 && cpus[hold] > 0 && `${plain(cpus[hold])} CPUs a node`;
@@ -100,7 +100,7 @@ export class NodeMap {
       joined(request[job], held, type[job], project[job]),
       joined(`Waited ${duration(run.waited[job])}`, !measured[job] && "not measured"),
       when,
-      where,
+      joined(capitalised(run.data.attempts.story[attempt]), model, cluster),
     ];
   }
 
