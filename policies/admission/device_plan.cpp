@@ -1,30 +1,25 @@
 #include <algorithm>
-#include <bit>
 #include <utility>
 #include <vector>
 
 #include "policies/admission/reservation_plan.hpp"
-#include "policies/admission/timeline.hpp"
+#include "policies/admission/timelines.hpp"
 
 namespace farm::policies {
 namespace {
 
 /// A timeline for each node.
 ///
-/// A reservation was the earliest when it was last checked, so a better one must use something given back since. A log
-/// of those gaps spares most reservations a search.
+/// A reservation was the earliest when it was last checked, so a better one must use something given back since. Only
+/// the nodes where that has happened are looked at, and a reservation is lifted only if one of them gives hope.
 class DevicePlan final : public ReservationPlan {
  public:
   explicit DevicePlan(const View& view)
-      : view_(view), reserved_(view.cluster().node_count()), freed_(view.cluster().node_count()) {
-    bool with_shares = false;
-    for (const Shape& shape : view.shapes()) {
-      for (const Layout& layout : shape.layouts) with_shares = with_shares || layout.rest.demand.is_share();
-    }
-    for (const Cluster::Stretch& stretch : view.cluster().stretches()) {
-      timelines_.insert(timelines_.end(), stretch.count, Timeline(view.cluster().types()[stretch.type], with_shares));
-    }
-  }
+      : view_(view),
+        node_count_(view.cluster().node_count()),
+        timelines_(view),
+        reserved_(node_count_),
+        freed_(node_count_) {}
 
   bool is_free(std::span<const Piece> pieces) override {
     // Workers may share a device, so each piece is tried together with those before it.
@@ -32,19 +27,22 @@ class DevicePlan final : public ReservationPlan {
     std::size_t taken = 0;
     for (; taken < pieces.size(); ++taken) {
       const Piece& piece = pieces[taken];
-      const auto first = timelines_.begin() + piece.node;
-      if (!std::all_of(first, first + piece.nodes, [&](const Timeline& on) { return on.is_free(piece, now); })) break;
+      NodeId node = piece.node;
+      while (node < piece.node + piece.nodes && timelines_[node].is_free(piece, now)) ++node;
+      if (node < piece.node + piece.nodes) break;
       if (pieces.size() == 1) return true;
       hold({&piece, 1}, now + SimTime{1});
     }
-    change(+1, pieces.first(taken), now, now + SimTime{1});
+    timelines_.change(+1, pieces.first(taken), now, now + SimTime{1});
     return taken == pieces.size();
   }
 
-  void hold(std::span<const Piece> pieces, SimTime until) override { change(-1, pieces, view_.now(), until); }
+  void hold(std::span<const Piece> pieces, SimTime until) override {
+    timelines_.change(-1, pieces, view_.now(), until);
+  }
   void release(std::span<const Piece> pieces, SimTime until) override {
-    change(+1, pieces, view_.now(), until);
-    note_freed(pieces, view_.now(), until);
+    timelines_.change(+1, pieces, view_.now(), until);
+    note_freed(pieces, until);
   }
   void withdraw(const Piece& piece) override { hold({&piece, 1}, never); }
   void restore(const Piece& piece) override { release({&piece, 1}, never); }
@@ -58,34 +56,16 @@ class DevicePlan final : public ReservationPlan {
   }
 
   bool improve(Reservation& reservation) override {
-    const auto is_freed = [&](const Piece& piece) { return freed_[piece.node] > reservation.checked; };
-    const bool lifted = std::any_of(reservation.allocation.begin(), reservation.allocation.end(), is_freed);
-    if (lifted) enter(+1, reservation);
     const Opening opening = opening_for(reservation);
+    const SimTime in_place = hope_in_place(reservation);
+    const bool moved = std::min(opening.start, in_place) != never && move(reservation, opening, in_place);
     reservation.checked = clock_;
-    if (!lifted) {
-      if (opening.start == never) return false;
-      enter(+1, reservation);
-    }
-    const SimTime old_start = reservation.start;
-    old_.swap(reservation.allocation);
-    if (is_one_piece(*reservation.shape) && opening.node != most_nodes) {
-      reservation.start = opening.start;
-      reservation.allocation.clear();
-      put_on(opening.node, reservation.shape->layouts.front().rest.demand, 1, reservation);
-    } else {
-      search(reservation, opening.start, old_start);
-    }
-    enter(-1, reservation);
-    if (reservation.start == old_start && reservation.allocation == old_) return false;
-    note_freed(old_, old_start, old_start + reservation.length);
-    reservation.checked = clock_;
-    return true;
+    return moved;
   }
 
   void cancel(const Reservation& reservation) override {
     enter(+1, reservation);
-    note_freed(reservation.allocation, reservation.start, reservation.end());
+    note_freed(reservation.allocation, reservation.end());
   }
 
   const Allocation* place(Dispatcher& dispatcher, JobId job, SimTime length) override {
@@ -98,10 +78,10 @@ class DevicePlan final : public ReservationPlan {
     if (std::none_of(layouts.begin(), layouts.end(), has_chance)) return nullptr;
     const SimTime now = view_.now();
     Trial trial = dispatcher.actions().trial();
-    for (NodeId node = 0; node < std::ssize(timelines_); ++node) {
+    for (NodeId node = 0; node < node_count_; ++node) {
       if (reserved_[node] == 0 || (space.node(node).gpus == 0 && space.idle_means_empty())) continue;
       timelines_[node].find_room(now, now + length, room_);
-      shrink_to_room(node, trial);
+      room_.shrink_space(space, node, trial);
     }
     return dispatcher.place(job);
   }
@@ -131,70 +111,118 @@ class DevicePlan final : public ReservationPlan {
     }
   }
 
-  void change(int sign, std::span<const Piece> pieces, SimTime from, SimTime until) {
-    for (const Piece& piece : pieces) {
-      for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
-        timelines_[node].change(sign, piece, from, until, view_.now());
-      }
-    }
-  }
   void enter(int sign, const Reservation& reservation) {
-    change(sign, reservation.allocation, reservation.start, reservation.end());
+    timelines_.change(sign, reservation.allocation, reservation.start, reservation.end());
     for (const Piece& piece : reservation.allocation) reserved_[piece.node] -= sign;
   }
 
-  void note_freed(std::span<const Piece> pieces, SimTime from, SimTime until) {
+  void note_freed(std::span<const Piece> pieces, SimTime until) {
     if (until <= view_.now()) return;
-    const std::ptrdiff_t kept = 4096 + std::ssize(timelines_);
-    if (std::ssize(gaps_) > 2 * kept) gaps_.erase(gaps_.begin(), gaps_.end() - kept);
-    const Milli least_use = view_.space().idle_means_empty() ? 1 : 0;
+    if (std::ssize(lately_freed_) > 2 * std::ptrdiff_t{node_count_}) {
+      lately_freed_.erase(lately_freed_.begin(), lately_freed_.end() - node_count_);
+    }
     for (const Piece& piece : pieces) {
       for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
-        gaps_.emplace_back(node, timelines_[node].gap_around(std::max(from, view_.now()), until, least_use));
+        lately_freed_.push_back(node);
         freed_[node] = ++clock_;
       }
     }
   }
 
-  /// The earliest room for any one piece of a job in what has been freed since its last check, if that could be of use.
-  /// If the log does not go back that far, it is now, on no particular node.
-  Opening opening_for(const Reservation& reservation) {
-    const std::int64_t unseen = clock_ - reservation.checked;
-    if (unseen > std::ssize(gaps_)) return {view_.now()};
-    Opening best;
-    for (const Layout& layout : reservation.shape->layouts) {
-      for (const Pieces* pieces : {&layout.whole, &layout.rest}) {
-        if (pieces->count == 0) continue;
-        // On its own nodes a gap may be of use together with what the job itself holds.
-        for (const Piece& own : reservation.allocation) {
-          if (freed_[own.node] > reservation.checked) try_opening(reservation, *pieces, own.node, view_.now(), best);
-        }
-        const Milli gpus = pieces->demand.gpus();
-        for (const auto& [node, gap] : std::span(gaps_).last(unseen)) {
-          if (gap.most_gpus < gpus || gap.from > reservation.start || gap.until - gap.from < reservation.length)
-            continue;
-          try_opening(reservation, *pieces, node, std::max(gap.from, view_.now()), best);
-        }
-      }
+  template <class Visit>
+  static void for_each_kind_of_piece(const Shape& shape, Visit visit) {
+    for (const Layout& layout : shape.layouts) {
+      if (layout.whole.count > 0) visit(layout.whole);
+      if (layout.rest.count > 0) visit(layout.rest);
     }
+  }
+
+  /// The earliest room for any one piece of a job on the nodes that have been freed since its last check, if that could
+  /// be of use. The job's own nodes are left to `hope_in_place`.
+  [[gnu::flatten]] Opening opening_for(const Reservation& reservation) {
+    const std::int64_t unseen = clock_ - reservation.checked;
+    Opening best;
+    for_each_kind_of_piece(*reservation.shape, [&](const Pieces& pieces) {
+      const Timelines::Finder finder = timelines_.finder(pieces.demand, reservation.length);
+      const auto try_node = [&](NodeId node) {
+        if (node == reservation.allocation.front().node || !suits(pieces, view_.cluster().type_id(node))) return;
+        try_opening(reservation, finder, node, view_.now(), best);
+      };
+      if (unseen > node_count_) {
+        for (NodeId node = 0; node < node_count_; ++node) {
+          if (finder.may_find(node, reservation.start) && freed_[node] > reservation.checked) try_node(node);
+        }
+        return;
+      }
+      std::int64_t tick = reservation.checked;
+      for (const NodeId node : std::span(lately_freed_).last(unseen)) {
+        ++tick;
+        if (finder.may_find(node, reservation.start) && freed_[node] == tick) try_node(node);
+      }
+    });
     return best;
   }
 
-  void try_opening(const Reservation& reservation, const Pieces& pieces, NodeId node, SimTime from, Opening& best) {
+  [[gnu::noinline]] static void try_opening(const Reservation& reservation, const Timelines::Finder& finder,
+                                            NodeId node, SimTime from, Opening& best) {
     const NodeId last_tie = is_one_piece(*reservation.shape) ? reservation.allocation.front().node : most_nodes;
     const SimTime latest =
         std::min(best.start - SimTime{node >= best.node}, reservation.start - SimTime{node > last_tie});
-    if (from > latest || !suits(pieces, view_.cluster().type_id(node))) return;
-    const SimTime start = timelines_[node].earliest(pieces.demand, reservation.length, from, latest, room_);
-    if (start != never) best = {start, node};
+    if (const SimTime start = finder.earliest(node, from, latest); start != never) best = {start, node};
+  }
+
+  /// On its own nodes, what has been freed may be of use to a job together with what it holds. No start before the one
+  /// returned gains from that.
+  SimTime hope_in_place(const Reservation& reservation) {
+    SimTime hope = never;
+    for (const Piece& own : reservation.allocation) {
+      if (freed_[own.node] <= reservation.checked) continue;
+      const Timeline& timeline = timelines_[own.node];
+      for_each_kind_of_piece(*reservation.shape, [&](const Pieces& pieces) {
+        if (!suits(pieces, view_.cluster().type_id(own.node))) return;
+        const SimTime latest = std::min(hope, reservation.start) - SimTime{1};
+        hope = std::min(hope, timeline.earliest(pieces.demand,
+                                                {reservation.length, view_.now(), latest, reservation.start}, room_));
+      });
+      if (hope == never && may_change_in_place(reservation, own)) hope = reservation.start;
+    }
+    return hope;
+  }
+
+  /// Whether a job might get other devices on the node of one of its pieces, or more, at the same time.
+  bool may_change_in_place(const Reservation& reservation, const Piece& own) const {
+    if (own.gpus() > 0 && own.gpus() == view_.cluster().type_of(own.node).capacity()) return false;
+    const Demand& demand = reservation.shape->layouts.front().rest.demand;
+    return !is_one_piece(*reservation.shape) ||
+           timelines_[own.node].may_have_lower_devices(demand, own, reservation.start, reservation.end());
+  }
+
+  /// Lifts a reservation and puts it back at its earliest, given the two above. Says whether that is another place.
+  [[gnu::noinline]] bool move(Reservation& reservation, Opening opening, SimTime in_place) {
+    enter(+1, reservation);
+    const SimTime old_start = reservation.start;
+    old_ = reservation.allocation;
+    if (is_one_piece(*reservation.shape)) {
+      const Demand& demand = reservation.shape->layouts.front().rest.demand;
+      if (in_place != never)
+        try_opening(reservation, timelines_.finder(demand, reservation.length), old_.front().node, in_place, opening);
+      reservation.start = opening.start;
+      reservation.allocation.clear();
+      put_on(opening.node, demand, 1, reservation);
+    } else {
+      search(reservation, std::min(opening.start, in_place), old_start);
+    }
+    enter(-1, reservation);
+    if (reservation.start == old_start && reservation.allocation == old_) return false;
+    note_freed(old_, old_start + reservation.length);
+    return true;
   }
 
   /// False if too few nodes keep room for these pieces from now for `length`. Far cheaper than a trial.
   bool may_start(const Pieces& pieces, int nodes, SimTime length) {
     const SimTime now = view_.now();
-    const auto completes = [&](NodeId node) {
-      return timelines_[node].earliest(pieces.demand, length, now, now, room_) == now && --nodes == 0;
-    };
+    const Timelines::Finder finder = timelines_.finder(pieces.demand, length);
+    const auto completes = [&](NodeId node) { return finder.earliest(node, now, now) == now && --nodes == 0; };
     return std::any_of(pieces.types.begin(), pieces.types.end(),
                        [&](TypeId type) { return view_.space().find_node(type, pieces.demand.gpus(), completes); });
   }
@@ -219,18 +247,19 @@ class DevicePlan final : public ReservationPlan {
   /// The same for one layout, into `candidate_`.
   bool search(const Layout& layout, SimTime from, SimTime latest) {
     if (layout.piece_count() == 1 && layout.rest.count == 1) return search_one(layout.rest, from, latest);
-    whole_starts_.assign(timelines_.size(), -never);
-    rest_starts_.assign(timelines_.size(), -never);
+    list_nodes(layout.whole, latest, for_whole_);
+    if (std::ssize(for_whole_) < layout.whole.count) return false;
+    list_nodes(layout.rest, latest, for_rest_);
     const int rest_nodes = layout.rest.count == 0 ? 0 : layout.whole.count + fewest_nodes(layout.rest);
     for (SimTime start = from; start <= latest && start < never;) {
-      SimTime bound = when_enough(layout.whole, layout.whole.count, start, latest, whole_starts_);
-      if (bound == start) bound = when_enough(layout.rest, rest_nodes, start, latest, rest_starts_);
+      SimTime bound = when_enough(layout.whole, layout.whole.count, start, latest, for_whole_);
+      if (bound == start) bound = when_enough(layout.rest, rest_nodes, start, latest, for_rest_);
       if (bound > start) {
         start = bound;
       } else if (lay_out(layout, start)) {
         return true;
       } else {
-        start = next_change(layout.rest, start);
+        start = next_change(start);
       }
     }
     return false;
@@ -239,8 +268,9 @@ class DevicePlan final : public ReservationPlan {
   /// The same for one piece. Each node need only beat the best so far.
   bool search_one(const Pieces& piece, SimTime from, SimTime latest) {
     Opening best;
+    const Timelines::Finder finder = timelines_.finder(piece.demand, candidate_.length);
     find_node(piece, [&](NodeId node) {
-      const SimTime start = timelines_[node].earliest(piece.demand, candidate_.length, from, latest, room_);
+      const SimTime start = finder.earliest(node, from, latest);
       if (start == never) return false;
       best = {start, node};
       latest = start - SimTime{1};
@@ -259,45 +289,56 @@ class DevicePlan final : public ReservationPlan {
     return static_cast<int>(std::max<Milli>(1, (pieces.count * pieces.demand.gpus() + largest - 1) / largest));
   }
 
-  /// No start from `from` until the time returned finds `nodes` nodes with room for one of the pieces. `starts` keeps
-  /// each node's earliest from call to call.
-  SimTime when_enough(const Pieces& pieces, int nodes, SimTime from, SimTime latest, std::vector<SimTime>& starts) {
-    if (nodes == 0) return from;
-    times_.clear();
+  /// Lists, in order, the nodes that may have room for one of the pieces by `latest`. Their starts are not yet known.
+  void list_nodes(const Pieces& pieces, SimTime latest, std::vector<Opening>& openings) {
+    openings.clear();
+    if (pieces.count == 0) return;
+    const Timelines::Finder finder = timelines_.finder(pieces.demand, candidate_.length);
     find_node(pieces, [&](NodeId node) {
-      SimTime& start = starts[node];
-      if (start < from) start = timelines_[node].earliest(pieces.demand, candidate_.length, from, latest, room_);
-      if (start != never) times_.push_back(start);
+      if (finder.may_find(node, latest)) openings.push_back({-never, node});
       return false;
     });
+  }
+
+  /// No start from `from` until the time returned finds `nodes` nodes with room for one of the pieces. `openings` keeps
+  /// each node's earliest from call to call.
+  SimTime when_enough(const Pieces& pieces, int nodes, SimTime from, SimTime latest, std::vector<Opening>& openings) {
+    if (nodes == 0) return from;
+    const Timelines::Finder finder = timelines_.finder(pieces.demand, candidate_.length);
+    times_.clear();
+    for (auto& [start, node] : openings) {
+      if (start < from) start = finder.earliest(node, from, latest);
+      if (start != never) times_.push_back(start);
+    }
     if (std::ssize(times_) < nodes) return never;
     std::nth_element(times_.begin(), times_.begin() + nodes - 1, times_.end());
     return times_[nodes - 1];
   }
 
-  SimTime next_change(const Pieces& pieces, SimTime time) const {
+  SimTime next_change(SimTime time) const {
     SimTime next = never;
-    find_node(pieces, [&](NodeId node) {
-      next = std::min(next, timelines_[node].next_change(time));
-      return false;
-    });
+    for (const Opening& opening : for_rest_) next = std::min(next, timelines_[opening.node].next_change(time));
     return next;
   }
 
   /// Tries the earliest nodes, given each one's earliest start.
   bool lay_out(const Layout& layout, SimTime start) {
     candidate_.start = start;
-    candidate_.allocation.clear();
+    Allocation& allocation = candidate_.allocation;
+    allocation.clear();
     int missing = layout.whole.count;
-    find_node(layout.whole, [&](NodeId node) {
-      if (whole_starts_[node] != start) return false;
-      rest_starts_[node] = -never;
-      return (missing -= put_on(node, layout.whole.demand, 1, candidate_)) == 0;
-    });
+    for (auto next = for_whole_.begin(); missing > 0 && next != for_whole_.end(); ++next) {
+      if (next->start == start) missing -= put_on(next->node, layout.whole.demand, 1, candidate_);
+    }
+    const std::size_t whole_pieces = allocation.size();
+    const auto has_whole_piece = [&](NodeId node) {
+      return std::ranges::binary_search(std::span(allocation).first(whole_pieces), node, {}, &Piece::node);
+    };
     missing = layout.rest.count;
-    find_node(layout.rest, [&](NodeId node) {
-      return rest_starts_[node] == start && (missing -= put_on(node, layout.rest.demand, missing, candidate_)) == 0;
-    });
+    for (auto next = for_rest_.begin(); missing > 0 && next != for_rest_.end(); ++next) {
+      if (next->start != start || has_whole_piece(next->node)) continue;
+      missing -= put_on(next->node, layout.rest.demand, missing, candidate_);
+    }
     return missing == 0;
   }
 
@@ -309,50 +350,21 @@ class DevicePlan final : public ReservationPlan {
     return count;
   }
 
-  /// Takes from the space all that is free on a node now but is not in `room_`.
-  void shrink_to_room(NodeId node, Trial& trial) const {
-    const Space& space = view_.space();
-    const Piece host{.node = node,
-                     .cpus = std::max<Milli>(0, space.node(node).cpus - room_.cpus),
-                     .memory = std::max<MiB>(0, space.node(node).memory - room_.memory)};
-    if (host.cpus > 0 || host.memory > 0) trial.take(host);
-    for (int device = 0; device < std::ssize(room_.devices); ++device) {
-      const FreeDevice free = space.device(node, device);
-      const FreeDevice& left = room_.devices[device];
-      const bool is_all_reserved = free.share - left.share == one_gpu;  // These are taken together, below.
-      if (is_all_reserved || free.share == 0 || free == left) continue;
-      trial.take({.node = node,
-                  .devices = std::uint64_t{1} << (device % devices_per_bank),
-                  .gpu_memory = free.memory - left.memory,
-                  .device_count = 1,
-                  .share = static_cast<std::int16_t>(free.share - left.share),
-                  .bank = static_cast<std::int16_t>(device / devices_per_bank),
-                  .slices = static_cast<Slices>(left.taken & ~free.taken)});
-    }
-    for (int bank = 0; bank < std::ssize(room_.idle); ++bank) {
-      const std::uint64_t reserved = space.idle_devices(node, bank) & ~room_.idle[bank];
-      if (reserved == 0) continue;
-      trial.take({.node = node,
-                  .devices = reserved,
-                  .device_count = static_cast<std::int16_t>(std::popcount(reserved)),
-                  .share = one_gpu,
-                  .bank = static_cast<std::int16_t>(bank)});
-    }
-  }
-
   View view_;
-  std::vector<Timeline> timelines_;
+  NodeId node_count_;
+  Timelines timelines_;
   std::vector<int> reserved_;        ///< By node: how many reserved pieces it has.
   std::vector<std::int64_t> freed_;  ///< By node: the reading of `clock_` when something was last given back there.
-  std::vector<std::pair<NodeId, Timeline::Gap>> gaps_;  ///< The latest, one for each tick of `clock_`.
+  std::vector<NodeId>
+      lately_freed_;  ///< One for each tick of `clock_`, back at least as many ticks as there are nodes.
   std::int64_t clock_ = 0;
 
   // Kept only to reuse their memory.
   Room room_;
   Reservation candidate_;
   Allocation old_;
-  std::vector<SimTime> whole_starts_;
-  std::vector<SimTime> rest_starts_;
+  std::vector<Opening> for_whole_;
+  std::vector<Opening> for_rest_;
   std::vector<SimTime> times_;
 };
 
