@@ -4,10 +4,10 @@ import datetime
 import random
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from timing import ROOT, Failed, report_untimed, said_by, sample, timed, write_spec
+from timing import ROOT, print_costs, report_untimed, said_by, sample, timed, write_spec
 
 # A format's header and row, with fields that `made_up_rows` fills.
 FORMATS = {
@@ -82,16 +82,6 @@ def write_table(path: Path, layout: tuple[str, str], rows: list[dict[str, object
     text = "\n".join([header, *map(row.format_map, rows)])
     path.write_text(text.removesuffix(",") + "]" if header == "[" else text + "\n")
     return path
-
-
-def print_costs(label: str, seconds: Callable[[int], float], rows: int = 0) -> None:
-    """`seconds` times the small input, 0, or the large one, 1."""
-    try:
-        small, large = seconds(0), seconds(1)
-        rate = f" {rows / large / 1e6:6.2f}M rows a CPU s" if rows else ""
-        print(f"{label:36}{small * 1e3:7.0f} CPU ms {large:7.2f} CPU s{rate}")
-    except Failed as failure:
-        print(f"{label:36}{failure}")
 
 
 def readers() -> None:

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import Failed, Spec, TimedOut, measure, report_untimed, said_by, write_spec
+from timing import Failed, Spec, TimedOut, measure, report_untimed, said_by, scratch_path, write_spec
 
 WHOLE_GPUS = {1: 50, 2: 14, 3: 3, 4: 14, 8: 12, 16: 5, 32: 2}
 WITH_SHARES = {0.1: 8, 0.25: 12, 0.33: 8, 0.5: 14, 0.7: 8, 1: 34, 2: 6, 4: 5, 8: 4, 16: 1}
@@ -50,14 +50,9 @@ EFFECTS: dict[str, Spec] = {
 OTHER_KEYS = {"name", "seed", "replications", "sources", "policy", "sweep", "variants", "exclude", "tune"}
 
 
-@functools.cache
-def scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory()
-
-
 def job_log(jobs: int, sizes: dict[float, int] | dict[int, int]) -> Path:
     """Made-up jobs of 40 users in 6 projects, unlike any preset."""
-    path = Path(scratch().name, f"{jobs}-{len(sizes)}.csv")
+    path = scratch_path(f"{jobs}-{len(sizes)}.csv")
     if not path.exists():
         draw = random.Random(1)
         rows, arrival = ["arrival,duration,gpus,priority,user,project"], 0.0

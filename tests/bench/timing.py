@@ -1,5 +1,6 @@
 """Runs build/farm, and says what it cost."""
 
+import functools
 import json
 import os
 import resource
@@ -7,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,14 +44,13 @@ class Cost(NamedTuple):
         return f"{text} {self.rate / 1e6:6.2f}M jobs a CPU s" if self.jobs else text
 
 
-def timed(*arguments: object, folder: Path, cpu_limit: int = 1000) -> Cost:
+def timed(*arguments: object, folder: Path, cpu_limit: int = 1000, program: Path = FARM) -> Cost:
     """One command. Its memory counts as at least that of this Python, which it starts as a copy of."""
-    command = [str(part) for part in (FARM, *arguments)]
+    command = [str(part) for part in (program, *arguments)]
+    environment = {**os.environ, "FARM_TRACES": str(TRACES), "PYTHONPATH": str(FARM.parent / "python")}
     with tempfile.TemporaryFile("w+") as log:
         began = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=log, env={**os.environ, "FARM_TRACES": str(TRACES)}
-        )
+        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=log, env=environment)
         resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
         resource.prlimit(process.pid, resource.RLIMIT_CPU, (cpu_limit, cpu_limit + 1))
         _, status, usage = os.wait4(process.pid, 0)
@@ -64,6 +64,16 @@ def timed(*arguments: object, folder: Path, cpu_limit: int = 1000) -> Cost:
             lines = log.read().splitlines() or [f"exit status {process.returncode}"]
             raise Failed(next((line for line in lines if "error:" in line or "replication" in line), lines[-1]))
     return Cost(cpu, wall, usage.ru_maxrss / 1024)
+
+
+@functools.cache
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory()
+
+
+def scratch_path(name: str) -> Path:
+    """In a folder that lasts as long as this process."""
+    return Path(scratch_folder().name, name)
 
 
 def write_spec(spec: Spec, path: Path) -> Path:
@@ -86,6 +96,16 @@ def said_by(*arguments: str) -> str:
     """All that a command prints, be it an answer or a refusal."""
     done = subprocess.run([FARM, *arguments], capture_output=True, text=True, check=False)
     return done.stdout + done.stderr
+
+
+def print_costs(label: str, seconds: Callable[[int], float], rows: int = 0) -> None:
+    """`seconds` times the small input, 0, or the large one, 1."""
+    try:
+        small, large = seconds(0), seconds(1)
+        rate = f" {rows / large / 1e6:6.2f}M rows a CPU s" if rows else ""
+        print(f"{label:36}{small * 1e3:7.0f} CPU ms {large:7.2f} CPU s{rate}")
+    except Failed as failure:
+        print(f"{label:36}{failure}")
 
 
 def report_untimed(listed: Iterable[str], covered: Iterable[str]) -> None:

@@ -2,20 +2,22 @@
 
 usage: whole_process.py [SECTION...]
 
-The sections are peer, policies, effects, overload, readers, commands, configs, scale, runner and sweep; the default
-is all. sweep-tenth is a quicker sweep.
+The sections are peer, costs, conservative, interfaces, policies, effects, overload, readers, commands, configs, scale,
+runner and sweep; the default is all. sweep-tenth is a quicker sweep.
 """
 
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import simpy_model
+from time_costs import conservative, costs
 from time_inputs import commands, readers
+from time_interfaces import interfaces
 from time_policies import effects, overload, policies
-from timing import ROOT, TRACES, Cost, Failed, Spec, cluster, measure, sample
+from timing import ROOT, TRACES, Failed, Spec, cluster, measure, sample
 
 ARCHIVE_LOGS = {
     "KTH-SP2": 100,
@@ -28,32 +30,41 @@ ARCHIVE_LOGS = {
     "CEA-Curie": 80_640,
     "ANL-Intrepid": 163_840,
 }
-# An ITP cluster, its nodes of 8 GPUs, the policy, and the target in times SimPy. 25 nodes leave thousands waiting.
-GPU_LOGS = [("04", 77, "easy", 20), ("07", 40, "easy", 20), ("04", 77, "gpu-aware", 20), ("04", 25, "easy", 10)]
+# The nodes of 8 GPUs that bring a log's load nearest to 0.8, or more if its largest job needs them.
+ITP_NODES = [8, 13, 22, 77, 2, 14, 40, 10, 5, 2]
+PHILLY_NODES = 182
+HEADLINE_POLICIES = ["easy", "gpu-aware"]
 
 
-def replay(trace: Path, nodes: Spec, policy: str) -> Cost:
-    """Enough replications for about five million jobs."""
-    spec = {"cluster": nodes, "workload": {"trace": trace}, "policy": policy}
-    return measure({**spec, "replications": round(5e6 / measure(spec).jobs)})
+def headline_logs() -> Iterator[tuple[str, Path, Spec]]:
+    for log, processors in ARCHIVE_LOGS.items():
+        yield f"{log} | {processors:,}", TRACES / f"swf/{log}.swf.gz", cluster(processors, 1)
+    for number, nodes in enumerate(ITP_NODES, 1):
+        trace = TRACES / f"microsoft_itp_2021/cluster{number:02}.csv"
+        yield f"ITP {number:02} | {nodes} × 8", trace, cluster(nodes)
+    yield f"Philly | {PHILLY_NODES} × 8", TRACES / "philly_2017_flat/philly_trace.csv", cluster(PHILLY_NODES)
 
 
 def peer() -> None:
-    """Against the SimPy model running EASY on KTH-SP2."""
+    """Times the rate of the SimPy model on KTH-SP2. The target is 25 on archive logs and 20 on GPU logs."""
     unit_log = TRACES / "swf/KTH-SP2.swf.gz"
     if not unit_log.exists():
         print(f"skipped: there is no {unit_log}; set FARM_TRACES")
         return
-    jobs = simpy_model.read_log(unit_log, 100)
-    unit = statistics.median(simpy_model.simulate(jobs, 100)[1] for _ in range(5))
-    print(f"{'SimPy, easy on KTH-SP2':36}{unit:,.0f} jobs a CPU s")
-    cases = [(f"swf/{log}.swf.gz", cluster(size, 1), "easy", 25) for log, size in ARCHIVE_LOGS.items()]
-    cases += [(f"microsoft_itp_2021/cluster{log}.csv", cluster(size), part, aim) for log, size, part, aim in GPU_LOGS]
-    for name, nodes, policy, target in cases:
-        if (TRACES / name).exists():
-            cost = replay(TRACES / name, nodes, policy)
-            label = f"{policy} on {Path(name).name.split('.')[0]}, {nodes['nodes'][0]['count']}"
-            print(f"{label:36}{cost} {cost.rate / unit:5.1f}x SimPy (target {target})")
+    unit_jobs = simpy_model.read_log(unit_log, 100)
+    units, rates = [], []
+    print("| Log | Cluster | `easy` | `gpu-aware` |\n|---|--:|--:|--:|")
+    for label, trace, nodes in headline_logs():
+        if not trace.exists():
+            continue
+        spec = {"cluster": nodes, "workload": {"trace": trace}, "policy": "easy"}
+        spec["replications"] = round(5e6 / measure(spec | {"replications": 1}).jobs)
+        # The machine's speed drifts, so each row is set against the latest few runs of the model.
+        units += [simpy_model.simulate(unit_jobs, 100)[1] for _ in range(2)]
+        row = [measure(spec | {"policy": policy}).rate for policy in HEADLINE_POLICIES]
+        rates += row
+        print(f"| {label} | {' | '.join(f'{rate / statistics.median(units[-6:]):.0f}' for rate in row)} |")
+    print(f"SimPy made {statistics.median(units):,.0f} jobs a CPU s, and farm {min(rates):,.0f} to {max(rates):,.0f}.")
 
 
 def configs() -> None:
@@ -81,8 +92,8 @@ def scale() -> None:
 def runner() -> None:
     """Start-up and threads."""
     tiny = {"cluster": cluster(4), "workload": {"jobs": 100, "load": 0.5, "mix": "training"}, "policy": "easy"}
-    costs = [measure(tiny, threads=2) for _ in range(11)]
-    wall, cpu = (statistics.median(times) * 1e3 for times in zip(*((c.wall, c.cpu) for c in costs), strict=True))
+    runs = [measure(tiny, threads=2) for _ in range(11)]
+    wall, cpu = (statistics.median(times) * 1e3 for times in zip(*((c.wall, c.cpu) for c in runs), strict=True))
     print(f"{'30 runs of 100 jobs':36}{wall:.0f} ms (target 50), {cpu:.0f} CPU ms")
     one, two = (measure(sample(runs=300), threads=threads).wall for threads in (1, 2))
     print(f"{'two threads over one':36}{one / two:.2f}x")
@@ -105,6 +116,9 @@ def sweep_tenth() -> None:
 def main() -> None:
     usual: list[Callable[[], None]] = [
         peer,
+        costs,
+        conservative,
+        interfaces,
         policies,
         effects,
         overload,
