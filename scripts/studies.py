@@ -8,7 +8,8 @@ from pathlib import Path
 import farm
 import pandas
 from farm import plots
-from farm.panels import STYLE, Panels, shown, time_unit
+from farm.labels import shown, time_unit
+from farm.panels import STYLE, Panels
 from farm.program import ask
 from farm.results import Results
 from matplotlib import rc_context

@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "analysis/text/captions.hpp"
 #include "analysis/text/comparison_table.hpp"
+#include "analysis/text/paper_table.hpp"
 
 namespace farm::analysis {
 namespace {
@@ -28,7 +30,7 @@ std::string metrics_of(const std::vector<GuardChange>& changes) {
   return names;
 }
 
-constexpr std::array<SheetColumn, 23> comparison_columns{{
+constexpr std::array<SheetColumn, 24> comparison_columns{{
     {"baseline", [](const Compared& row) -> SheetValue { return row.scenario.sides[row.scenario.baseline].label; }},
     {"metric", [](const Compared& row) -> SheetValue { return row.comparison.metric.name; }},
     {"n", [](const Compared& row) -> SheetValue { return row.contrast.n; }},
@@ -55,6 +57,7 @@ constexpr std::array<SheetColumn, 23> comparison_columns{{
     {"pairing_gain", [](const Compared& row) -> SheetValue { return row.contrast.pairing_gain; }},
     {"worse_on", [](const Compared& row) -> SheetValue { return metrics_of(row.side.losses); }},
     {"better_on", [](const Compared& row) -> SheetValue { return metrics_of(row.side.gains); }},
+    {"saturated", [](const Compared& row) -> SheetValue { return row.side.cell->saturated; }},
 }};
 
 std::vector<Sheet::Value> sheet_row(const Cells& cells, const Compared& compared) {
@@ -72,7 +75,9 @@ Sheet sheet_of(const Cells& cells, const std::vector<Comparison>& comparisons) {
   Sheet sheet;
   for (const SheetColumn& column : comparison_columns) sheet.names.emplace_back(column.name);
   for (std::size_t axis = 0; axis < cells.axes().size(); ++axis) sheet.insert_key(axis, cells.axes()[axis]->info);
+  for (const Column* axis : cells.axes()) sheet.captions[axis->info.name] = caption_of(*axis);
   for (const Comparison& comparison : comparisons) {
+    sheet.captions[comparison.metric.name] = caption_of(comparison);
     for (const ComparedScenario& scenario : comparison.scenarios) {
       for (const Side& side : scenario.sides) sheet.rows.push_back(sheet_row(cells, {comparison, scenario, side}));
     }
@@ -87,14 +92,12 @@ std::string to_text(const Cells& cells, const std::vector<Comparison>& compariso
   if (is_for_programs(format)) return to_text(sheet_of(cells, comparisons), format);
   std::string text;
   for (const Comparison& comparison : comparisons) {
-    // A terminal says once, at the end, what holds for several metrics. A paper's tables each stand alone.
-    const bool is_last = &comparison == &comparisons.back();
-    const std::vector<Finding> findings = format != Format::table ? comparison.findings
-                                          : is_last               ? all_findings(comparisons)
-                                                                  : std::vector<Finding>();
-    text += to_text(table_of(comparison), findings, format) + (is_last ? "" : "\n");
+    if (!text.empty()) text += '\n';
+    text += format == Format::table ? to_terminal(table_of(comparison))
+                                    : to_text(paper_table_of(cells, comparison), format);
   }
-  return text;
+  // A terminal says once, at the end, what holds for several metrics. A paper's tables each stand alone.
+  return format == Format::table ? text + to_terminal(all_findings(comparisons)) : text;
 }
 
 }  // namespace farm::analysis

@@ -41,7 +41,13 @@ std::string sheet_as_json(const Sheet& sheet) {
     }
     lines.push_back(dump(object));
   }
-  return fmt::format("{{\"rows\": [\n{}\n], \"notes\": {}}}\n", fmt::join(lines, ",\n"), dump(sheet.notes));
+  Json captions;
+  for (const auto& [name, caption] : sheet.captions) {
+    captions[name] = {
+        {"words", caption.words}, {"unit", caption.unit}, {"unit_size", caption.unit_size}, {"labels", caption.labels}};
+  }
+  return fmt::format("{{\"rows\": [\n{}\n], \"notes\": {}{}}}\n", fmt::join(lines, ",\n"), dump(sheet.notes),
+                     captions.empty() ? "" : ",\n\"captions\": " + dump(captions));
 }
 
 }  // namespace

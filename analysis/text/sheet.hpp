@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -22,15 +23,24 @@ constexpr bool is_for_programs(Format format) { return format == Format::csv || 
 struct Sheet {
   using Value = std::variant<std::string, double, int, bool>;
 
+  /// How to show a metric or a swept key to people.
+  struct Caption {
+    std::string words;
+    std::string unit;
+    double unit_size = 1;                            ///< In the stored unit.
+    std::map<std::string, std::string> labels = {};  ///< Shorter names for a key's long values.
+  };
+
   std::vector<std::string> names;
   std::vector<std::vector<Value>> rows;
   std::vector<std::string> notes;
+  std::map<std::string, Caption> captions = {};  ///< By the name of the column in the results file.
 
   /// Puts a swept key ahead of the columns at `place`, under its dotted key if its name is taken.
   void insert_key(std::size_t place, const ColumnInfo& key);
 };
 
-/// CSV, which has no notes, or JSON: {"rows": [{name: value}], "notes": []}. A NaN is an empty field, or null.
+/// CSV of the rows, or JSON: {"rows": [{name: value}], "notes": []}, with any "captions". A NaN is empty, or null.
 std::string to_text(const Sheet& sheet, Format format);
 
 /// A table for people. A paper's table keeps the facts of the findings, without their advice.

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "analysis/text/escapes.hpp"
+
 namespace farm::analysis {
 namespace {
 
@@ -15,47 +17,6 @@ using Escape = std::string (*)(std::string_view);
 /// In characters, not bytes.
 std::size_t shown_width(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-bool is_control(unsigned char letter) { return letter < ' ' || letter == 0x7F; }
-
-std::string for_terminal(std::string_view text) {
-  std::string plain(text);
-  std::replace_if(plain.begin(), plain.end(), is_control, ' ');
-  return plain;
-}
-
-std::string for_markdown(std::string_view text) {
-  std::string escaped;
-  const std::string plain = for_terminal(text);
-  for (std::size_t i = 0; i < plain.size(); ++i) {
-    const bool opens_link = plain[i] == '(' && i > 0 && plain[i - 1] == ']';
-    if (opens_link || std::string_view("\\`*_<>|&~$").find(plain[i]) != std::string_view::npos) escaped += '\\';
-    escaped += plain[i];
-  }
-  return escaped;
-}
-
-std::string for_latex(std::string_view text) {
-  std::string escaped;
-  const std::string plain = for_terminal(text);
-  for (std::size_t i = 0; i < plain.size(); ++i) {
-    const char letter = plain[i];
-    const bool starts_word = i == 0 || plain[i - 1] == ' ' || plain[i - 1] == '[';
-    const bool is_minus = letter == '-' && starts_word && plain[i + 1] >= '0' && plain[i + 1] <= '9';
-    if (is_minus || letter == '<' || letter == '>' || letter == '|' || letter == '*') {
-      escaped += {'$', letter, '$'};
-    } else if (std::string_view("#$%&_{}").find(letter) != std::string_view::npos) {
-      escaped += {'\\', letter};
-    } else if (letter == '\\') {
-      escaped += "\\textbackslash{}";
-    } else if (letter == '~' || letter == '^') {
-      escaped += {'\\', letter, '{', '}'};
-    } else {
-      escaped += letter == '[' && i == 0 ? "{[}" : std::string(1, letter);  // After \\ it would open an argument.
-    }
-  }
-  return escaped;
 }
 
 bool starts_group(const TextTable& table, std::size_t row) {

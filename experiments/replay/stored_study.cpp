@@ -12,7 +12,9 @@
 #include "experiments/replay/common_jobs.hpp"
 #include "experiments/replay/rejection_recorder.hpp"
 #include "experiments/replay/short_labels.hpp"
+#include "experiments/spec/document/key_path.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/spec/keys/sections.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -64,6 +66,17 @@ analysis::RunTable annotated_runs(const analysis::ResultsFile& file) {
   return table;
 }
 
+/// Of a swept number, from its key's declaration.
+std::string declared_units(const std::string& key, const Type& root) {
+  try {
+    const KeyPath path = resolve_key(root, key, {});
+    const Type& type = path.type->scalar_type();
+    return type.form == Form::duration ? "s" : type.unit;
+  } catch (const InputError&) {
+    return "";  // The key is of a plug-in that is not loaded.
+  }
+}
+
 /// The commonest cause of rejection in the first run that rejects jobs, as a sentence. Empty if there is no such run,
 /// or if it is too long to replay in passing or cannot be replayed.
 std::string main_rejection_cause(const analysis::Cells& cells, const analysis::Lineup& lineup, Replayer& replayer) {
@@ -102,7 +115,13 @@ StoredStudy::StoredStudy(const std::filesystem::path& path, const policies::Regi
     : file_(path),
       table_(annotated_runs(file_)),
       cells_(table_),
-      replayer_(file_, cells_, registry, std::move(folder)) {}
+      replayer_(file_, cells_, registry, std::move(folder)) {
+  const Type root = spec_type(registry);
+  for (analysis::Column& column : table_.columns) {
+    if (column.info.role != analysis::Role::axis || column.numbers.empty() || !column.info.units.empty()) continue;
+    column.info.units = declared_units(column.info.key, root);
+  }
+}
 
 void StoredStudy::prepare_for(analysis::Question& question) {
   if (table_.rows == 0) return;

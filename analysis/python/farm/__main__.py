@@ -16,10 +16,16 @@ from farm.results import Value
 def figures_for(results: Results) -> dict[str, Callable[..., Figure]]:
     """By file name."""
     figures: dict[str, Callable[..., Figure]] = {"ratios": plots.ratios}
-    if "load" in results.keys:
-        figures["against_load"] = plots.metric_against
+    numbers = [key for key in results.keys if results.runs[key].dtype.kind in "if"]
+    for key in numbers:
+        figures[f"against_{key}"] = partial(plots.metric_against, x=key)
+    if len(numbers) > 1:
+        figures["heat_map"] = partial(plots.heat_map, x=numbers[0], y=numbers[1])
     if "wait" in results.histogram_names:
         figures |= {"wait_cdf": plots.wait_cdf, "over_time": plots.over_time}
+        figures["trade_off"] = partial(plots.trade_off, x="wait_mean", y="wait_max")
+        if results.has_jobs:
+            figures["jct_cdf"] = plots.cdf
     else:
         figures["allocation"] = plots.allocation
     for name in results.histogram_names:
@@ -47,20 +53,27 @@ def main() -> int:
     pyplot.switch_backend("agg")
     pyplot.rcParams["pdf.fonttype"] = 42  # Publishers refuse the default Type 3 fonts.
     folder = arguments.output or arguments.file.with_suffix("")
+    faults = []
     try:
         results = load(arguments.file)
         where = conditions(results, arguments.where)
+        results.select(where)  # Refuses a bad condition once, and not for each figure.
         for name, draw in figures_for(results).items():
-            figure = draw(results, where=where)
+            try:
+                figure = draw(results, where=where)
+            except FarmError as fault:
+                faults.append(f"{name}: {fault}")
+                continue
             folder.mkdir(parents=True, exist_ok=True)
             path = folder / f"{name}.{arguments.format}"
             figure.savefig(path)
             pyplot.close(figure)
             print(path)
     except (FarmError, ValueError, OSError) as fault:
-        print(f"error: {fault}", file=sys.stderr)
-        return 2
-    return 0
+        faults.append(str(fault))
+    for message in faults:
+        print(f"error: {message}", file=sys.stderr)
+    return 2 if faults else 0
 
 
 if __name__ == "__main__":

@@ -83,6 +83,7 @@ class Results:
             self.keys = list(self.dotted_keys)
             self.series_names: list[str] = _names(file, "series")
             self.histogram_names: list[str] = _names(file, "histograms")
+            self.has_jobs = "jobs" in file
 
     def means(self) -> pandas.DataFrame:
         """A row for each cell: its runs, those that did not finish, and the means of the main metrics and your own."""
@@ -136,7 +137,7 @@ class Results:
     def jobs(self) -> pandas.DataFrame:
         """A row for each recorded job, read on first use."""
         with self._open() as file:
-            if "jobs" not in file:
+            if not self.has_jobs:
                 raise FarmError(f"{self.path} holds no jobs; run with --set record.jobs=first, or all")
             return _table(file, "jobs")
 
@@ -158,12 +159,18 @@ class Results:
             attributes = self._member(file, group, name).attrs
             return Quantity(_text(attributes.get("units", "")), _text(attributes.get("description", "")))
 
+    def column_of(self, key: str) -> str:
+        """The column of a swept key, which may be given by its dotted name."""
+        for name, dotted in self.dotted_keys.items():
+            if key in (name, dotted):
+                return name
+        raise FarmError(f'"{key}" is not swept; choose from: {", ".join(self.keys)}')
+
     def select(self, where: Where | None = None) -> pandas.DataFrame:
         """The finished runs that have the given values, or whose policy lacks the option that is named."""
         runs = self.runs[self.runs["status"] == "ok"]
-        for key, wanted in (where or {}).items():
-            if key not in self.keys:
-                raise FarmError(f'"{key}" is not swept; choose from: {", ".join(self.keys)}')
+        for named, wanted in (where or {}).items():
+            key = self.column_of(named)
             lacks_option = runs[key].isna() | (runs[key] == "")
             has_value = runs[key].isin(_values(wanted))
             runs = runs[has_value | (lacks_option & has_value.any())]
@@ -180,7 +187,10 @@ class Results:
         where: Where | None = None,
         margin: float | None = None,
     ) -> pandas.DataFrame:
-        """What `farm compare` says, a row for each cell and metric. Its findings are in `attrs["notes"]`."""
+        """What `farm compare` says, a row for each cell and metric. Its findings are in `attrs["notes"]`.
+
+        `attrs["captions"]` has the words and the unit with which to show each metric and key.
+        """
         options = [f"--metric={name}" for name in _values(metric)]
         options += [f"--where={key}={value}" for key, wanted in (where or {}).items() for value in _values(wanted)]
         named = {"along": along, "baseline": baseline, "margin": margin}
@@ -189,8 +199,17 @@ class Results:
         table = pandas.DataFrame(
             [{name: numpy.nan if value is None else value for name, value in row.items()} for row in answer["rows"]]
         )
-        table.attrs["notes"] = answer["notes"]
+        table.attrs.update(notes=answer["notes"], captions=answer["captions"])
         return table
+
+    @cached_property
+    def key_captions(self) -> dict[str, dict[str, Any]]:
+        """As in `compare`. Where the program cannot be asked, a key goes by its column's name."""
+        try:
+            captions = self.compare().attrs["captions"]
+        except FarmError:
+            captions = {key: {"words": key, "unit": self.quantity(key).units} for key in self.keys}
+        return {key: captions[key] for key in self.keys}
 
 
 def load(path: str | os.PathLike[str]) -> Results:
