@@ -134,10 +134,18 @@ std::string reading_note(const Comparison& comparison, bool has_best) {
       has_best ? " Bold marks the best of each column, and any that a paired test cannot tell from it." : "");
 }
 
+/// In words, with the unit that its values leave unsaid. Durations carry their own.
+std::string key_heading(const Cells& cells, const ColumnInfo& key) {
+  const Column& axis = cells.axis(key.name);
+  const Sheet::Caption caption = caption_of(axis);
+  const bool is_plain = !axis.labels.empty() || is_share(key) || caption.words.find(caption.unit) != std::string::npos;
+  return is_plain ? caption.words : fmt::format("{} ({})", caption.words, caption.unit);
+}
+
 /// Gives the table the keys that vary, and its title those that do not.
 void add_keys(const Cells& cells, const Comparison& comparison, PaperTable& table) {
   for (std::size_t key = 0; key < comparison.keys.size(); ++key) {
-    const std::string words = caption_of(cells.axis(comparison.keys[key].name)).words;
+    const std::string words = key_heading(cells, comparison.keys[key]);
     const std::string& first = comparison.scenarios.front().values[key];
     if (std::ranges::all_of(comparison.scenarios, [&](const auto& any) { return any.values[key] == first; })) {
       if (!first.empty()) table.title += fmt::format(", {} {}", words, first);
@@ -154,7 +162,7 @@ void add_keys(const Cells& cells, const Comparison& comparison, PaperTable& tabl
 
 PaperTable paper_table_of(const Cells& cells, const Comparison& comparison) {
   const Sheet::Caption caption = caption_of(comparison);
-  PaperTable table{.along = caption_of(cells.axis(comparison.along.name)).words};
+  PaperTable table{.along = key_heading(cells, comparison.along)};
   for (const ComparedScenario& scenario : comparison.scenarios) {
     for (const Side& side : scenario.sides) place_among(table.sides, side.label);
   }

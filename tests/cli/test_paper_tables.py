@@ -53,6 +53,12 @@ def test_losses_and_saturation_are_marked_beside_the_figure(farm):
     assert all(re.match(r"[\d.]+<sup>a", rows[policy][0]) for policy in STUDY["sweep"]["policy"])
 
 
+def test_a_swept_number_is_headed_by_its_declared_unit(farm):
+    results = farm.run({**STUDY, "replications": 2, "sweep": {"failures.node_rate": [1, 10]}})
+    _, rows, _ = markdown(farm, results)
+    assert rows["policy"] == [f"failures node rate (faults in 1,000 days) {rate}" for rate in (1, 10)]
+
+
 def test_one_replication_has_an_untested_best(farm):
     results = farm.run({**STUDY, "replications": 1})
     _, rows, notes = markdown(farm, results, "--where", "load=0.7")

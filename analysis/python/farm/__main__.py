@@ -38,7 +38,7 @@ def conditions(results: Results, typed: list[str]) -> dict[str, list[Value]]:
     """From KEY=VALUE texts."""
     where: dict[str, list[Value]] = {}
     for key, _, value in (text.partition("=") for text in typed):
-        is_number = key in results.keys and results.runs[key].dtype.kind in "if"
+        is_number = results.runs[results.column_of(key)].dtype.kind in "if"
         where.setdefault(key, []).append(float(value) if is_number else value)
     return where
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy
 import pandas
 from matplotlib import colors, rc_context
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
@@ -88,7 +89,7 @@ def _is_geometric(values: list[float]) -> bool:
     """Whether rising values stand much more evenly on a logarithmic axis."""
     if len(values) < 3 or values[0] <= 0:
         return False
-    linear, log = (numpy.diff(places).min() / numpy.ptp(places) for places in (values, numpy.log(values)))
+    linear, log = (numpy.diff(places).min() / numpy.ptp(places) for places in (numpy.array(values), numpy.log(values)))
     return bool(log > 2 * linear)
 
 
@@ -112,13 +113,15 @@ def _tick_values(axes: Axes, key: Key, table: pandas.DataFrame) -> bool:
     return log
 
 
-def _slant_crowded_ticks(panels: Panels) -> None:
-    for axes in panels.figure.axes:
-        texts = axes.get_xticklabels()
-        inches = axes.get_position().width * panels.figure.get_figwidth()
-        if max((len(text.get_text()) + 1 for text in texts), default=0) * len(texts) * 0.062 > inches:
-            for text in texts:
-                text.set(rotation=35, ha="right", rotation_mode="anchor")
+def _slant_crowded_ticks(figure: Figure) -> None:
+    """Slants the x ticks if they would run into one another, and makes room for that."""
+    first = figure.axes[0]
+    texts = first.get_xticklabels()
+    longest = 0.062 * max(len(text.get_text()) + 1 for text in texts)  # In inches.
+    if longest * len(texts) > first.get_position().width * figure.get_figwidth():
+        for axes in figure.axes:
+            setp(axes.get_xticklabels(), rotation=35, ha="right", rotation_mode="anchor")
+        figure.set_figheight(figure.get_figheight() + 0.5 * longest * first.get_gridspec().nrows)
 
 
 def _add_strip(panels: Panels, share: float) -> None:
@@ -173,7 +176,7 @@ def metric_against(
     x_log, y_log = _tick_values(axes, key, table), _fit_scale(axes, "y", table)
     if most_withheld:
         _add_strip(panels, min(0.02 + 0.045 * most_withheld, 0.6))
-    _slant_crowded_ticks(panels)
+    _slant_crowded_ticks(panels.figure)
     return panels.finish(key.title(x_log), caption.title(y_log))
 
 
@@ -274,10 +277,10 @@ def heat_map(results: Results, metric: str = "", *, x: str, y: str, where: Where
     for axis, key, values in [(axes.xaxis, across, columns), (axes.yaxis, up, rows)]:
         axis.set_ticks(numpy.arange(len(values)) + 0.5, [plain(key.text(value)) for value in values])
     axes.set(xlim=(0, len(columns)), ylim=(0, len(rows)) if up.is_number(table) else (len(rows), 0))
-    _slant_crowded_ticks(panels)
     height = panels.figure.get_figheight()
+    _slant_crowded_ticks(panels.figure)
     bar = panels.figure.colorbar(shades, ax=panels.figure.axes, aspect=9 * height, pad=0.02)
-    bar.set_label(plain(textwrap.fill(caption.title(log), int(14 * height))))
+    bar.set_label(plain(textwrap.fill(caption.title(log), int(12 * height))))
     if log:
         plain_log_ticks(bar.ax.yaxis, known)
     return panels.finish(across.title(), up.title(), legend=False)

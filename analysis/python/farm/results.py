@@ -77,7 +77,7 @@ class Results:
         self.path = Path(path).absolute()
         with self._open() as file:
             self.runs: pandas.DataFrame = _table(file, "runs")
-            self.dotted_keys = {
+            self.dotted_keys: dict[str, str] = {
                 name: _text(column.attrs["key"]) for name, column in file["runs"].items() if column.attrs.get("key")
             }
             self.keys = list(self.dotted_keys)
