@@ -160,6 +160,10 @@ def cdf(results: Results, quantity: str = "jct", *, along: str | None = None, wh
     return _cdf_figure(Panels(results, runs, along), caption, shares_of, "cumulative share of jobs (%)", steps=True)
 
 
+def _is_fill(runs: pandas.DataFrame) -> bool:
+    return "mode" in runs and bool(runs["mode"].eq("fill").all())
+
+
 def _bin_places(name: str, bins: pandas.IntervalIndex) -> pandas.Series:
     """The middles of the bars, by their bins."""
     if name == "free_gpus_per_node":
@@ -196,8 +200,10 @@ def histogram(
             if name == "free_share_per_gpu":
                 full, *_, idle = shares.loc[line.rows.index].mean()
                 notes.append(f"full {full:.0f}%, idle {idle:.0f}%")
-            style = {"ha": "center", "va": "bottom", "size": "x-small", "color": "0.3", "in_layout": False}
-            axes.text(0.5, base + scale, "; ".join(filter(None, notes)), transform=axes.get_yaxis_transform(), **style)
+            style = {"ha": "right", "va": "top", "size": "x-small", "color": line.colour, "in_layout": False}
+            axes.text(
+                0.93, base + 0.95 * scale, "; ".join(filter(None, notes)), transform=axes.get_yaxis_transform(), **style
+            )
         axes.spines["left"].set_visible(False)
         axes.tick_params(axis="y", which="both", length=0)
     bases = -pitch * numpy.arange(len(panels.labels))
@@ -209,7 +215,7 @@ def histogram(
     axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10]))
     axes.set_xlim(places.iloc[0] - step / 2, places.iloc[-1] + step / 2)
     bins, counted = HISTOGRAM_AXES[name]
-    if counted == "time" and (runs["mode"] == "fill").all():
+    if counted == "time" and _is_fill(runs):
         counted = "arrivals"
     return panels.finish(bins, f"share of the {counted} (%)", legend=False)
 
@@ -218,7 +224,7 @@ def histogram(
 def allocation(results: Results, *, along: str | None = None, where: Where | None = None) -> Figure:
     """Of a fill: the GPUs allocated as requests arrive, and how far that falls short of a perfect packing."""
     runs = results.select(where)
-    if (runs["mode"] != "fill").any():
+    if not _is_fill(runs):
         raise FarmError("allocation curves need workload.mode: fill")
     allocated = 100 * results.series("gpu_utilization")
     shortfall = (numpy.minimum(allocated.columns.to_numpy(), 100) - allocated).clip(lower=0)

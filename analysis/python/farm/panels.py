@@ -34,7 +34,7 @@ _COLOURS = [
     "#882255",
     "#999933",
 ]
-_MARKERS = "osD^vPX*"
+_MARKERS = "osD^v<>*"  # No crosses, which mean saturated.
 _DASHES = ["-", "--", "-.", ":"]
 
 DOUBTS: dict[str, dict[str, Any]] = {

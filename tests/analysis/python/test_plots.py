@@ -1,5 +1,7 @@
 """What the figures draw, against values worked out here from the runs and jobs of the file."""
 
+from pathlib import Path
+
 import farm
 import numpy
 import pytest
@@ -199,6 +201,11 @@ def test_every_figure_that_suits_a_file_can_be_drawn(tmp_path, changes):
         figure = draw(results)
         figure.savefig(tmp_path / f"{name}.svg")
         assert figure.axes[0].lines or figure.axes[0].texts or "saturated" in figure.axes[0].get_xlabel()
+
+
+def test_a_file_of_format_1_can_be_drawn():
+    results = farm.load(Path(__file__).parents[2] / "cli/format1/old.h5")
+    assert all(draw(results).axes[0].lines for draw in figures_for(results).values())
 
 
 def test_curves_need_no_program(results, monkeypatch):
