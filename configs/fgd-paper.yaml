@@ -1,6 +1,6 @@
 # The whole experiment of Weng et al., "Beware of Fragmentation" (USENIX ATC 2023): how full does each placement get
 # Alibaba's 6,212 GPUs? 17 traces x 6 placements x 10 replications = 1,020 runs. docs/reference/validation.md has the figures.
-# The files are looked up under $FARM_TRACES; `farm fetch alibaba-2023` downloads them.
+# Needs: farm fetch alibaba-2023
 name: fgd-paper
 replications: 10
 cluster:

@@ -1,6 +1,6 @@
 # The simulation of Qiao et al., "Pollux" (OSDI 2021): 160 training jobs in 8 hours on 64 T4s, with farm's
 # gpu-aware-elastic beside the paper's three policies. docs/reference/validation.md has the figures.
-# The files are looked up under $FARM_TRACES; `farm fetch pollux` downloads them.
+# Needs: farm fetch pollux
 # Other workloads are run as in: --set workload.trace=pollux/workloads/load-2.0/workload-1.csv
 name: pollux-paper
 replications: 5                   # The first is the workload as it is; the others shift its arrivals a little.

@@ -1,6 +1,6 @@
 # After PWR (Lettich et al., CCGrid 2025): how much less does Alibaba's cluster draw as it fills, if placement counts
 # the watts that it wakes? 3 traces x 5 placements x 3 replications = 45 runs. docs/guides/power.md has the figures.
-# The files are looked up under $FARM_TRACES; `farm fetch` says how to get them.
+# Needs: farm fetch alibaba-2023
 name: power-pwr
 replications: 3
 cluster:

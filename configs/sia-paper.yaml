@@ -1,6 +1,6 @@
 # The simulation of Jayaram Subramanya et al., "Sia" (SOSP 2023): 160 training jobs in 8 hours on 64 GPUs of three
 # models, with farm's gpu-aware-elastic beside Sia. docs/reference/validation.md has the figures.
-# The files are looked up under $FARM_TRACES; `farm fetch sia` downloads them.
+# Needs: farm fetch sia
 # Other workloads are run as in: --set workload.trace=sia/workloads/saturn/workload-1.csv
 name: sia-paper
 replications: 5                   # The first is the workload as it is; the others shift its arrivals a little.

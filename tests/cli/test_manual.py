@@ -99,3 +99,25 @@ def test_every_page_that_a_file_names_exists():
     }
     assert len(named) > 10
     assert sorted(place for place in named if not leads_somewhere(place[1], ROOT / "README.md")) == []
+
+
+READY_SPECS = sorted(str(spec.relative_to(ROOT / "configs")) for spec in ROOT.glob("configs/**/*.yaml"))
+
+
+def index_rows():
+    """Each spec with its question, its time and what it needs."""
+    pattern = r"^\| \[.*?\]\((.*?)\) \| (.*?) \| (.*?) \|(.*)\|$"
+    return re.findall(pattern, (ROOT / "configs/README.md").read_text("utf-8"), re.MULTILINE)
+
+
+def test_the_index_gives_each_ready_spec_a_question_and_a_time():
+    assert sorted(spec for spec, question, time, _ in index_rows() if "?" in question and time) == READY_SPECS
+
+
+@pytest.mark.parametrize(("spec", "needs"), [(row[0], row[3]) for row in index_rows()])
+def test_a_ready_spec_loads_without_traces_or_says_which_to_fetch(farm, spec, needs):
+    fetches = re.findall(r"farm fetch [\w-]+", needs)
+    path = ROOT / "configs" / spec
+    assert re.findall(r"farm fetch [\w-]+", path.read_text("utf-8")) == fetches
+    done = farm("status", path, status=2 if fetches else 0, env={"FARM_TRACES": str(farm.folder)})
+    assert not fetches or any(fetch in done.stderr for fetch in fetches)
