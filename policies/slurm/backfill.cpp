@@ -5,6 +5,8 @@
 
 namespace farm::policies {
 
+static_assert(HeldJobs::no_reservation == Openings::no_owner);
+
 Backfill::Backfill(Controller& controller, BackfillPlan& plan, const Options& options)
     : controller_(controller),
       plan_(plan),
@@ -37,7 +39,11 @@ bool Backfill::run() {
     if (job->array != 0 && array.second >= std::max<std::int64_t>(most_of_array_, 1)) continue;
     // Slurm finds that a job is over a limit on resources only by testing it.
     const bool is_held = !controller_.passes_limits(*job);
-    if ((is_held && controller_.has_too_many_jobs(*job)) || (has_counts && !is_within_counts(*job))) continue;
+    if (is_held && controller_.has_too_many_jobs(*job)) {
+      controller_.pending().skip_alike();
+      continue;
+    }
+    if (has_counts && !is_within_counts(*job)) continue;
     ++tested;
     if (is_held) {
       array.second = unlimited;
@@ -85,14 +91,11 @@ bool Backfill::try_start(const Pending& job) {
       plan_up_to(passed, std::min(end, passed.planned + batch));
     }
   }
-  const SimTime now = view_.now();
-  const auto is_clear = [&](NodeId node) { return plan_.is_clear(node, now, now + job.length, job.reservation); };
+  const SimTime end = view_.now() + job.length;
+  const auto is_clear = [&](NodeId node) { return plan_.clear_until(node, job.reservation) > end; };
   if (!controller_.try_start(job, controller_.unreserved(job, controller_.selector().nodes_of(0)), is_clear))
     return false;
-  if (could_preempt) {  // Its victims may have left room over.
-    ++cycle_;
-    plan_.forget_bounds();
-  }
+  if (could_preempt) ++cycle_;  // Its victims may have left room over.
   return true;
 }
 
@@ -103,7 +106,7 @@ bool Backfill::has_room(const Pending& job) {
   const SimTime now = view_.now();
   SimTime longest{};  // No job of this kind with a longer limit could start either.
   const auto is_clear = [&](NodeId node) {
-    const SimTime clear = plan_.clear_until(node, now, job.reservation) - now;
+    const SimTime clear = plan_.clear_until(node, job.reservation) - now;
     if (clear <= job.length) longest = max_time(longest, clear);
     return clear > job.length;
   };
@@ -123,7 +126,7 @@ std::size_t Backfill::end_of_rivals(const Pending& job, const Passed& passed) {
   ++contest_;
   plan_.forget_contested();
   controller_.find_room(job, controller_.selector().nodes_of(0), [&](NodeId node) {
-    if (const SimTime until = plan_.clear_until(node, now, job.reservation); until > now + job.length)
+    if (const SimTime until = plan_.clear_until(node, job.reservation); until > now + job.length)
       plan_.contest(node, now + job.length, until);
     return false;
   });
@@ -158,10 +161,9 @@ void Backfill::open_plan() {
     // The first occurrence past the horizon still stops long jobs, and hides all later ones.
     for (SimTime start = rule->next_start(view_.now()); start != never;
          start = start > plan_.horizon() ? never : rule->next_start(start + rule->duration)) {
-      nodes.find_shared(nodes, nodes, [&, end = start + rule->duration](NodeId node) {
-        plan_.set_aside(node, start + SimTime{1}, end, owner);  // A job may end just as it begins.
-        return false;
-      });
+      // A job may end just as it begins.
+      const SimTime end = start + rule->duration;
+      nodes.for_each([&](NodeId node) { plan_.set_aside(node, start + SimTime{1}, end, owner); });
     }
     ++owner;
   }

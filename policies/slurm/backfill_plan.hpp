@@ -1,10 +1,10 @@
 #pragma once
 
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "policies/slurm/cons_tres.hpp"
+#include "policies/slurm/openings.hpp"
 #include "policies/slurm/slurm_timer.hpp"
 
 namespace farm::policies {
@@ -16,34 +16,23 @@ class BackfillPlan {
   BackfillPlan(const View& view, NodeSelector& selector, const Options& options);
 
   /// Equal for partitions that are joined by shared nodes, and below their number. Regions are planned apart.
-  int region_of(PartitionId partition) const { return region_of_[partition]; }
+  int region_of(PartitionId partition) const { return regions_.by_partition[partition]; }
 
   void add_running(const Running& running, SimTime end);
   void remove_running(const Running& running);
-  void withdraw(const Piece& piece) { hold(piece, never, +1); }
-  void restore(const Piece& piece) { hold(piece, never, -1); }
+  void withdraw(const Piece& piece) { openings_.hold(piece, never); }
+  void restore(const Piece& piece) { openings_.release(piece, never); }
 
   /// Forgets the planned jobs and the advance reservations.
   void begin_cycle();
-  /// To be called if a job stops during a cycle.
-  void forget_bounds();
   /// No job that would start after this is planned.
   SimTime horizon() const { return horizon_; }
   /// Keeps a node for an advance reservation, whose number is `owner`.
-  void set_aside(NodeId node, SimTime start, SimTime end, int owner);
-  /// When the first thing that is planned on a node and lasts beyond `from` begins, the advance reservation `owner`
-  /// apart.
-  SimTime clear_until(NodeId node, SimTime from, int owner) const {
-    SimTime until = 2 * never;
-    for (int place = nodes_[node].first_interval; place >= 0; place = intervals_[place].next) {
-      const Interval& interval = intervals_[place];
-      if (interval.end > from && interval.owner != owner) until = min_time(until, interval.start);
-    }
-    return until;
+  void set_aside(NodeId node, SimTime start, SimTime end, int owner) {
+    openings_.set_aside({&node, 1}, start, end, owner);
   }
-  bool is_clear(NodeId node, SimTime start, SimTime end, int owner) const {
-    return clear_until(node, start, owner) > end;
-  }
+  /// When the first thing that is planned on a node begins, the advance reservation `owner` apart.
+  SimTime clear_until(NodeId node, int owner) const { return openings_.clear_until(node, view_.now(), owner); }
   /// Plans a job at its earliest time on some nodes, not before `from`. Says whether that is within the horizon.
   bool reserve(PartitionId partition, std::span<const NodeRequest> requests, const NodeSet& usable, SimTime from,
                SimTime length, int owner);
@@ -55,54 +44,11 @@ class BackfillPlan {
   SimTime longest_rival(std::span<const NodeRequest> requests) const;
 
  private:
-  static constexpr int planned_job = -2;
+  struct Regions {
+    Regions(const View& view, const NodeSelector& selector);
 
-  struct Amounts {
-    Milli gpus = 0;
-    Milli cpus = 0;
-    MiB memory = 0;
-
-    static Amounts of(const Demand& demand) { return {demand.gpus(), demand.cpus, demand.memory}; }
-    /// Without branches, since each comparison alone is hard to predict.
-    bool hold(const Amounts& need) const {
-      return ((gpus - need.gpus) | (cpus - need.cpus) | (memory - need.memory)) >= 0;
-    }
-  };
-  /// What all that end at one time hold on a node.
-  struct Held {
-    SimTime end;
-    Amounts amounts;
-  };
-  struct Interval {
-    SimTime start;
-    SimTime end;
-    int owner;
-    int next;  ///< On the same node, or -1.
-  };
-  struct Node {
-    Amounts capacity;
-    int region = 0;
-    int first_interval = -1;
-    int offer = -1;          ///< Its place among the offers of the search that is under way.
-    std::vector<Held> held;  ///< The last to end first.
-  };
-  /// A time at which consecutive nodes gain room.
-  struct Opening {
-    SimTime time;
-    NodeId first;
-    int count;
-
-    /// The most that any of them then has free, and the latest that one is clear until, as last seen in this cycle.
-    /// Both only shrink, so they let a search pass over most openings at a glance.
-    Amounts free{unlimited, unlimited, unlimited};
-    SimTime until = 2 * never;
-
-    bool operator<(const Opening& other) const { return std::pair(time, first) < std::pair(other.time, other.first); }
-  };
-  struct Region {
-    std::vector<Opening> releases;  ///< Of running jobs, in order.
-    std::vector<Opening> expiries;  ///< Of intervals, in order of time.
-    bool has_stale_bounds = false;
+    std::vector<int> by_partition;
+    std::vector<int> by_node;
   };
   struct Contested {
     NodeId node;
@@ -111,27 +57,22 @@ class BackfillPlan {
   };
   class Sweep;
 
-  Amounts free_at(NodeId node, SimTime time) const;
-  void find_regions();
-  void choose_offers(const NodeRequest& request);
-  void hold(const Piece& piece, SimTime end, int sign);
-
   View view_;
   NodeSelector& selector_;
   SimTime window_;
   SlurmTimer resolution_;
   SimTime horizon_{};
-  std::vector<Node> nodes_;
-  std::vector<SimTime> ends_;   ///< By slot.
-  std::vector<int> region_of_;  ///< By partition.
-  std::vector<Region> regions_;
-  std::vector<Interval> intervals_;
-  std::vector<NodeOffer> offers_;
-  std::vector<SimTime> offers_until_;  ///< When the next interval on each offer's node begins.
+  Regions regions_;
+  Openings openings_;
+  std::vector<SimTime> ends_;  ///< By slot.
   std::vector<Contested> contested_;
-  NodeSet offered_;
-  std::vector<NodeOffer> in_order_;
-  std::vector<NodeOffer> best_;
+
+  // These serve the search that is under way.
+  NodeSet usable_;
+  Offers offers_;
+  std::vector<SimTime> offered_until_;  ///< By node: when its next interval begins.
+  std::vector<int> promising_;
+  std::vector<NodeId> best_;
 };
 
 }  // namespace farm::policies

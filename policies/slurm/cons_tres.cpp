@@ -1,7 +1,7 @@
 #include "policies/slurm/cons_tres.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <limits>
 
 namespace farm::policies {
 
@@ -9,6 +9,7 @@ NodeSelector::NodeSelector(const View& view)
     : view_(view),
       partitions_(view.cluster(), view.shapes(), *view.find<TenantRules>()),
       partition_nodes_(partitions_.size(), NodeSet(view.cluster().node_count())),
+      as_heavy_as_last_(view.cluster().node_count()),
       with_gpus_(view.cluster().node_count()),
       with_cpus_(view.cluster().node_count()),
       has_empty_requests_(std::ranges::any_of(view.shapes(),
@@ -16,10 +17,17 @@ NodeSelector::NodeSelector(const View& view)
                                                 return shape.gpus() == 0 &&
                                                        shape.request.cpus < std::max(shape.request.workers, 1);
                                               })),
-      requests_(view.shapes().size()) {
+      requests_(view.shapes().size()),
+      offers_(view.cluster().node_count()),
+      candidates_(view.cluster().node_count()) {
   const Cluster& cluster = view.cluster();
+  std::vector<std::int64_t> weights;
+  for (const NodeType& type : cluster.types()) weights.push_back(type.weight);
+  std::ranges::sort(weights);
   for (NodeId node = 0; node < cluster.node_count(); ++node) {
-    weights_.push_back(cluster.type_of(node).weight);
+    weights_.push_back(
+        static_cast<int>(std::ranges::lower_bound(weights, cluster.type_of(node).weight) - weights.begin()));
+    as_heavy_as_last_.set(node, node > 0 && weights_[node] == weights_[node - 1]);
     for (PartitionId id = 0; id < partitions_.size(); ++id)
       partition_nodes_[id].set(node, partitions_.holds(id, cluster.type_id(node)));
   }
@@ -60,7 +68,7 @@ std::vector<NodeRequest> NodeSelector::requests(const Shape& shape, PartitionId 
     const Pieces& main = is_gang ? layout.whole : layout.rest;
     const Pieces* remainder = is_gang && layout.rest.count > 0 ? &layout.rest : nullptr;
     const NodeSet& nodes = nodes_of(remainder != nullptr ? remainder->types : main.types, partition);
-    const int node_count = nodes.count_shared(nodes);
+    const int node_count = nodes.size();
     std::int64_t pieces = 0;
     std::int64_t most = 1;
     for (const TypeId id : main.types) {
@@ -80,46 +88,61 @@ std::vector<NodeRequest> NodeSelector::requests(const Shape& shape, PartitionId 
   return requests;
 }
 
-std::span<const NodeOffer> NodeSelector::choose(const NodeRequest& request, std::span<const NodeOffer> offers) {
-  chosen_.clear();
-  take_runs(offers, request.main->count);
-  if (chosen_.size() > 1) std::ranges::sort(chosen_, {}, &NodeOffer::node);
-  if (request.remainder == nullptr) return chosen_;
-  left_over_.clear();
-  for (const NodeOffer& offer : offers) {
-    if (!std::ranges::binary_search(chosen_, offer.node, {}, &NodeOffer::node)) left_over_.push_back({offer.node, 1});
+template <class PiecesOn>
+void NodeSelector::take_runs(const NodeSet& nodes, std::int64_t pieces, PiecesOn pieces_on) {
+  const auto take = [&](Run& run) {
+    for (NodeId node = run.first; run.pieces > 0 && pieces > 0; ++node) {
+      const int taken = static_cast<int>(std::min<std::int64_t>(pieces_on(node), pieces));
+      chosen_.push_back({node, taken});
+      pieces -= taken;
+      run.pieces -= taken;
+    }
+    run.weight = std::numeric_limits<int>::max();
+  };
+  runs_.clear();
+  const bool has_exact_fit = nodes.find_run(as_heavy_as_last_, [&](NodeId first, NodeId end) {
+    Run run{0, weights_[first], first};
+    for (NodeId node = first; node < end; ++node) run.pieces += pieces_on(node);
+    runs_.push_back(run);
+    return run.pieces == pieces && run.weight == 0;
+  });
+  if (has_exact_fit) return take(runs_.back());
+
+  // The lightest go first. Among them, those that are enough go from the shortest, and then the others from the longest.
+  const auto rank = [&](const Run& run) {
+    constexpr std::int64_t span = std::int64_t{1} << 32;
+    const std::int64_t excess = std::min(run.pieces - pieces, span / 2 - 1);
+    return run.weight * span + (excess >= 0 ? excess : span / 2 - excess);
+  };
+  while (pieces > 0) {
+    std::int64_t least = std::numeric_limits<std::int64_t>::max();
+    for (const Run& run : runs_) least = std::min(least, rank(run));
+    auto next = std::ranges::find(runs_, least, rank);
+    const Run best = *next;
+    take(*next);
+    for (; next != runs_.end() && best.pieces < pieces; ++next) {
+      if (next->pieces == best.pieces && next->weight == best.weight) take(*next);
+    }
   }
-  take_runs(left_over_, request.remainder->count);
-  for (NodeOffer& offer : std::span(chosen_).last(request.remainder->count)) offer.pieces = 0;
-  return chosen_;
 }
 
-void NodeSelector::take_runs(std::span<const NodeOffer> offers, std::int64_t pieces) {
-  runs_.clear();
-  for (int place = 0; place < std::ssize(offers); ++place) {
-    const auto [node, room] = offers[place];
-    if (room == 0) continue;
-    if (runs_.empty() || offers[runs_.back().end - 1].node != node - 1 || runs_.back().weight != weights_[node]) {
-      runs_.push_back({.weight = weights_[node], .first = place});
-    }
-    runs_.back().pieces += room;
-    runs_.back().end = place + 1;
+std::span<const NodeOffer> NodeSelector::choose(const NodeRequest& request, const Offers& offers) {
+  chosen_.clear();
+  const auto one_each = [](NodeId) { return 1; };
+  if (request.remainder != nullptr) {
+    candidates_.clear();
+    offers.nodes().for_each([&](NodeId node) { candidates_.set(node, offers.pieces_on(node) > 0); });
+    take_runs(candidates_, request.main->count, one_each);
+  } else {
+    take_runs(offers.nodes(), request.main->count, [&](NodeId node) { return offers.pieces_on(node); });
   }
-  const auto take = [&](const Run& run) {
-    for (int place = run.first; place < run.end && pieces > 0; ++place) {
-      chosen_.push_back({offers[place].node, static_cast<int>(std::min<std::int64_t>(offers[place].pieces, pieces))});
-      pieces -= chosen_.back().pieces;
-    }
-  };
-  const auto rank = [&](const Run& run) {
-    return std::tuple(run.weight, run.pieces < pieces, run.pieces < pieces ? -run.pieces : run.pieces, run.first);
-  };
-  auto next = std::ranges::min_element(runs_, {}, rank);
-  if (next->pieces >= pieces) return take(*next);
-  // The longest runs go in turn, until one of the lightest left is enough.
-  std::ranges::sort(runs_, {}, [](const Run& run) { return std::tuple(run.weight, -run.pieces, run.first); });
-  for (next = runs_.begin(); next->pieces < pieces; ++next) take(*next);
-  take(*std::ranges::min_element(next, runs_.end(), {}, rank));
+  if (chosen_.size() > 1) std::ranges::sort(chosen_, {}, &NodeOffer::node);
+  if (request.remainder == nullptr) return chosen_;
+  candidates_ = offers.nodes();
+  for (const NodeOffer& offer : chosen_) candidates_.set(offer.node, false);
+  take_runs(candidates_, request.remainder->count, one_each);
+  for (NodeOffer& offer : std::span(chosen_).last(request.remainder->count)) offer.pieces = 0;
+  return chosen_;
 }
 
 void NodeSelector::allocate(const NodeRequest& request, std::span<const NodeOffer> chosen, Search& search) {

@@ -33,6 +33,43 @@ inline bool suffice(const NodeRequest& request, std::int64_t pieces, std::int64_
          (request.remainder == nullptr || nodes >= request.main->count + request.remainder->count);
 }
 
+/// The nodes that have room for some of a request.
+class Offers {
+ public:
+  explicit Offers(NodeId nodes) : nodes_(nodes), pieces_on_(nodes) {}
+
+  const NodeSet& nodes() const { return nodes_; }
+  /// As `NodeOffer::pieces`, for one of those.
+  int pieces_on(NodeId node) const { return pieces_on_[node]; }
+  bool suffice_for(const NodeRequest& request) const { return suffice(request, pieces_, count_); }
+
+  /// Of two offers of one node, the larger stands.
+  void add(NodeId node, int pieces) {
+    const int is_known = int{nodes_.contains(node)};
+    const int before = is_known * pieces_on_[node];
+    const int after = std::max(pieces, before);
+    pieces_on_[node] = after;
+    pieces_ += after - before;
+    count_ += 1 - is_known;
+    nodes_.set(node, true);
+  }
+  void remove(NodeId node) {
+    pieces_ -= pieces_on_[node];
+    --count_;
+    nodes_.set(node, false);
+  }
+  void clear() {
+    nodes_.clear();
+    pieces_ = count_ = 0;
+  }
+
+ private:
+  NodeSet nodes_;
+  std::vector<int> pieces_on_;
+  std::int64_t pieces_ = 0;
+  std::int64_t count_ = 0;
+};
+
 /// The choice of nodes of Slurm's select/cons_tres: among those of the lowest weight, the shortest run of consecutive
 /// nodes that is enough, or else the longest and then the same for what is left.
 class NodeSelector final : private NodeWatcher {
@@ -64,21 +101,20 @@ class NodeSelector final : private NodeWatcher {
   void select(const NodeRequest& request, const NodeSet& usable, Admits admits, Search& search) {
     offers_.clear();
     request.nodes->find_shared(usable, open_nodes(request), [&](NodeId node) {
-      if (const int room = room_on(request, node); room >= 0 && admits(node)) offers_.push_back({node, room});
+      if (const int room = room_on(request, node); room >= 0 && admits(node)) offers_.add(node, room);
       return false;
     });
     allocate(request, choose(request, offers_), search);
   }
-  /// The offers to take, with the pieces for each, from enough offers in node order. Valid until the next call.
-  std::span<const NodeOffer> choose(const NodeRequest& request, std::span<const NodeOffer> offers);
+  /// The offers to take, with the pieces for each, from enough offers. Valid until the next call.
+  std::span<const NodeOffer> choose(const NodeRequest& request, const Offers& offers);
 
  private:
-  /// Consecutive offers on consecutive nodes of one weight.
+  /// Consecutive nodes of one weight.
   struct Run {
-    std::int64_t weight;
     std::int64_t pieces;
-    int first;
-    int end;
+    int weight;
+    NodeId first;
   };
 
   /// As `NodeOffer::pieces`, or -1 for no room.
@@ -94,20 +130,22 @@ class NodeSelector final : private NodeWatcher {
   }
   void nodes_changed(NodeId first, int count) override;
   const NodeSet& nodes_of(const std::vector<TypeId>& types, PartitionId partition);
-  void take_runs(std::span<const NodeOffer> offers, std::int64_t pieces);
+  template <class PiecesOn>
+  void take_runs(const NodeSet& nodes, std::int64_t pieces, PiecesOn pieces_on);
   void allocate(const NodeRequest& request, std::span<const NodeOffer> chosen, Search& search);
 
   View view_;
   Partitions partitions_;
   std::vector<NodeSet> partition_nodes_;
-  std::vector<std::int64_t> weights_;  ///< By node.
+  std::vector<int> weights_;  ///< By node: how many types of node are lighter.
+  NodeSet as_heavy_as_last_;
   NodeSet with_gpus_;
   NodeSet with_cpus_;
   bool has_empty_requests_;  ///< Some job asks for neither GPUs nor CPUs.
   std::map<std::vector<TypeId>, NodeSet> sets_;
   std::vector<std::map<PartitionId, std::vector<NodeRequest>>> requests_;  ///< By shape.
-  std::vector<NodeOffer> offers_;
-  std::vector<NodeOffer> left_over_;
+  Offers offers_;
+  NodeSet candidates_;
   std::vector<NodeOffer> chosen_;
   std::vector<Run> runs_;
   Allocation joined_;

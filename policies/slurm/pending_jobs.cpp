@@ -67,16 +67,30 @@ void PendingJobs::add(JobId id, SimTime submitted, SimTime eligible) {
                      .fixed_points = multifactor_ != nullptr ? multifactor_->fixed_points(id, partition) : 0,
                      .eligible = eligible,
                      .association = multifactor_ != nullptr ? multifactor_->association_of(id) : 0};
-    const Item item = ranked(handle);
-    sorted_.insert(position_of(item), item);
+    rank(keys_[handle]);
+    insert(handle);
     ++sizes_[partition];
   }
+}
+
+void PendingJobs::insert(int handle) {
+  const auto position = position_of(handle);
+  const bool follows = position != sorted_.begin() && are_alike(entries_[position[-1].handle], entries_[handle]);
+  sorted_.insert(position, {handle, follows ? position[-1].series : ++last_series_});
+}
+
+bool PendingJobs::are_alike(const Pending& one, const Pending& other) const {
+  const auto terms = [&](const Pending& pending) {
+    const Job& job = view_.job(pending.job);
+    return std::tuple(pending.kind, pending.array, pending.reservation, job.user, job.project, job.qos);
+  };
+  return terms(one) == terms(other);
 }
 
 void PendingJobs::remove(JobId job) {
   if (job >= std::ssize(first_handle_)) return;
   for (int handle = std::exchange(first_handle_[job], -1); handle >= 0; handle = entries_[handle].next) {
-    const auto position = position_of(item_of(handle));
+    const auto position = position_of(handle);
     if (position - sorted_.begin() < cursor_) --cursor_;
     sorted_.erase(position);
     --sizes_[entries_[handle].partition];
@@ -88,27 +102,27 @@ void PendingJobs::refresh() {
   if (multifactor_ != nullptr ? std::exchange(ranked_at_, multifactor_->calculated()) == multifactor_->calculated()
                               : order_.stands_still())
     return;
-  for (Item& item : sorted_) item = ranked(item.handle);
-  resort(sorted_, [this](const Item& one, const Item& other) { return precedes(one, other); });
+  for (const Place& place : sorted_) rank(keys_[place.handle]);
+  resort(sorted_, [this](const Place& one, const Place& other) { return precedes(one.handle, other.handle); });
 }
 
-PendingJobs::Item PendingJobs::ranked(int handle) {
-  Key& key = keys_[handle];
+inline void PendingJobs::rank(Key& key) {
   key.priority = multifactor_ != nullptr
                      ? Priority{-multifactor_->priority(key.fixed_points, key.association, key.eligible)}
                      : order_.priority_of(view_, key.job);
-  return item_of(handle);
 }
 
-inline bool PendingJobs::precedes(const Item& one, const Item& other) const {
-  if (one.group != other.group) return one.group < other.group;
-  if (one.rank != other.rank) return one.rank < other.rank;
+inline bool PendingJobs::precedes(int one, int other) const {
+  const Key& left = keys_[one];
+  const Key& right = keys_[other];
+  if (left.group != right.group) return left.group < right.group;
+  if (left.priority.rank != right.priority.rank) return left.priority.rank < right.priority.rank;
   const auto tie_break = [](const Key& key) { return std::tie(key.priority.key, key.submitted, key.job, key.place); };
-  return tie_break(keys_[one.handle]) < tie_break(keys_[other.handle]);
+  return tie_break(left) < tie_break(right);
 }
 
-std::vector<PendingJobs::Item>::iterator PendingJobs::position_of(const Item& item) {
-  return std::partition_point(sorted_.begin(), sorted_.end(), [&](const Item& other) { return precedes(other, item); });
+std::vector<PendingJobs::Place>::iterator PendingJobs::position_of(int handle) {
+  return std::ranges::partition_point(sorted_, [&](const Place& other) { return precedes(other.handle, handle); });
 }
 
 }  // namespace farm::policies

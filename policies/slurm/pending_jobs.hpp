@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -51,6 +52,15 @@ class PendingJobs {
   /// One pass at a time goes through the jobs. It may remove any.
   void rewind() { cursor_ = 0; }
   const Pending* next() { return cursor_ < std::ssize(sorted_) ? &entries_[sorted_[cursor_++].handle] : nullptr; }
+  /// Passes jobs that follow the last one, which must still be here, and have its kind, owner, QOS, array and
+  /// reservation. Says how many.
+  std::int64_t skip_alike() {
+    const auto first = sorted_.begin() + cursor_;
+    const auto is_other = [series = first[-1].series](const Place& place) { return place.series != series; };
+    const std::ptrdiff_t count = std::find_if(first, sorted_.end(), is_other) - first;
+    cursor_ += count;
+    return count;
+  }
 
   int size() const { return static_cast<int>(sorted_.size()); }
   int size_of(PartitionId partition) const { return sizes_[partition]; }
@@ -69,17 +79,16 @@ class PendingJobs {
     SimTime eligible;
     int association;
   };
-  /// What decides most comparisons, so that they need not look up the key.
-  struct Item {
-    double rank;
-    std::int32_t group;
+  struct Place {
     int handle;
+    std::uint32_t series;  ///< Equal only for jobs that are alike.
   };
 
-  bool precedes(const Item& one, const Item& other) const;
-  Item ranked(int handle);
-  Item item_of(int handle) const { return {keys_[handle].priority.rank, keys_[handle].group, handle}; }
-  std::vector<Item>::iterator position_of(const Item& item);
+  bool precedes(int one, int other) const;
+  void rank(Key& key);
+  bool are_alike(const Pending& one, const Pending& other) const;
+  void insert(int handle);
+  std::vector<Place>::iterator position_of(int handle);
   int kind_of(ShapeId shape, int place);
 
   View view_;
@@ -93,7 +102,8 @@ class PendingJobs {
   std::vector<Key> keys_;
   std::vector<int> spare_;
   std::vector<int> first_handle_;  ///< By job; -1 for none.
-  std::vector<Item> sorted_;
+  std::vector<Place> sorted_;
+  std::uint32_t last_series_ = 0;
   std::ptrdiff_t cursor_ = 0;
   std::vector<int> sizes_;
   std::vector<int> first_kind_;  ///< By shape.

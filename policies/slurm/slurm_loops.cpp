@@ -47,6 +47,9 @@ class MainLoop {
         }
       }
       failed_array = {job->array, job->partition};
+      if (blocker == no_job && controller_.passes_account_limits(*job)) continue;
+      depth += skip_alike(*job);
+      if (!is_full && depth > quick_depth_ + 1) return true;
     }
     return false;
   }
@@ -58,6 +61,16 @@ class MainLoop {
   /// The jobs of a reservation block only one another.
   std::size_t lane_of(const Pending& job) const {
     return controller_.reservation_of(job) == nullptr ? job.partition : tested_.size() + job.reservation;
+  }
+
+  /// Passes the jobs that must wait for the same reason as this one, and says how many of them count as tested.
+  std::int64_t skip_alike(const Pending& job) {
+    const std::int64_t count = controller_.pending().skip_alike();
+    if (job.array != 0) return 0;
+    if (partition_depth_ == 0) return count;
+    const std::int64_t left = std::max<std::int64_t>(partition_depth_ - tested_[job.partition], 0);
+    tested_[job.partition] += count;
+    return std::min(count, left);
   }
 
   bool try_start(const Pending& job, const NodeSet& usable) {
@@ -72,11 +85,11 @@ class MainLoop {
   bool blocks(const Pending& job, const NodeSet& usable) const {
     if (controller_.may_not_reserve(job)) return false;
     const auto has_nodes = [&](const NodeRequest& request) {
-      return request.nodes->count_shared(usable) >= request.least_nodes;
+      return request.nodes->share(usable, request.least_nodes);
     };
     return std::ranges::any_of(job.requests, has_nodes) ||
            (!job.requests.empty() &&
-            controller_.selector().nodes_of(job.partition).count_shared(open_) < job.requests.front().least_nodes);
+            !controller_.selector().nodes_of(job.partition).share(open_, job.requests.front().least_nodes));
   }
 
   bool blocks_all_after(const Pending& job) const {

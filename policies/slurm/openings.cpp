@@ -1,0 +1,154 @@
+#include "policies/slurm/openings.hpp"
+
+#include <bit>
+#include <utility>
+
+namespace farm::policies {
+namespace {
+
+constexpr int digest_part_bits = 15;
+constexpr std::int64_t largest_digest_part = (1 << digest_part_bits) - 1;
+
+Openings::Digest digest_part(std::int64_t amount, std::int64_t shift) {
+  const std::int64_t rounded_up = (amount + (std::int64_t{1} << shift) - 1) >> shift;
+  return static_cast<Openings::Digest>(std::clamp<std::int64_t>(rounded_up, 0, largest_digest_part));
+}
+
+/// In steps of about a minute, which reach to 25 days.
+Openings::Digest digest_part(SimTime length) { return digest_part(length.count(), 26); }
+
+void widen_shift(std::int64_t& shift, std::int64_t capacity) {
+  if (capacity == unlimited) return;
+  shift = std::max(shift, static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(capacity))) -
+                              digest_part_bits);
+}
+
+}  // namespace
+
+Openings::Openings(const Cluster& cluster, std::span<const int> region_by_node, int regions) : regions_(regions) {
+  for (NodeId node = 0; node < cluster.node_count(); ++node) {
+    const NodeType& type = cluster.type_of(node);
+    nodes_.push_back({.free = {type.capacity(), type.cpus, type.memory}, .region = region_by_node[node]});
+    widen_shift(shifts_.gpus, type.capacity());
+    widen_shift(shifts_.cpus, type.cpus);
+    widen_shift(shifts_.memory, type.memory);
+  }
+}
+
+Openings::Digest Openings::digest(const Amounts& amounts, SimTime length) const {
+  return digest_part(amounts.gpus, shifts_.gpus) << 48 | digest_part(amounts.cpus, shifts_.cpus) << 32 |
+         digest_part(amounts.memory, shifts_.memory) << 16 | digest_part(length);
+}
+
+// Unlike std::upper_bound, it has no branch that depends on the times.
+Openings::Cursor Openings::after(Cursor first, Cursor end, SimTime time) const {
+  if (first == end) return end;
+  for (std::ptrdiff_t count = end - first; count > 1; count -= count / 2)
+    first += count / 2 & -std::ptrdiff_t{openings_[first[count / 2]].time <= time};
+  return first + int{openings_[*first].time <= time};
+}
+
+const Amounts& Openings::free_at(NodeId node, SimTime time) const {
+  const List& own = nodes_[node].openings;
+  const auto next = after(own.begin(), own.end(), time);
+  return next == own.begin() ? nodes_[node].free : openings_[next[-1]].free;
+}
+
+void Openings::hold(const Piece& piece, SimTime end) {
+  for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
+    if (end != never) {
+      const int known = find_release(node, end);
+      ++openings_[known >= 0 ? known : add(node, end)].pieces;
+    }
+    change_free(node, piece, -1, end);
+  }
+  list_added(regions_[nodes_[piece.node].region].releases, end);
+}
+
+void Openings::release(const Piece& piece, SimTime end) {
+  for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
+    change_free(node, piece, +1, end);
+    const int id = find_release(node, end);
+    if (id < 0 || --openings_[id].pieces > 0) continue;
+    std::erase(nodes_[node].openings, id);
+    spare_.push_back(id);
+  }
+  List& list = regions_[nodes_[piece.node].region].releases;
+  const auto first = list.begin() + (after(list.begin(), list.end(), end - SimTime{1}) - list.begin());
+  const auto last = std::find_if(first, list.end(), [&](int id) { return openings_[id].time > end; });
+  list.erase(std::remove_if(first, last, [&](int id) { return openings_[id].pieces == 0; }), last);
+}
+
+void Openings::set_aside(std::span<const NodeId> nodes, SimTime start, SimTime end, int owner) {
+  for (const NodeId node : nodes) {
+    const int next = std::exchange(nodes_[node].first_interval, static_cast<int>(intervals_.size()));
+    if (next < 0) planned_nodes_.push_back(node);
+    intervals_.push_back({start, end, owner, next});
+    for (const int id : nodes_[node].openings) {
+      if (openings_[id].time >= end) break;
+      set_until(id, min_time(openings_[id].until, start));
+    }
+    add(node, end);
+  }
+  list_added(regions_[nodes_[nodes.front()].region].expiries, end);
+}
+
+void Openings::clear() {
+  for (const NodeId node : planned_nodes_) {
+    nodes_[node].first_interval = -1;
+    std::erase_if(nodes_[node].openings, [&](int id) { return openings_[id].pieces == 0; });
+    for (const int id : nodes_[node].openings) set_until(id, always_clear);
+  }
+  for (Region& region : regions_) {
+    spare_.insert(spare_.end(), region.expiries.begin(), region.expiries.end());
+    region.expiries.clear();
+  }
+  planned_nodes_.clear();
+  intervals_.clear();
+}
+
+int Openings::find_release(NodeId node, SimTime time) const {
+  for (const int id : nodes_[node].openings) {
+    if (openings_[id].time == time && openings_[id].pieces > 0) return id;
+  }
+  return -1;
+}
+
+int Openings::add(NodeId node, SimTime time) {
+  if (spare_.empty()) {
+    spare_.push_back(static_cast<int>(openings_.size()));
+    openings_.emplace_back();
+    digests_.emplace_back();
+  }
+  const int id = spare_.back();
+  spare_.pop_back();
+  const Opening& opening = openings_[id] = {time, clear_until(node, time, no_owner), free_at(node, time), node, 0};
+  digests_[id] = guard_bits | digest(opening.free, opening.until - time);
+  List& own = nodes_[node].openings;
+  own.insert(after(own.begin(), own.end(), time), id);
+  added_.push_back(id);
+  return id;
+}
+
+void Openings::list_added(List& list, SimTime time) {
+  list.insert(after(list.begin(), list.end(), time), added_.begin(), added_.end());
+  added_.clear();
+}
+
+void Openings::change_free(NodeId node, const Piece& piece, int sign, SimTime end) {
+  const Amounts change{Milli{sign} * piece.device_count * piece.share, sign * piece.cpus, sign * piece.memory};
+  nodes_[node].free += change;
+  for (const int id : nodes_[node].openings) {
+    Opening& opening = openings_[id];
+    if (opening.time >= end) break;
+    opening.free += change;
+    digests_[id] = guard_bits | digest(opening.free, opening.until - opening.time);
+  }
+}
+
+void Openings::set_until(int id, SimTime until) {
+  openings_[id].until = until;
+  digests_[id] = (digests_[id] & ~Digest{largest_digest_part}) | digest_part(until - openings_[id].time);
+}
+
+}  // namespace farm::policies
