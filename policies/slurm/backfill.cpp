@@ -1,6 +1,7 @@
 #include "policies/slurm/backfill.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace farm::policies {
@@ -32,22 +33,29 @@ bool Backfill::run() {
 
   std::int64_t tested = 0;
   std::int64_t started = 0;
-  std::pair<int, std::int64_t> array;  // The last that was tested, and how many of its tasks have been passed.
+  std::pair<int, std::int64_t> array;   // The last that was tested, and how many of its tasks have been passed.
+  std::optional<std::uint32_t> series;  // That of which `is_over_limit` tells.
+  bool is_over_limit = false;
   controller_.pending().rewind();
   while (const Pending* job = tested < most_tested_ ? controller_.pending().next() : nullptr) {
     if (job->array != array.first) array = {job->array, 0};
     if (job->array != 0 && array.second >= std::max<std::int64_t>(most_of_array_, 1)) continue;
     // Slurm finds that a job is over a limit on resources only by testing it.
-    const bool is_held = !controller_.passes_limits(*job);
-    if (is_held && controller_.has_too_many_jobs(*job)) {
-      controller_.pending().skip_alike();
-      continue;
+    if (job->series != series) {
+      is_over_limit = !controller_.passes_account_limits(*job);
+      if (is_over_limit && controller_.has_too_many_jobs(*job)) {
+        controller_.pending().skip_alike();
+        series.reset();
+        continue;
+      }
+      series = job->series;
     }
     if (has_counts && !is_within_counts(*job)) continue;
     ++tested;
-    if (is_held) {
+    if (is_over_limit || !controller_.passes_other_limits(*job)) {
       array.second = unlimited;
     } else if (try_start(*job)) {
+      series.reset();
       if (++started == most_started_) break;
     } else {
       ++array.second;

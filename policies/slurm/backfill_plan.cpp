@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace farm::policies {
 
@@ -24,7 +25,7 @@ class BackfillPlan::Sweep {
         need_(digest_of(least_)),
         release_(releases_.begin()),
         expiry_(from == plan.view_.now() ? expiries_.begin()
-                                         : openings_.after(expiries_.begin(), expiries_.end(), from)) {
+                                         : Openings::after(expiries_.begin(), expiries_.end(), from)) {
     offers_.clear();
   }
 
@@ -35,9 +36,7 @@ class BackfillPlan::Sweep {
     if (needed == never || !needs_release_) return needed;
     const SimTime batch_end = end_of_batch(needed);
     if (batch_end > latest) return never;
-    drop_offers(batch_end);
-    open_all(release_, releases_, batch_end);
-    open_all(expiry_, expiries_, batch_end);
+    open_up_to(batch_end);
     return is_enough(batch_end) ? batch_end : open_until_enough(latest);
   }
 
@@ -52,13 +51,13 @@ class BackfillPlan::Sweep {
   bool speaks_for_itself(const Opening& opening) const {
     return owner_ == Openings::no_owner && opening.time >= earliest_release_;
   }
-  SimTime time_of(Cursor cursor, const Openings::List& list) const {
-    return cursor == list.end() ? never : openings_[*cursor].time;
+  static SimTime time_of(Cursor cursor, const Openings::List& list) {
+    return cursor == list.end() ? never : cursor->time;
   }
   /// The first from `cursor` on that may meet the need.
   Cursor next_in(const Openings::List& list, Cursor cursor, Openings::Digest need) const {
     if (time_of(cursor, list) < earliest_release_) return cursor;
-    return std::find_if(cursor, list.end(), [&](int id) { return openings_.may_offer(id, need); });
+    return std::find_if(cursor, list.end(), [&](const Opening& next) { return openings_.may_offer(next, need); });
   }
 
   bool has_room_at_once() {
@@ -82,31 +81,42 @@ class BackfillPlan::Sweep {
       const SimTime expired = time_of(expiry_, expiries_);
       const SimTime time = min_time(released, expired);
       if (time > latest) return never;
-      for (; time_of(expiry_, expiries_) == time; ++expiry_) open(openings_[*expiry_], time);
+      for (; time_of(expiry_, expiries_) == time; ++expiry_) open(*expiry_, time);
       needs_release_ = expired != time || !is_enough(time);
-      for (; released == time && time_of(release_, releases_) <= time; ++release_) open(openings_[*release_], time);
+      for (; released == time && time_of(release_, releases_) <= time; ++release_) open(*release_, time);
       if (!needs_release_ || is_enough(time)) return time;
     }
   }
 
-  /// For a start at that time. The openings are sifted first, without a branch that would be hard to predict.
-  void open_all(Cursor& cursor, const Openings::List& list, SimTime time) {
-    const auto end = openings_.after(cursor, list.end(), time);
-    std::vector<int>& promising = plan_.promising_;
-    if (promising.size() < list.size()) promising.resize(list.size());
-    auto kept = promising.begin();
-    for (const int id : std::span(cursor, end)) {
-      *kept = id;
-      kept += int{openings_.may_offer(id, need_)};
+  /// For a start at that time. The openings are sifted first, without branches that would be hard to predict.
+  void open_up_to(SimTime time) {
+    drop_offers(time);
+    std::vector<const Opening*>& promising = plan_.promising_;
+    promising.resize(std::max(promising.size(), releases_.size() + expiries_.size()));
+    auto end = promising.begin();
+    const auto sift = [&, need = need_](Cursor next, Cursor last) {
+      for (; next != last && next->time <= time; ++next) {
+        *end = &*next;
+        end += int{openings_.may_offer(*next, need)};
+      }
+      return next;
+    };
+    release_ = sift(release_, releases_.end());
+    expiry_ = sift(expiry_, expiries_.end());
+    if (owner_ == Openings::no_owner) {
+      for (const Opening* opening : std::span(promising.begin(), std::exchange(end, promising.begin()))) {
+        *end = opening;
+        end += int{openings_.room_after(*opening).until > time + length_};
+      }
     }
-    for (const int id : std::span(promising.begin(), kept)) open(openings_[id], time);
-    cursor = end;
+    for (const Opening* opening : std::span(promising.begin(), end)) open(*opening, time);
   }
 
   void open(const Opening& opening, SimTime time) {
     const NodeId node = opening.node;
     if (!plan_.usable_.contains(node)) return;
-    if (speaks_for_itself(opening)) return offer(node, opening.free, opening.until, time);
+    if (const Openings::Room& room = openings_.room_after(opening); speaks_for_itself(opening))
+      return offer(node, room.free, room.until, time);
     offer(node, openings_.free_at(node, time), openings_.clear_until(node, time, owner_), time);
   }
 
@@ -156,8 +166,8 @@ class BackfillPlan::Sweep {
     const Openings::Digest need = digest_of({});
     for (auto next = releases_.begin();; ++next) {
       next = next_in(releases_, next, need);
-      const SimTime time = max_time(earliest_release_, openings_[*next].time);
-      if (could_use(openings_[*next].node, time)) return time;
+      const SimTime time = max_time(earliest_release_, next->time);
+      if (could_use(next->node, time)) return time;
     }
   }
 
@@ -168,8 +178,8 @@ class BackfillPlan::Sweep {
     const SimTime first = first_release();
     const SimTime origin = first - first % window + window;
     while (origin + window < needed) window *= 2;
-    for (auto last = openings_.after(release_, releases_.end(), origin + window); last != release_;) {
-      if (const Opening& release = openings_[*--last]; could_use(release.node, needed)) return release.time;
+    for (auto last = Openings::after(release_, releases_.end(), origin + window); last != release_;) {
+      if (const Opening& release = *--last; could_use(release.node, needed)) return release.time;
     }
     return needed;
   }

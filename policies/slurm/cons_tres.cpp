@@ -108,7 +108,8 @@ void NodeSelector::take_runs(const NodeSet& nodes, std::int64_t pieces, PiecesOn
   });
   if (has_exact_fit) return take(runs_.back());
 
-  // The lightest go first. Among them, those that are enough go from the shortest, and then the others from the longest.
+  // The lightest go first. Among them, those that are enough go from the shortest, and then the others from the
+  // longest.
   const auto rank = [&](const Run& run) {
     constexpr std::int64_t span = std::int64_t{1} << 32;
     const std::int64_t excess = std::min(run.pieces - pieces, span / 2 - 1);

@@ -32,12 +32,12 @@ class Controller {
   bool release_requeued();
   /// Whether a job that is being stopped is one that this will add again in time.
   bool has_requeued(JobId job) const { return !requeued_.empty() && requeued_.back() == std::pair(view().now(), job); }
+  /// Those of its partition, QOS and project, which treat the jobs of a series alike.
   bool passes_account_limits(const Pending& job) const {
     return limits_ == nullptr || limits_->allows(job.job, job.place);
   }
-  bool passes_limits(const Pending& job) const {
-    return passes_account_limits(job) &&
-           std::ranges::all_of(other_limits_,
+  bool passes_other_limits(const Pending& job) const {
+    return std::ranges::all_of(other_limits_,
                                [&](const Limit* limit) { return limit->check(job.job) == LimitVerdict::allows; });
   }
   bool has_too_many_jobs(const Pending& job) const {

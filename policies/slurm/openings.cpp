@@ -19,8 +19,8 @@ Openings::Digest digest_part(SimTime length) { return digest_part(length.count()
 
 void widen_shift(std::int64_t& shift, std::int64_t capacity) {
   if (capacity == unlimited) return;
-  shift = std::max(shift, static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(capacity))) -
-                              digest_part_bits);
+  shift = std::max(shift,
+                   static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(capacity))) - digest_part_bits);
 }
 
 }  // namespace
@@ -41,24 +41,25 @@ Openings::Digest Openings::digest(const Amounts& amounts, SimTime length) const 
 }
 
 // Unlike std::upper_bound, it has no branch that depends on the times.
-Openings::Cursor Openings::after(Cursor first, Cursor end, SimTime time) const {
+Openings::Cursor Openings::after(Cursor first, Cursor end, SimTime time) {
   if (first == end) return end;
   for (std::ptrdiff_t count = end - first; count > 1; count -= count / 2)
-    first += count / 2 & -std::ptrdiff_t{openings_[first[count / 2]].time <= time};
-  return first + int{openings_[*first].time <= time};
+    first += count / 2 & -std::ptrdiff_t{first[count / 2].time <= time};
+  return first + int{first->time <= time};
 }
 
 const Amounts& Openings::free_at(NodeId node, SimTime time) const {
   const List& own = nodes_[node].openings;
   const auto next = after(own.begin(), own.end(), time);
-  return next == own.begin() ? nodes_[node].free : openings_[next[-1]].free;
+  return next == own.begin() ? nodes_[node].free : rooms_[next[-1].id].free;
 }
 
 void Openings::hold(const Piece& piece, SimTime end) {
   for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
     if (end != never) {
-      const int known = find_release(node, end);
-      ++openings_[known >= 0 ? known : add(node, end)].pieces;
+      const auto known = find_release(node, end);
+      const int id = known != nodes_[node].openings.end() ? known->id : add(node, end);
+      ++pieces_[id];
     }
     change_free(node, piece, -1, end);
   }
@@ -68,15 +69,15 @@ void Openings::hold(const Piece& piece, SimTime end) {
 void Openings::release(const Piece& piece, SimTime end) {
   for (NodeId node = piece.node; node < piece.node + piece.nodes; ++node) {
     change_free(node, piece, +1, end);
-    const int id = find_release(node, end);
-    if (id < 0 || --openings_[id].pieces > 0) continue;
-    std::erase(nodes_[node].openings, id);
-    spare_.push_back(id);
+    const auto known = find_release(node, end);
+    if (known == nodes_[node].openings.end() || --pieces_[known->id] > 0) continue;
+    spare_.push_back(known->id);
+    nodes_[node].openings.erase(known);
   }
   List& list = regions_[nodes_[piece.node].region].releases;
   const auto first = list.begin() + (after(list.begin(), list.end(), end - SimTime{1}) - list.begin());
-  const auto last = std::find_if(first, list.end(), [&](int id) { return openings_[id].time > end; });
-  list.erase(std::remove_if(first, last, [&](int id) { return openings_[id].pieces == 0; }), last);
+  const auto last = std::find_if(first, list.end(), [&](const Opening& opening) { return opening.time > end; });
+  list.erase(std::remove_if(first, last, [&](const Opening& opening) { return pieces_[opening.id] == 0; }), last);
 }
 
 void Openings::set_aside(std::span<const NodeId> nodes, SimTime start, SimTime end, int owner) {
@@ -84,9 +85,9 @@ void Openings::set_aside(std::span<const NodeId> nodes, SimTime start, SimTime e
     const int next = std::exchange(nodes_[node].first_interval, static_cast<int>(intervals_.size()));
     if (next < 0) planned_nodes_.push_back(node);
     intervals_.push_back({start, end, owner, next});
-    for (const int id : nodes_[node].openings) {
-      if (openings_[id].time >= end) break;
-      set_until(id, min_time(openings_[id].until, start));
+    for (const Opening& opening : nodes_[node].openings) {
+      if (opening.time >= end) break;
+      set_until(opening, min_time(rooms_[opening.id].until, start));
     }
     add(node, end);
   }
@@ -96,37 +97,35 @@ void Openings::set_aside(std::span<const NodeId> nodes, SimTime start, SimTime e
 void Openings::clear() {
   for (const NodeId node : planned_nodes_) {
     nodes_[node].first_interval = -1;
-    std::erase_if(nodes_[node].openings, [&](int id) { return openings_[id].pieces == 0; });
-    for (const int id : nodes_[node].openings) set_until(id, always_clear);
+    std::erase_if(nodes_[node].openings, [&](const Opening& opening) { return pieces_[opening.id] == 0; });
+    for (const Opening& opening : nodes_[node].openings) set_until(opening, always_clear);
   }
   for (Region& region : regions_) {
-    spare_.insert(spare_.end(), region.expiries.begin(), region.expiries.end());
+    for (const Opening& expiry : region.expiries) spare_.push_back(expiry.id);
     region.expiries.clear();
   }
   planned_nodes_.clear();
   intervals_.clear();
 }
 
-int Openings::find_release(NodeId node, SimTime time) const {
-  for (const int id : nodes_[node].openings) {
-    if (openings_[id].time == time && openings_[id].pieces > 0) return id;
-  }
-  return -1;
+Openings::Cursor Openings::find_release(NodeId node, SimTime time) const {
+  return std::ranges::find_if(nodes_[node].openings,
+                              [&](const Opening& opening) { return opening.time == time && pieces_[opening.id] > 0; });
 }
 
 int Openings::add(NodeId node, SimTime time) {
   if (spare_.empty()) {
-    spare_.push_back(static_cast<int>(openings_.size()));
-    openings_.emplace_back();
+    spare_.push_back(static_cast<int>(rooms_.size()));
+    rooms_.emplace_back();
     digests_.emplace_back();
+    pieces_.emplace_back();
   }
   const int id = spare_.back();
   spare_.pop_back();
-  const Opening& opening = openings_[id] = {time, clear_until(node, time, no_owner), free_at(node, time), node, 0};
-  digests_[id] = guard_bits | digest(opening.free, opening.until - time);
+  const Room& room = rooms_[id] = {free_at(node, time), clear_until(node, time, no_owner)};
+  digests_[id] = guard_bits | digest(room.free, room.until - time);
   List& own = nodes_[node].openings;
-  own.insert(after(own.begin(), own.end(), time), id);
-  added_.push_back(id);
+  added_.push_back(*own.insert(after(own.begin(), own.end(), time), {time, id, node}));
   return id;
 }
 
@@ -138,17 +137,18 @@ void Openings::list_added(List& list, SimTime time) {
 void Openings::change_free(NodeId node, const Piece& piece, int sign, SimTime end) {
   const Amounts change{Milli{sign} * piece.device_count * piece.share, sign * piece.cpus, sign * piece.memory};
   nodes_[node].free += change;
-  for (const int id : nodes_[node].openings) {
-    Opening& opening = openings_[id];
+  for (const Opening& opening : nodes_[node].openings) {
     if (opening.time >= end) break;
-    opening.free += change;
-    digests_[id] = guard_bits | digest(opening.free, opening.until - opening.time);
+    Room& room = rooms_[opening.id];
+    room.free += change;
+    digests_[opening.id] = guard_bits | digest(room.free, room.until - opening.time);
   }
 }
 
-void Openings::set_until(int id, SimTime until) {
-  openings_[id].until = until;
-  digests_[id] = (digests_[id] & ~Digest{largest_digest_part}) | digest_part(until - openings_[id].time);
+void Openings::set_until(const Opening& opening, SimTime until) {
+  rooms_[opening.id].until = until;
+  Digest& digest = digests_[opening.id];
+  digest = (digest & ~Digest{largest_digest_part}) | digest_part(until - opening.time);
 }
 
 }  // namespace farm::policies

@@ -33,13 +33,16 @@ class Openings {
 
   struct Opening {
     SimTime time;
-    SimTime until;  ///< As `clear_until` at that time, with no owner.
-    Amounts free;
+    int id;
     NodeId node;
-    int pieces;  ///< How many are released; 0 for an expiry.
   };
-  /// Numbers of openings, in order of time.
-  using List = std::vector<int>;
+  /// What the node is like just after an opening.
+  struct Room {
+    Amounts free;
+    SimTime until;  ///< As `clear_until`, with no owner.
+  };
+  /// In order of time.
+  using List = std::vector<Opening>;
   using Cursor = List::const_iterator;
   /// Amounts and a length of time, each rounded to 15 bits, so that one subtraction compares all four.
   using Digest = std::uint64_t;
@@ -69,14 +72,16 @@ class Openings {
     return until;
   }
 
-  const Opening& operator[](int id) const { return openings_[id]; }
+  const Room& room_after(const Opening& opening) const { return rooms_[opening.id]; }
   const List& releases(int region) const { return regions_[region].releases; }
   const List& expiries(int region) const { return regions_[region].expiries; }
   /// The first that is later than `time`.
-  Cursor after(Cursor first, Cursor end, SimTime time) const;
+  static Cursor after(Cursor first, Cursor end, SimTime time);
   Digest digest(const Amounts& amounts, SimTime length) const;
   /// False only if the opening has less free than that, or is clear for less long.
-  bool may_offer(int id, Digest need) const { return (~(digests_[id] - need) & guard_bits) == 0; }
+  bool may_offer(const Opening& opening, Digest need) const {
+    return (~(digests_[opening.id] - need) & guard_bits) == 0;
+  }
 
  private:
   static constexpr SimTime always_clear = 2 * never;
@@ -100,18 +105,19 @@ class Openings {
     List expiries;
   };
 
-  int find_release(NodeId node, SimTime time) const;
+  Cursor find_release(NodeId node, SimTime time) const;
   int add(NodeId node, SimTime time);
   void list_added(List& list, SimTime time);
   void change_free(NodeId node, const Piece& piece, int sign, SimTime end);
-  void set_until(int id, SimTime until);
+  void set_until(const Opening& opening, SimTime until);
 
   std::vector<Node> nodes_;
   std::vector<Region> regions_;
   std::vector<Interval> intervals_;
   std::vector<NodeId> planned_nodes_;  ///< Those with intervals.
-  std::vector<Opening> openings_;
+  std::vector<Room> rooms_;            ///< By id, as are the next two.
   std::vector<Digest> digests_;
+  std::vector<int> pieces_;  ///< How many are released; 0 for an expiry.
   std::vector<int> spare_;
   List added_;      ///< Not yet in their region's list.
   Amounts shifts_;  ///< The bits that a digest drops.

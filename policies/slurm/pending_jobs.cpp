@@ -76,7 +76,8 @@ void PendingJobs::add(JobId id, SimTime submitted, SimTime eligible) {
 void PendingJobs::insert(int handle) {
   const auto position = position_of(handle);
   const bool follows = position != sorted_.begin() && are_alike(entries_[position[-1].handle], entries_[handle]);
-  sorted_.insert(position, {handle, follows ? position[-1].series : ++last_series_});
+  entries_[handle].series = follows ? position[-1].series : ++last_series_;
+  sorted_.insert(position, {handle, entries_[handle].series});
 }
 
 bool PendingJobs::are_alike(const Pending& one, const Pending& other) const {
@@ -98,7 +99,7 @@ void PendingJobs::remove(JobId job) {
   }
 }
 
-void PendingJobs::refresh() {
+[[gnu::flatten]] void PendingJobs::refresh() {
   if (multifactor_ != nullptr ? std::exchange(ranked_at_, multifactor_->calculated()) == multifactor_->calculated()
                               : order_.stands_still())
     return;
@@ -107,9 +108,11 @@ void PendingJobs::refresh() {
 }
 
 inline void PendingJobs::rank(Key& key) {
-  key.priority = multifactor_ != nullptr
-                     ? Priority{-multifactor_->priority(key.fixed_points, key.association, key.eligible)}
-                     : order_.priority_of(view_, key.job);
+  if (multifactor_ != nullptr) {
+    key.priority.rank = -multifactor_->priority(key.fixed_points, key.association, key.eligible);
+  } else {
+    key.priority = order_.priority_of(view_, key.job);
+  }
 }
 
 inline bool PendingJobs::precedes(int one, int other) const {

@@ -28,7 +28,9 @@ struct Pending {
   int kind = 0;   ///< Small, and equal for those of one shape and partition.
   int reservation = HeldJobs::no_reservation;
   int array = 0;
-  int next = -1;     ///< The handle of the same job in its next partition.
+  int next = -1;  ///< The handle of the same job in its next partition.
+  /// Equal only for jobs that have one kind, owner, QOS, array and reservation, and mostly so for those sent in a row.
+  std::uint32_t series = 0;
   SimTime length{};  ///< Its time limit, as backfill counts it.
   SimTime eligible{};
   std::span<const NodeRequest> requests;
@@ -52,8 +54,7 @@ class PendingJobs {
   /// One pass at a time goes through the jobs. It may remove any.
   void rewind() { cursor_ = 0; }
   const Pending* next() { return cursor_ < std::ssize(sorted_) ? &entries_[sorted_[cursor_++].handle] : nullptr; }
-  /// Passes jobs that follow the last one, which must still be here, and have its kind, owner, QOS, array and
-  /// reservation. Says how many.
+  /// Passes the jobs of its series that follow the last one, which must still be here. Says how many.
   std::int64_t skip_alike() {
     const auto first = sorted_.begin() + cursor_;
     const auto is_other = [series = first[-1].series](const Place& place) { return place.series != series; };
@@ -81,7 +82,7 @@ class PendingJobs {
   };
   struct Place {
     int handle;
-    std::uint32_t series;  ///< Equal only for jobs that are alike.
+    std::uint32_t series;
   };
 
   bool precedes(int one, int other) const;

@@ -36,7 +36,8 @@ class MainLoop {
       if (partition_depth_ > 0 && tested_[job->partition]++ >= partition_depth_) continue;
       if (!is_full && depth++ > quick_depth_) return true;
       JobId& blocker = blockers_[lane_of(*job)];
-      if (blocker == no_job && controller_.passes_limits(*job)) {
+      const bool is_held = blocker != no_job || !controller_.passes_account_limits(*job);
+      if (!is_held && controller_.passes_other_limits(*job)) {
         const NodeSet& usable = controller_.unreserved(*job, open_);
         if (try_start(*job, usable)) continue;
         if (blocks(*job, usable)) {
@@ -47,7 +48,7 @@ class MainLoop {
         }
       }
       failed_array = {job->array, job->partition};
-      if (blocker == no_job && controller_.passes_account_limits(*job)) continue;
+      if (!is_held) continue;
       depth += skip_alike(*job);
       if (!is_full && depth > quick_depth_ + 1) return true;
     }
