@@ -137,11 +137,19 @@ void Queue::erase(int handle) {
     subqueue.shortest = SimTime::max();
     deactivate(entry.waiting.subqueue);
   } else {
-    subqueue.root = remove(subqueue.root, handle);
+    // The entries on the way down that have a shorter job below them stay as they are.
+    const bool is_head = subqueue.head == handle;
+    int above = nil;
+    int* link = &subqueue.root;
+    while (*link != handle && entries_[*link].least_estimate < entry.waiting.estimate) {
+      Entry& next = entries_[above = *link];
+      link = precedes_in_subqueue(entry.waiting, next.waiting) ? &next.left : &next.right;
+    }
+    *link = remove(*link, handle);
     subqueue.shortest = entries_[subqueue.root].least_estimate;
-    if (subqueue.head == handle) {
-      for (subqueue.head = subqueue.root; entries_[subqueue.head].left != nil;)
-        subqueue.head = entries_[subqueue.head].left;
+    if (is_head) {
+      subqueue.head = above;
+      for (int below = *link; below != nil; below = entries_[below].left) subqueue.head = below;
     }
   }
   front_ = front_ == handle ? nil : front_;

@@ -48,11 +48,14 @@ class Headroom final : public Admission, private Listener {
     double small_work = 0;  ///< Of those that are not heavy, and would fit into the most that is kept.
   };
 
-  void admit(Dispatcher& dispatcher) override {
+  [[gnu::flatten]] void admit(Dispatcher& dispatcher) override {
     if (dispatcher.preempts()) dispatcher.repeat_after_stops([&] { make_room(dispatcher); });
     if (view_.queue().least_gpus() > view_.space().free_gpus()) return;
     // Most jobs find the queue empty, and then there is nothing to scan or reserve.
-    if (view_.queue().size() > 1) return backfill(dispatcher);
+    if (view_.queue().size() > 1) {
+      if (dispatcher.some_subqueue_has_room()) backfill(dispatcher);
+      return;
+    }
     const Waiting only = view_.queue().front();
     if (dispatcher.verdict(only.job) != LimitVerdict::allows) return;
     if (is_held(only)) return wake_when_due(dispatcher, only);
@@ -61,7 +64,7 @@ class Headroom final : public Admission, private Listener {
 
   /// Lets each job preempt, up to the first that is due and cannot start. Ends at the first stop, so that the next pass
   /// gives the victims their turn before the jobs behind them.
-  void make_room(Dispatcher& dispatcher) {
+  [[gnu::noinline]] void make_room(Dispatcher& dispatcher) {
     scan_.open(dispatcher, unlimited, [](const SubQueue&) { return never; });
     while (const Waiting next = scan_.next()) {
       const int running = view_.running_count();
@@ -72,8 +75,7 @@ class Headroom final : public Admission, private Listener {
   }
 
   /// Until the reservation is made, a sub-queue that loses its room stays in the scan: its next job may be reserved.
-  void backfill(Dispatcher& dispatcher) {
-    if (!dispatcher.some_subqueue_has_room()) return;
+  [[gnu::noinline, gnu::flatten]] void backfill(Dispatcher& dispatcher) {
     open_scan(dispatcher);
     SimTime window = QueueScan::closed;  // Worked out only for a job that has room, and comes after the reserved one.
     while (const Waiting next = scan_.next()) {
@@ -123,7 +125,7 @@ class Headroom final : public Admission, private Listener {
   bool is_due(const Waiting& job) const { return view_.now() >= due_time(job); }
 
   /// No job need come or go when the headroom ceases to hold one.
-  void wake_when_due(const Dispatcher& dispatcher, const Waiting& job) {
+  [[gnu::noinline]] void wake_when_due(const Dispatcher& dispatcher, const Waiting& job) {
     const SimTime due = due_time(job);
     if (next_wake_ <= view_.now() || due < next_wake_) dispatcher.actions().wake_at(next_wake_ = due);
   }

@@ -1,5 +1,7 @@
 #include "policies/admission/shadow.hpp"
 
+#include <utility>
+
 namespace farm::policies {
 
 Shadow::Shadow(const View& view) : view_(view), future_(Space::mere_count(view.cluster())) { view.listen(*this); }
@@ -15,15 +17,16 @@ Shadow::Shadow(const View& view) : view_(view), future_(Space::mere_count(view.c
   const SimTime now = view_.now();
   while (held_.earliest() <= now) release_next();
   bool fits = future_.fits(shape);
-  if (may_be_earlier_ || reserved_ != &shape) {
+  if (std::exchange(reserved_, &shape) != &shape || may_be_earlier_) {
     while (fits && last_release() > now) {
       const Milli last_freed = last_release() == latest_.end ? latest_.gpus : gpus_in(released_.top().id);
       if (future_.free_gpus() - last_freed < shape.gpus()) break;
+      // Mostly the last job is still needed, and asking that costs less than holding it and releasing it again.
+      if (future_.names_nodes() && !admits(view_.in_slot(released_.top().id).allocation)) break;
       hold_last();
       fits = future_.fits(shape);
     }
   }
-  reserved_ = &shape;
   may_be_earlier_ = false;
   for (; !fits; fits = future_.fits(shape)) {
     if (held_.empty()) return never;
@@ -54,12 +57,14 @@ void Shadow::on_start(const Running& running) {
 
 [[gnu::flatten]] void Shadow::on_stop(const Running& running, StopReason /*reason*/) {
   ++changes_;
-  may_be_earlier_ = true;
   if (const int place = places_[running.slot]; place != seen) {
     const int moved = unseen_[--unseen_count_];
     unseen_[place] = moved;
     places_[moved] = place;
-  } else if (held_.contains(running.slot)) {
+    return;
+  }
+  may_be_earlier_ = true;
+  if (held_.contains(running.slot)) {
     held_.erase(running.slot);
     future_.give(running.allocation);
   } else {

@@ -14,10 +14,14 @@ AgedSize::AgedSize(const View& view, const Options& options) : view_(view), pati
     const double root = std::sqrt(to_gpus(shape.gpus()));
     widths_.push_back(root * std::sqrt(root));
   }
-  if (patience_ == never) view.listen(*this);
+  if (patience_ != never) return;
+  for (const Listener* listener : view.setup().listeners) {
+    if (const auto* other = dynamic_cast<const AgedSize*>(listener)) keeper_ = other;
+  }
+  if (keeper_ == this) view.listen(*this);
 }
 
-void AgedSize::on_arrival(JobId id) {
+[[gnu::flatten]] void AgedSize::on_arrival(JobId id) {
   constexpr double patience_per_peak = 2.75;
   constexpr SimTime least_patience = std::chrono::days{2};
   constexpr SimTime memory_of_peak = std::chrono::days{90};
@@ -37,17 +41,17 @@ void AgedSize::on_arrival(JobId id) {
   // A long job must start well before the work runs out, or it ends alone. Where jobs have been coming for a while,
   // more are likely to, and so this binds only in a batch and at the very start of a log.
   const double horizon = drain_time / 2 + future_per_past * ticks(job.arrival - backlog.first_arrival);
-  if (id >= std::ssize(terms_)) terms_.resize(2 * static_cast<std::size_t>(id) + 1);
+  while (id >= std::ssize(terms_)) terms_.emplace_back();
   terms_[id] = {std::max(patience_per_peak * backlog.peak, ticks(least_patience)),
                 at_most(std::max(horizon - correction * ticks(job.estimate), 0.0), longest_time)};
 }
 
-void AgedSize::on_start(const Running& running) {
+[[gnu::flatten]] void AgedSize::on_start(const Running& running) {
   const Job& job = view_.job(running.job);
   backlog_of(job).waiting_work -= work_of(job, job.estimate);
 }
 
-void AgedSize::on_stop(const Running& running, StopReason reason) {
+[[gnu::flatten]] void AgedSize::on_stop(const Running& running, StopReason reason) {
   const Job& job = view_.job(running.job);
   Backlog& backlog = backlog_of(job);
   if (is_final(reason)) {

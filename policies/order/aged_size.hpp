@@ -12,7 +12,7 @@ namespace farm::policies {
 ///
 /// A job's weight is its estimate times its GPUs to the power 3/4: between its time, which would put gangs too early,
 /// and its GPU time, which would put them too late. Each job costs O(1).
-class AgedSize final : private Listener {
+class AgedSize final : public Listener {
  public:
   static Option patience_option() {
     return {
@@ -31,7 +31,7 @@ class AgedSize final : private Listener {
   SimTime allowance(JobId job, SimTime estimate, double correction = 1) const {
     constexpr double wait_per_weight = 10;
     const double wait = wait_per_weight * ticks(estimate) * correction * widths_[view_.job(job).shape];
-    const Terms terms = patience_ == never ? terms_[job] : Terms{ticks(patience_), patience_};
+    const Terms terms = patience_ == never ? keeper_->terms_[job] : Terms{ticks(patience_), patience_};
     return at_most(wait * terms.patience / std::max(wait + terms.patience, 1.0), terms.longest_wait);
   }
   /// When the job will have waited that long in all, if it does not run meanwhile.
@@ -67,9 +67,10 @@ class AgedSize final : private Listener {
   }
 
   View view_;
-  SimTime patience_;            ///< `never` if it follows the backlog.
-  std::vector<double> widths_;  ///< By shape: the weight of a unit of time.
-  std::vector<Terms> terms_;    ///< By job, if the patience follows the backlog.
+  SimTime patience_;               ///< `never` if it follows the backlog.
+  std::vector<double> widths_;     ///< By shape: the weight of a unit of time.
+  const AgedSize* keeper_ = this;  ///< The first of the policy to follow the backlog, which does so for all.
+  std::vector<Terms> terms_;       ///< By job, if the patience follows the backlog.
   ByDeviceClass<Backlog> backlogs_;
 };
 

@@ -20,8 +20,9 @@ class Aligned final : public Placement, private Listener {
         type_(type),
         ends_(cluster_.device_count(), -never),
         last_ends_(cluster_.node_count(), -never) {
+    if (cluster_.types()[type].gpus == 1) return;  // No node is ever partly used.
     view.listen(*this);
-    if (cluster_.types()[type].gpus > 1) view.setup().tells_nodes_apart = true;
+    view.setup().tells_nodes_apart = true;
   }
 
  private:
