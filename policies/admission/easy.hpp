@@ -21,6 +21,7 @@ class Easy : public Admission {
  protected:
   /// Starts the jobs that do not delay one that does not fit now.
   void backfill_around(Dispatcher& dispatcher, JobId blocked);
+  Shadow& shadow() { return shadow_; }
 
  private:
   /// The run as the last pass left it.

@@ -4,8 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "policies/admission/queue_scan.hpp"
-#include "policies/admission/shadow.hpp"
+#include "policies/admission/easy.hpp"
 #include "policies/api/dispatcher.hpp"
 #include "policies/api/registry.hpp"
 #include "policies/order/aged_size.hpp"
@@ -17,10 +16,14 @@ namespace {
 ///
 /// Only a light job gets the reservation, since draining nodes for a heavier one keeps many lighter ones waiting. And
 /// with `keep`, heavy jobs leave a part of the cluster to the others, so that a burst of those finds some GPUs free.
-class Headroom final : public Admission, private Listener {
+class Headroom final : public Easy, private Listener {
  public:
   Headroom(const View& view, const Options& options)
-      : view_(view), sizes_(view, options), most_kept_(options.number("keep")), shadow_(view) {
+      : Easy(view, QueueScan::By::order),
+        view_(view),
+        sizes_(view, options),
+        most_kept_(options.number("keep")),
+        ranks_groups_(view.setup().group_ranks.by_group != nullptr) {
     for (ShapeId shape = 0; shape < std::ssize(view.shapes()); ++shape) {
       bounds_.push_back({sizes_.longest_within(light_weight, shape), sizes_.longest_within(heavy_weight, shape)});
     }
@@ -53,13 +56,33 @@ class Headroom final : public Admission, private Listener {
     if (view_.queue().least_gpus() > view_.space().free_gpus()) return;
     // Most jobs find the queue empty, and then there is nothing to scan or reserve.
     if (view_.queue().size() > 1) {
-      if (dispatcher.some_subqueue_has_room()) backfill(dispatcher);
+      if (!try_as_easy(dispatcher) && dispatcher.some_subqueue_has_room()) backfill(dispatcher);
       return;
     }
     const Waiting only = view_.queue().front();
     if (dispatcher.verdict(only.job) != LimitVerdict::allows) return;
     if (is_held(only)) return wake_when_due(dispatcher, only);
     dispatcher.try_start(only.job);
+  }
+
+  /// Mostly nothing holds a job, and the first without room may have the reservation. The pass is then EASY's, which
+  /// need not look for that job in every sub-queue. Says whether that was so; if not, `backfill` goes on from here.
+  ///
+  /// Only in a flat pool: EASY makes fewer vain tries, which would change the later draws of a random placement.
+  bool try_as_easy(Dispatcher& dispatcher) {
+    if (view_.space().names_nodes() || most_kept_ > 0 || ranks_groups_ || !dispatcher.limits().empty()) return false;
+    const Queue& queue = view_.queue();
+    while (queue.least_gpus() <= view_.space().free_gpus()) {
+      const Waiting& first = queue.front();
+      if (dispatcher.has_room(queue.subqueue(first.subqueue))) {
+        if (!dispatcher.try_start(first.job)) return false;
+      } else {
+        if (!may_have_reservation(first)) return false;
+        backfill_around(dispatcher, first.job);
+        break;
+      }
+    }
+    return true;
   }
 
   /// Lets each job preempt, up to the first that is due and cannot start. Ends at the first stop, so that the next pass
@@ -92,11 +115,11 @@ class Headroom final : public Admission, private Listener {
         continue;
       }
       if (window == QueueScan::closed && reserved_ && view_.queue().precedes(reserved_, next)) {
-        window = shadow_.reserve(view_.shape_of(reserved_.job)) - view_.now();
+        window = shadow().reserve(view_.shape_of(reserved_.job)) - view_.now();
       }
       if (window == QueueScan::closed || next.estimate <= window) {
         dispatcher.try_start(next.job) && window != QueueScan::closed ? scan_.pass_started() : scan_.pass();
-      } else if (subqueue.gpus <= shadow_.spare_gpus() && dispatcher.try_start(next.job, &shadow_)) {
+      } else if (subqueue.gpus <= shadow().spare_gpus() && dispatcher.try_start(next.job, &shadow())) {
         scan_.pass_started();
       } else {
         scan_.narrow(window);
@@ -117,8 +140,9 @@ class Headroom final : public Admission, private Listener {
 
   void offer_reservation(const Waiting& job) {
     if (reserved_ && view_.queue().precedes(reserved_, job)) return;
-    if (job.estimate <= bounds_of(job).light || is_due(job)) reserved_ = job;
+    if (may_have_reservation(job)) reserved_ = job;
   }
+  bool may_have_reservation(const Waiting& job) const { return job.estimate <= bounds_of(job).light || is_due(job); }
 
   const Bounds& bounds_of(const Waiting& job) const { return bounds_[view_.queue().subqueue(job.subqueue).shape]; }
   SimTime due_time(const Waiting& job) const { return sizes_.due(job.job, sizes_.allowance(job.job, job.estimate)); }
@@ -173,8 +197,8 @@ class Headroom final : public Admission, private Listener {
   View view_;
   AgedSize sizes_;
   double most_kept_;
+  bool ranks_groups_;           ///< If so, a start may reorder the queue.
   std::vector<Bounds> bounds_;  ///< By shape.
-  Shadow shadow_;
   QueueScan scan_;
   Waiting reserved_;
   SimTime next_wake_ = -never;
