@@ -30,6 +30,10 @@ def escaped(text: str) -> str:
     return re.sub(r"[\\*<|$]", r"\\\g<0>", text)
 
 
+def with_commas(text: str) -> str:
+    return re.sub(r"(?<![\d.])\d{5,}", lambda number: f"{int(number[0]):,}", text)
+
+
 def link(name: str) -> str:
     return f"[`{name}`](#{name.replace(' ', '-')})"
 
@@ -39,7 +43,9 @@ def table(headings: list[str], rows: Iterable[list[str]]) -> str:
 
 
 def key_table(heading: str, keys: Iterable[Entry]) -> str:
-    rows = ([f"`{key['name']}`", *(escaped(key[field]) for field in ("meaning", "default", "type"))] for key in keys)
+    rows = (
+        [f"`{key['name']}`", *map(escaped, [key["meaning"], key["default"], with_commas(key["type"])])] for key in keys
+    )
     return table([heading, "Meaning", "Default", "Takes"], rows)
 
 

@@ -214,9 +214,9 @@ TextTable brief_table_of(const Cells& cells, const Comparison& comparison, const
   }
   table.drop_empty_columns();
   if (comparison.tests > 0) {
-    table.notes.push_back(
-        fmt::format("\"Equivalent\" means within {:g}% of the baseline.{} farm compare gives p-values.",
-                    100 * comparison.margin, contents.best ? " A star marks each row that could be the best." : ""));
+    table.notes.push_back(fmt::format("\"Equivalent\" means within {:g}%.{} farm compare gives the p-values.",
+                                      100 * comparison.margin,
+                                      contents.best ? " A star marks each row that could be the best." : ""));
   }
   return table;
 }

@@ -192,7 +192,7 @@ def test_waits_that_last_as_long_as_the_run_are_pointed_out(farm):
     spec = study(replications=3, cluster={"nodes": [{"count": 32, "gpus": 8}]}, workload=workload)
     farm.write("spec.yaml", {**spec, "sweep": {"policy": ["easy", "easy+spread"]}})
     summary = " ".join(farm("run", "spec.yaml").stdout.split())
-    assert "as long as the run lasts in easy+spread," in summary
+    assert "as long as the run lasts in easy+spread." in summary
 
 
 def test_a_mix_for_npus_alone_has_a_capacity_beside_idle_gpus(farm):

@@ -83,7 +83,7 @@ def test_many_users_match_the_job_records_and_chance_gives_no_verdict(farm):
     assert not users.verdict.isin(["better", "worse"]).any()
     text = farm("compare", results, "--by", "user").stdout
     assert f"({len(users) - 20} more)" in text
-    assert "the worst hit changes by +" in " ".join(text.split())
+    assert "The worst hit of those with an interval changes by +" in " ".join(text.split())
     assert len(json.loads(farm("compare", results, "--by", "user", "--format", "json").stdout)["rows"]) == len(users)
 
 

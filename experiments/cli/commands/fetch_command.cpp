@@ -46,7 +46,10 @@ Command fetch_command() {
           .summary = "Download a public trace into $FARM_TRACES, or list them",
           .operands = {{.name = "NAME", .required = false}},
           .options = {{"from", "URL", "download from this folder of a mirror instead of the publisher"}},
-          .run = fetch_trace};
+          .run = fetch_trace,
+          .details =
+              "Without NAME, it lists the traces. Files that are already there are kept.\n\n"
+              "Example:\n  export FARM_TRACES=~/traces\n  farm fetch itp"};
 }
 
 }  // namespace farm::experiments

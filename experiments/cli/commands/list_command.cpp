@@ -97,9 +97,10 @@ void print_group(const Listing& group, const ListTopic& topic) {
 
 void print_part(const Listing& part) {
   const std::string name = field_of(part, "name");
-  fmt::print("{} ({}): {}\n", name, field_of(part, "kind"), field_of(part, "meaning"));
+  fmt::print("{} ({})\n", name, field_of(part, "kind"));
   const auto paragraph = [](const std::string& text) { fmt::print("\n{}", analysis::wrapped(text)); };
-  if (const std::string details = field_of(part, "details"); !details.empty()) paragraph(details);
+  const std::string details = field_of(part, "details");
+  paragraph(field_of(part, "meaning") + (details.empty() ? "." : ". " + details));
   if (const auto parts = part["parts"].get<std::vector<std::string>>(); !parts.empty())
     paragraph(fmt::format("It is made of {}.", fmt::join(parts, "+")));
   if (const std::string key = field_of(part, "needs"); !key.empty())

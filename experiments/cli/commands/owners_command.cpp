@@ -111,7 +111,10 @@ Command owners_command() {
                       {"cpu-busy", "PERCENT", "the CPU counts as busy from this load (default: 25)"},
                       {"gpu-busy", "PERCENT", "the GPU counts as busy from this load (default: 10)"},
                       {"format", "FORMAT", "table (the default) or json"}},
-          .run = estimate_from_log};
+          .run = estimate_from_log,
+          .details =
+              "LOG is a table with a row for each host and sampling period.\n\n"
+              "Example:\n  farm owners activity.csv -o owners.yaml"};
 }
 
 }  // namespace farm::experiments

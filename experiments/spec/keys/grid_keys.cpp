@@ -25,7 +25,7 @@ Type frames_type() {
   const Type span = duration_type({.most = 1, .excludes_least = true});
   return record_type({
       {"floor", rate, "The frame rate that a guest must leave the owner", "60"},
-      {"display", rate, "The most that the display shows", "", "60, or the floor if that is higher"},
+      {"display", rate, "The highest frame rate that the display shows", "", "60, or the floor if that is higher"},
       {"switch", duration_type({.most = 1}), "What changing between owner and guest costs in each frame", "0.5ms"},
       {"block", span, "The time of one thread block at speed 1. A guest runs a whole number of them in each frame",
        "0.01ms"},
@@ -80,8 +80,8 @@ Type grid_type() {
 Type search_type() {
   const Type count = integer_type("", {.least = 1, .most = 1e7});
   return record_type({
-      {"queries", count, "Sequences to look for", "100"},
-      {"pieces", count, "Equal parts of the database; a task is one query against one", "16"},
+      {"queries", count, "The number of sequences to look for", "100"},
+      {"pieces", count, "The number of equal parts of the database; a task is one query against one part", "16"},
       {"database", data_size_type(), "The size of the database. A host fetches each piece that it needs once", "1GiB"},
       {"query_time", distribution_type(duration_type()), "The time of one query against the whole database, at speed 1",
        "{lognormal: {median: 10min, sigma: 0.6}}"},

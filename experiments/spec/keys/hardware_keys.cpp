@@ -27,7 +27,7 @@ Type device_model_type() {
   const Type watts = number_type("W", {.most = 1e6});
   return record_type({
       {"like", text_type(), "The built-in model whose figures it starts from", "", "its own, if it is built in"},
-      {"accelerator", word_type(accelerator_words()), "The sort of device", "", "gpu"},
+      {"accelerator", word_type(accelerator_words()), "The kind of device", "", "gpu"},
       {"memory", memory_type({.most = 0x1p36, .excludes_least = true}), "Memory of one device"},
       {"idle_watts", watts, "What one idle device draws"},
       {"max_watts", watts, "The most that one device draws"},

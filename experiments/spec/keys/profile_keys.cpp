@@ -21,8 +21,8 @@ Type profiles_type() {
   const Type application = record_type({
       {"restart", duration_type(), "What each start, resize or move costs", "", "hardware.resize_cost"},
       {"slowdown", number_type("", {.least = 0.001, .most = 1000}), "Multiplies the measured step times", "1"},
-      {"max_local_batch", integer_type("samples", {.least = 1, .most = 1e9}), "The most that one GPU takes in a pass",
-       "", "the most that was measured"},
+      {"max_local_batch", integer_type("samples", {.least = 1, .most = 1e9}),
+       "The most samples that one GPU takes in one pass", "", "the most that was measured"},
       {"rigid", flag_type(), "Its jobs keep the GPU count and batch size that they ask for", "false"},
   });
   return record_type(

@@ -45,7 +45,7 @@ Type project_type() {
   Type type = record_type(
       with_association_keys({
           {"quota", tenant_gpus_type(),
-           "The GPUs that the project is guaranteed. It may borrow more while others leave theirs idle", "",
+           "The GPUs that the project has a claim to. It may borrow more while others leave theirs idle", "",
            "no limit and no claim"},
           {"borrowing_limit", tenant_gpus_type(), "The most GPUs that it may hold above its quota; 0 makes that a cap",
            "", "all idle quota of its cohort"},
@@ -53,7 +53,9 @@ Type project_type() {
           {"cohort", text_type(), "Projects lend and borrow only within their cohort", "", "one for all"},
           {"share", number_type("", {.most = 1e12}), "Its weight in fair-share, drf, multifactor and fairness_usage",
            "", "its quota, or 1 without one"},
-          {"parent", text_type(), "The project above it in Slurm's tree of accounts", "", "the root"},
+          {"parent", text_type(),
+           "The project above it in Slurm's tree of accounts, from which it inherits max_jobs, max_tres and max_wall",
+           "", "the root"},
           {"users", names_type(user), "Its users, with their shares and limits", "", "those that its jobs name"},
       }),
       "quota");
@@ -67,9 +69,9 @@ Type qos_type() {
        "Added to its jobs' own priority. multifactor weighs it as a factor instead", "0"},
       {"preempts", set_type(text_type()), "Its jobs may preempt only jobs of these QOS", "",
        "any that the policy chooses"},
-      {"preemptible", flag_type(), "Whether a preemption may stop its jobs", "true"},
-      {"max_gpus_per_user", tenant_gpus_type(), "The most GPUs that one user's jobs may hold under it", "",
-       "unlimited"},
+      {"preemptible", flag_type(), "Whether its jobs may be preempted", "true"},
+      {"max_gpus_per_user", tenant_gpus_type(),
+       "The most GPUs that one user's jobs may hold under it; a larger job is rejected", "", "unlimited"},
       {"max_jobs_per_user", integer_type("jobs", {.least = 1, .most = 1e9}),
        "The most jobs that one user may have running under it", "", "unlimited"},
       {"max_tres_per_user", tres_type(),

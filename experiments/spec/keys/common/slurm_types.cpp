@@ -35,6 +35,7 @@ Value slurm_list_as_map(const Value& text) {
 
 Type tres_type() {
   Type type = names_type(text_type());
+  type.title = "amounts of cpu, mem, node, billing, gres/gpu or gres/gpu:MODEL";
   type.expand = [](const Value& value) { return value.is_text() ? slurm_list_as_map(value) : value; };
   type.example = "{cpu: 64, mem: 512G, gres/gpu: 8}, or \"cpu=64,mem=512G,gres/gpu=8\"";
   return type;

@@ -25,7 +25,7 @@ std::vector<Key> with_reading_keys(Key file) {
       std::move(file),
       {.name = "format",
        .type = text_type(),
-       .meaning = "The file's format",
+       .meaning = "The file's format, such as csv. Name it only if farm guesses wrong",
        .otherwise = "recognised from its content"},
       {.name = "columns",
        .type = names_type(text_type()),
