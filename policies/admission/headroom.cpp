@@ -109,7 +109,7 @@ class Headroom final : public Easy, private Listener {
         scan_.close_subqueue();
         continue;
       }
-      if (is_held(next)) {
+      if (is_held(next) && !dispatcher.preempts()) {
         wake_when_due(dispatcher, next);
         scan_.narrow(bounds_[subqueue.shape].medium);
         continue;
@@ -169,7 +169,7 @@ class Headroom final : public Easy, private Listener {
   }
 
   WaitReason why_waiting(Dispatcher& dispatcher, JobId job) override {
-    if (is_held(view_.waiting(job))) return {"headroom"};
+    if (is_held(view_.waiting(job)) && !dispatcher.preempts()) return {"headroom"};
     open_scan(dispatcher);
     return {"reservation", reserved_.job};
   }

@@ -28,9 +28,13 @@ class AgedSize final : public Listener {
   SimTime longest_within(SimTime weight, ShapeId shape) const { return at_most(ticks(weight) / widths_[shape], never); }
   /// How long the job may wait before it is due. This nears the patience as the weight grows, and is not simply cut off
   /// there, so that lighter jobs stay ahead of heavier ones.
-  SimTime allowance(JobId job, SimTime estimate, double correction = 1) const {
+  ///
+  /// A job that was stopped after it had outlived its estimate is taken to need as long again as it has overrun. It
+  /// would otherwise weigh nothing, and so the longest jobs would come first.
+  SimTime allowance(JobId job, SimTime estimate_left, double correction = 1) const {
     constexpr double wait_per_weight = 10;
-    const double wait = wait_per_weight * ticks(estimate) * correction * widths_[view_.job(job).shape];
+    const SimTime needed = max_time(estimate_left, overrun(job));
+    const double wait = wait_per_weight * ticks(needed) * correction * widths_[view_.job(job).shape];
     const Terms terms = patience_ == never ? keeper_->terms_[job] : Terms{ticks(patience_), patience_};
     return at_most(wait * terms.patience / std::max(wait + terms.patience, 1.0), terms.longest_wait);
   }
@@ -57,6 +61,11 @@ class AgedSize final : public Listener {
   void on_start(const Running& running) override;
   void on_stop(const Running& running, StopReason reason) override;
 
+  /// By how much the attempts that have ended outlasted the job's estimate; negative if they did not.
+  SimTime overrun(JobId job) const {
+    const SimTime attempt = view_.is_running(job) ? view_.now() - view_.running(job).start : SimTime{};
+    return view_.time_run(job) - attempt - view_.job(job).estimate;
+  }
   Backlog& backlog_of(const Job& job) { return backlogs_[view_.shapes()[job.shape].device_class]; }
   double work_of(const Job& job, SimTime time) const {
     return ticks(time) * static_cast<double>(view_.shapes()[job.shape].gpus());

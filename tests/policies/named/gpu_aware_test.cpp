@@ -109,6 +109,29 @@ TEST(GpuAware, LightJobsPreemptAHeavyOneOnlyUntilItHasWaitedItsShare) {
   EXPECT_GT(run_with(settings, "sjf+skip+preempt").ends[1], 1000 * 3600);
 }
 
+TEST(GpuAware, AJobThatHasOutlivedItsEstimateDoesNotCountAsTheLightest) {
+  // Stopped at 30 h, it is taken to need 29 h more. So it neither takes the GPU back nor passes the third job.
+  const std::vector<TestJob> jobs{
+      {.runtime = 100h, .estimate = 1h}, {.arrival = 30h, .runtime = 30min}, {.arrival = 30h + 1min, .runtime = 2h}};
+  const Schedule schedule =
+      run_with(replay_of({nodes(1, 1)}, jobs), "preempt+gpu-aware", {{"patience", long_patience}});
+  EXPECT_EQ(schedule.ends[1], 30.5 * 3600);
+  EXPECT_EQ(schedule.ends[2], 32.5 * 3600);
+}
+
+TEST(GpuAware, KeepsNothingWithAPreemption) {
+  // The job at 301 h is soon due, and may stop nobody. Its reservation spares the idle GPU for the last, heavy job.
+  std::vector<TestJob> jobs(300, {.runtime = 10h});
+  jobs.insert(jobs.end(), 7, {.arrival = 300h, .runtime = 400h});
+  jobs.push_back({.arrival = 300h, .gpus = 2, .runtime = 20h});
+  jobs.push_back({.arrival = 301h, .gpus = 2, .runtime = 1s});
+  jobs.push_back({.arrival = 302h, .runtime = 400h});
+  policies::PolicyChoice choice = policy_named("gpu-aware+preempt");
+  choice.parts.front().options = with_headroom();
+  choice.parts.back().options = {{"min_run", SimTime{100h}}};
+  EXPECT_EQ(run_checked(replay_of({nodes(10, 1)}, jobs), factory_of(choice)).starts.back(), 302 * 3600);
+}
+
 TEST(Aligned, JoinsTheNodeThatStaysInUseLongest) {
   const ScenarioSettings settings =
       replay_of({nodes(3, 8)}, {{.gpus = 7, .runtime = 10s}, {.gpus = 2, .runtime = 500s}, {.arrival = 1s}});
@@ -150,7 +173,8 @@ TEST(GpuAware, WithNoPatienceIsEasy) {
   }
 }
 
-/// The rules of docs/reference/gpu-aware.md with a long patience and headroom, by scanning every waiting and running job.
+/// The rules of docs/reference/gpu-aware.md with a long patience and headroom, by scanning every waiting and running
+/// job.
 class PlainHeadroom final : public policies::Admission, private policies::Allowed, private Listener {
  public:
   explicit PlainHeadroom(const View& view) : view_(view) { view.listen(*this); }
