@@ -27,8 +27,9 @@ Json finding_json(const Finding& finding) {
 Json conclusions_json(const Conclusions& told) {
   return {{"headline", told.headline},
           {"detail", told.detail},
+{"prices", told.prices},
           {"entries", array_of(told.entries, [](const Conclusions::Entry& entry) {
-             return Json{{"label", entry.label}, {"text", entry.text}};
+             return Json{{"label", entry.label}, {"amount", entry.amount}, {"text", entry.text}};
            })}};
 }
 
@@ -119,8 +120,10 @@ void add_curves(Json& study, const ResultsFile& file, const Cells& cells, const 
 void add_lineup(Json& study, const Cells& cells, const Lineup& lineup) {
   study["along"] = lineup.along->info.name;
   study["baseline"] = lineup.baseline;
-  study["keys"] = array_of(lineup.keys, [](const Column* key) {
-    return Json{{"name", key->info.name}, {"isNumber", !key->numbers.empty()}};
+  study["keys"] = array_of(lineup.keys, [&](const Column* key) {
+    const auto number = [&](const Lineup::Group& group) { return key->numbers[group.cells.front()->first_row]; };
+    return Json{{"name", key->info.name},
+                {"numbers", key->numbers.empty() ? Json::array() : array_of(lineup.groups, number)}};
   });
   const Column* resolved = cells.table().find("policy_resolved");
   study["parts"] = Json::array();

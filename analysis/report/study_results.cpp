@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 namespace farm::analysis {
 namespace {
@@ -39,16 +40,18 @@ double load_of(const Cells& cells, const CellRuns& cell) {
 std::string key_worth_comparing(const Cells& cells) {
   const Lineup usual = line_up(cells, {});
   if (usual.groups.size() < cells.all().size()) return "";
-  std::string chosen;
+  // Names are choices more often than numbers are, and the cluster and its faults are more often given than chosen.
+  const auto rank = [](const Column& key) {
+    return std::pair(key.numbers.empty(), !key.info.key.starts_with("cluster.") && !key.info.key.starts_with("failures."));
+  };
+  const Column* chosen = nullptr;
   for (const Column* key : usual.keys) {
     const ColumnInfo& info = key->info;
-    const bool changes_jobs = info.key.starts_with("workload.") || info.key.starts_with("sources.");
-    if (key->numbers.empty() && !changes_jobs &&
-        line_up(cells, {.along = info.name}).groups.size() < cells.all().size()) {
-      chosen = info.name;
-    }
+    const bool changes_jobs = info.key.starts_with("workload.") || info.key.starts_with("sources.") || info.key == "seed";
+    if (changes_jobs || (chosen != nullptr && rank(*key) < rank(*chosen))) continue;
+    if (line_up(cells, {.along = info.name}).groups.size() < cells.all().size()) chosen = key;
   }
-  return chosen;
+  return chosen == nullptr ? "" : chosen->info.name;
 }
 
 StudyResults compare_all(const Cells& cells, const Question& question, const ForEach& for_each) {

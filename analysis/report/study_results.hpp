@@ -20,8 +20,8 @@ struct StudyResults {
   std::vector<Finding> findings;
 };
 
-/// What to compare if the reader has not said. In a study of one policy, that is the last swept key whose values are
-/// named choices on the same jobs, such as a kind of sharing. Otherwise it is empty, for `farm compare`'s default.
+/// What to compare if the reader has not said. In a study of one policy, that is a swept key that leaves the
+/// jobs alone, such as a kind of sharing or a checkpoint interval. Otherwise it is empty, for `farm compare`'s default.
 std::string key_worth_comparing(const Cells& cells);
 
 /// Throws BadInput or UnknownName.

@@ -51,6 +51,7 @@ class Judge {
   }
 
   /// Keeps every side that is not shown to be worse than the leader, by one-sided tests with Bonferroni's correction.
+  /// Against the baseline the verdicts have the last word, so that a star never says more or less than they do.
   void mark_best(ComparedScenario& scenario) const {
     const std::vector<Side*> rivals = rivals_for_best(scenario);
     if (rivals.empty()) return;
@@ -67,8 +68,9 @@ class Judge {
                                ? rival->contrast
                                : contrast(pairs_of(*rival, *leader), is_share_);
       const bool trails = !improves(gap) && gap.change.p / 2 < error_rate / static_cast<double>(rivals.size() - 1);
-      if (trails || (baseline_runs && rival->verdict == Verdict::worse)) rival->could_be_best = false;
+      if (trails) rival->could_be_best = false;
     }
+    if (baseline_runs) follow_verdicts(rivals, *leader, *baseline);
   }
 
  private:
@@ -76,6 +78,21 @@ class Judge {
 
   bool improves(double change) const { return metric_.info.better == "higher" ? change > 0 : change < 0; }
   bool improves(const Contrast& contrast) const { return improves(contrast.change.value - contrast.no_change()); }
+
+  static void follow_verdicts(const std::vector<Side*>& rivals, const Side& leader, const Side& baseline) {
+    const bool is_beaten = std::ranges::count(rivals, Verdict::better, &Side::verdict) > 0;
+    for (Side* rival : rivals) {
+      if (rival == &leader) continue;
+      const Verdict verdict = rival->verdict;
+      if (verdict == Verdict::worse || (rival == &baseline && is_beaten)) {
+        rival->could_be_best = false;
+      } else if (leader.verdict == Verdict::undecided) {
+        rival->could_be_best |= rival == &baseline || verdict == Verdict::better;
+      } else if (&leader == &baseline) {
+        rival->could_be_best |= verdict == Verdict::undecided;
+      }
+    }
+  }
 
   Pairs pairs_of(const Side& side, const Side& other) const { return cells_.pairs(*side.cell, *other.cell, metric_); }
 

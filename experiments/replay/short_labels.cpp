@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <string>
@@ -12,6 +13,7 @@
 
 #include "engine/model/errors.hpp"
 #include "experiments/spec/document/yaml.hpp"
+#include "experiments/text/quantities.hpp"
 
 namespace farm::experiments {
 namespace {
@@ -80,6 +82,17 @@ void shorten_labels(analysis::Column& axis) {
     if (!label.empty() && taken.insert(label).second) labels[text] = label;
   }
   for (const std::string& text : axis.texts) axis.labels.push_back(labels.contains(text) ? labels[text] : text);
+}
+
+void label_durations(analysis::Column& axis, const Value& swept) {
+  const auto is_duration = [](const Entry& entry) {
+    return entry.value.is_text() && !parse_number(entry.value.text()) && parse_duration(entry.value.text());
+  };
+  if (axis.numbers.empty() || std::ranges::none_of(swept.entries(), is_duration)) return;
+  axis.info.units = "s";
+  for (const double seconds : axis.numbers) {
+    axis.labels.push_back(std::isnan(seconds) ? "" : duration_text(from_seconds(seconds)));
+  }
 }
 
 }  // namespace farm::experiments

@@ -44,10 +44,7 @@ analysis::ColumnTraits column_traits(const Quantity* quantity, std::string_view 
                                 .topic = name_of_topic(declared.topic),
                                 .label = std::string(declared.label),
                                 .words = std::string(declared.words)};
-  if (column.size() > quantity->name.size()) {
-    traits.label = column.substr(quantity->name.size() + 1);
-    traits.words = column;  // The subject is the user's own name, so it is not reworded.
-  }
+  if (column.size() > quantity->name.size()) traits.label = column.substr(quantity->name.size() + 1);
   if (declared.guards.arrivals) traits.guarded_modes = {"sample", "replay"};
   if (declared.guards.batch) traits.guarded_modes.emplace_back("batch");
   if (declared.guards.fill) traits.guarded_modes.emplace_back("fill");
@@ -56,11 +53,15 @@ analysis::ColumnTraits column_traits(const Quantity* quantity, std::string_view 
 
 analysis::RunTable annotated_runs(const analysis::ResultsFile& file) {
   analysis::RunTable table = file.table("runs");
+  const Value spec = read_yaml(file.provenance().resolved_text, {.file = file.path().string()});
   for (analysis::Column& column : table.columns) {
-    if (column.info.role == analysis::Role::axis) shorten_labels(column);
+    if (column.info.role == analysis::Role::axis) {
+      shorten_labels(column);
+      label_durations(column, spec["sweep"][column.info.key]);
+    }
     column.info.traits = column_traits(metric_of_column(column.info.name), column.info.name);
   }
-  table.metrics = read_yaml(file.provenance().resolved_text, {.file = file.path().string()})["metrics"].texts();
+  table.metrics = spec["metrics"].texts();
   table.columns.push_back(
       {{.name = std::string(analysis::common_jobs_column)}, std::vector(table.rows, analysis::no_value)});
   return table;

@@ -16,6 +16,7 @@
 #include "experiments/replay/stored_study.hpp"
 #include "experiments/runner/execute/resources.hpp"
 #include "experiments/site_check/check_model.hpp"
+#include "experiments/text/quantities.hpp"
 #include "experiments/text/strings.hpp"
 #include "experiments/text/suggest.hpp"
 
@@ -33,7 +34,7 @@ analysis::StudyResults results_for_page(const Arguments& arguments, StoredStudy&
   analysis::Question question{.metrics = arguments.texts("metric"),
                               .along = arguments.has("along") ? *arguments.text("along") : key_worth_comparing(cells),
                               .run_command = extending_command(file.provenance().command, file.path())};
-  if (const auto baseline = arguments.text("baseline")) question.baseline = analysis::TypedValue{*baseline};
+  if (const auto baseline = arguments.text("baseline")) question.baseline = {*baseline, parse_number(*baseline)};
   const auto in_parallel = [](std::size_t count, const std::function<void(std::size_t)>& task) {
     tbb::task_arena(available_threads()).execute([&] { tbb::parallel_for(std::size_t{0}, count, task); });
   };
