@@ -39,8 +39,17 @@ const frame = () => new Promise(resolve => requestAnimationFrame(() => setTimeou
 })();
 """
 
+# All that a reader can see of a view: its texts, those of its charts, and the state of each control.
+WHAT_IS_SHOWN = """return [document.documentElement.dataset.theme, document.querySelector("main").textContent,
+  [...document.querySelectorAll("main :is(select, button, th, details)")].map(
+    one => [one.value, one.open, one.getAttribute("aria-pressed"), one.getAttribute("aria-sort")])]"""
+
 SCROLLS_SIDEWAYS = """return [...document.querySelectorAll("html, nav, .scroll")]
   .filter(one => one.scrollWidth > one.clientWidth).map(one => one.textContent.slice(0, 40))"""
+
+
+def chart_texts(page, title):
+    return page.texts(f'figure[aria-label="{title}"] .plot text')
 
 
 def views(page):
@@ -84,7 +93,7 @@ def test_findings_and_the_table_agree_with_the_results_file(farm, page):
         assert shown == pytest.approx(means.to_dict(), rel=0.006)
 
     for order in [sorted, lambda values: sorted(values, reverse=True)]:
-        page.click('th [data-control="stranded_mean"]')
+        page.click('th [data-control="stranded capacity"]')
         assert [amounts(row[3])[0] for row in page.rows("Every cell")] == order(shown.values())
 
 
@@ -105,6 +114,140 @@ def test_nothing_is_said_against_a_baseline_that_did_not_run(farm, page):
     assert "There is none where fifo did not run" in page.texts("main")[0]
     page.go("compare")
     assert ["against easy" in row[4] for row in page.rows("Every cell")] == [False] * 4 + [True]
+
+
+def test_findings_name_those_that_tie_their_gain_and_their_price(farm, page):
+    sweep = {"workload.load": [0.6], "policy": ["easy", "sjf+skip", "sjf+skip+first-fit"]}
+    one_node = {"nodes": [{"gpus": 16}]}
+    spec = farm.write("spec.yaml", small_sweep(replications=30, jobs=1000) | {"sweep": sweep, "cluster": one_node})
+    summary = " ".join(farm("run", spec, "-o", "out.h5").stdout.split())
+    runs = farm.table(farm.folder / "out.h5").set_index(["policy", "replication"])[["wait_mean", "wait_max"]]
+    ratios = numpy.exp(numpy.log(runs.loc["sjf+skip"] / runs.loc["easy"]).mean())
+
+    page.open("out.h5")
+    [headline], [detail] = page.texts("h2"), page.texts(".lead p")
+    assert headline == "sjf+skip or sjf+skip+first-fit has the lowest mean wait"
+    assert f"{headline}. {detail}" in summary and "sjf+skip and sjf+skip+first-fit tie for best." in detail
+    told = re.search(r"sjf\+skip is better than easy by (\S+%) \((.+?) against (.+?)\), but worse on (.+?x\))", detail)
+    expected = [1 - ratios.wait_mean, runs.loc["sjf+skip"].wait_mean.mean(), runs.loc["easy"].wait_mean.mean()]
+    assert [amounts(text)[0] for text in told.groups()[:3]] == pytest.approx(expected, rel=0.006)
+    assert told[4] == f"longest wait ({ratios.wait_max:.1f}x)"
+    assert "Longest wait: ratio to easy" in page.texts("h3")
+
+    page.click('[aria-label="By other metrics"] a')
+    assert page.script("return scrollY") == 0
+    page.reload()
+    assert page.texts(".summary b") == ["easy has the lowest longest wait. "]
+    assert page.texts("h3")[0] == "Longest wait"
+
+
+def test_no_winner_is_named_where_its_verdict_is_open(farm, page):
+    results = farm.run(ROOT / "configs/topology.yaml", "--set=replications=3")
+    compared = pandas.read_csv(io.StringIO(farm("compare", results, "--format", "csv").stdout))
+    assert list(compared.verdict) == ["baseline", "better", "baseline", "undecided"]
+    assert list(compared.could_be_best) == [False, True, True, True]
+    page.open(results)
+    assert page.texts("h2") == ["easy+compact has the lowest mean completion time at across_groups 1.15"]
+    assert "easy and easy+compact tie for best at across_groups 1.9." in page.texts(".lead p")[0]
+    assert "Not clearly different from easy at across_groups 1.9." in page.texts(".verdicts")[0]
+
+
+def failing(**sweep):
+    spec = small_sweep(replications=6) | {"failures": {"node_rate": 200}, "checkpoints": {"cost": "5min"}}
+    return spec | {"workload": spec["workload"] | {"load": 0.5}, "sweep": sweep}
+
+
+def test_a_swept_duration_has_its_unit_and_a_winner(farm, page):
+    results = farm.run(failing(**{"checkpoints.interval": ["10min", "30min", "4h"]}))
+    goodput = farm.table(results).groupby("interval").goodput.mean()
+    assert goodput.idxmax() == 4 * 3600
+    page.open(results)
+    assert page.texts("h2") == ["interval 4h has the highest goodput"]
+    assert page.texts(".verdicts .label") == ["10min", "30min", "4h"]
+    page.go("failures")
+    name, baseline, best, *_ = page.rows("The amounts")[0]
+    assert [float(baseline), float(best)] == pytest.approx([goodput[600], goodput[4 * 3600]], abs=0.001)
+    assert name == "Goodput" and f"({best} against {baseline})" in page.texts(".summary")[0]
+
+    page.open(results, "--along", "policy", view="compare")
+    assert {"interval", "10min", "30min", "4h"} <= set(chart_texts(page, "Goodput"))
+
+
+def test_the_causes_in_a_fill_add_up_to_its_stranded_capacity(farm, page):
+    farm.write("jobs.csv", "arrival,duration,gpus,cpus\n0,1,0,1\n1,1,0.6,1\n2,1,1,1\n3,1,4,1\n")
+    workload = {"mode": "fill", "trace": "jobs.csv", "cpu_jobs": "keep", "load": 0.8}
+    cluster = {"nodes": [{"count": 8, "gpus": 8, "cpus": 64}]}
+    results = farm.run({"cluster": cluster, "workload": workload, "replications": 3})
+    with h5py.File(results) as file:
+        stranded = file["series/stranded"][:, -1].mean()
+    page.open(results, view="fragmentation")
+    [[_, whole, *parts]] = page.rows("Why capacity is stranded")
+    assert page.texts('[aria-label="Why capacity is stranded"] th')[-1] == "jobs without GPUs"
+    assert [amounts(whole)[0], sum(amounts(part)[0] for part in parts)] == pytest.approx([stranded] * 2, rel=0.01)
+    page.go("fill")
+    assert amounts(page.rows("The amounts")[0][1]) == pytest.approx([farm.table(results).gpu_utilization.mean()], 0.002)
+
+
+def test_compare_speaks_in_words_and_keeps_to_one_scale(farm, page):
+    results = farm.run(small_sweep(replications=8), "--set", "workload.load=[0.08, 0.1, 0.4, 0.6]")
+    page.open(results, view="compare")
+    options = page.texts('[data-control="Metric"] optgroup option')
+    assert len(page.texts('[data-control="Metric"] optgroup')) > 3
+    assert {"Median wait", "Mean wait of jobs with 1 GPU"} <= set(options) and "_" not in "".join(options)
+
+    page.set("Metric", "wait_p99")
+    page.click('th [data-control="against fifo"]')
+    changes = [row[4] for row in page.rows("Every cell") if row[1] == "easy" and not row[4].startswith("–")]
+    assert {"difference" in change for change in changes} == {True, False}
+    ratios = [float(re.match(r"([\d.]+)×", change)[1]) for change in changes]
+    assert ratios == sorted(ratios)
+
+    page.set("Metric", "jct_mean")
+    for scale, remark in [("Log", " (log scale)"), ("Linear", "")]:
+        page.click(f'[data-control="{scale}"]')
+        assert f"mean completion time{remark}" in chart_texts(page, "Mean completion time")
+        assert f"ratio to fifo{remark}" in chart_texts(page, "Mean completion time: ratio to fifo")
+    assert {"time", "waiting jobs"} <= set(chart_texts(page, "Queue length"))
+    assert "The best policy by mean completion time" in page.texts("h3")
+
+    page.set("Metric", "jobs_killed")
+    assert page.texts(".summary") == ["The number of jobs killed is zero in every run. "]
+    assert [title for title in page.texts("h3") if "killed" in title] == ["Number of jobs killed"]
+
+    page.set("Jobs", "1 GPU")
+    card = 'figure[aria-label^="Jobs that waited"]'
+    page.click(f"{card} .legend button")
+    saved = " ".join(ElementTree.fromstring(page.download(f'{card} [data-control="SVG"]', "svg")).itertext())
+    assert re.search(r"Jobs: 1 GPU\. At load 0\.6\..* Not shown: fifo\.", saved)
+
+
+def test_more_policies_than_hues_stay_apart(farm, page):
+    policies = {f"p{place}": "fifo" for place in range(26)}
+    page.open(farm.run(small_sweep(replications=1, jobs=50) | {"sweep": {"workload.load": [0.5, 0.7], "policy": policies}}))
+    looks = page.script(
+        "return [...document.querySelector('.legend').querySelectorAll('i')].map(key => [key.style.background, key.className])"
+    )
+    assert len({color for color, _ in looks}) == 26 and len({shape for _, shape in looks}) == 3
+
+
+def test_every_control_of_the_study_survives_a_reload(farm, page):
+    sweep = {"workload.load": [0.4, 0.5], "failures.node_rate": [100, 200], "policy": ["fifo", "easy"]}
+    page.open(farm.run(failing() | {"sweep": sweep}))
+    page.driver.set_script_timeout(240)
+    page.click(".theme")
+    for view in ["findings", "compare", "fragmentation", "failures"]:
+        page.click(f'.tabs a[href^="#{view}"]')
+        before = page.script(WHAT_IS_SHOWN)
+        page.driver.execute_async_script(USE_EVERY_CONTROL)
+        page.settle()
+        after = page.script(WHAT_IS_SHOWN)
+        page.reload()
+        assert before != after and page.script(WHAT_IS_SHOWN) == after, view
+
+    page.go("compare")
+    usual = page.script(WHAT_IS_SHOWN)
+    page.go("compare/%?metric=none&scale=7&across=x&at.load=9&jobs=&cells.rows=many&cells.sort=%")
+    assert page.script(WHAT_IS_SHOWN) == usual
 
 
 def test_a_shard_says_that_it_is_one(farm, page):

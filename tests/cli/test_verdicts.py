@@ -15,8 +15,10 @@ def test_a_winners_longer_longest_wait_is_told_everywhere(farm):
     sweep = {"workload.load": [0.6], "policy": ["easy", "sjf+skip", "priority+easy"]}
     summary = summary_of(farm, study(replications=40, sweep=sweep))
     logs = numpy.log(farm.table(farm.folder / "out.h5").groupby(["policy", "replication"]).wait_max.max())
-    loss = f"but worse on wait_max ({numpy.exp((logs['sjf+skip'] - logs['easy']).mean()):.1f}x)"
-    assert f"better, {loss}" in summary and f"sjf+skip is better than easy, {loss}" in summary
+    figure = f"({numpy.exp((logs['sjf+skip'] - logs['easy']).mean()):.1f}x)"
+    loss = f"but worse on wait_max {figure}"
+    assert f"better, {loss}" in summary
+    assert re.search(rf"sjf\+skip is better than easy by .*, but worse on longest wait {re.escape(figure)}", summary)
     assert f"better, {loss}" in farm("compare", "out.h5").stdout
     rows = compared(farm, "out.h5").set_index("policy")
     assert "wait_max" in rows.worse_on["sjf+skip"].split()

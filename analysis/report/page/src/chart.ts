@@ -23,6 +23,8 @@ use([GridComponent, LegendPlainComponent, MarkLineComponent, TitleComponent, Too
 export interface Key {
   name: string;
   color: string;
+  /** The shape of its marks, where colours alone would not tell series apart. */
+  symbol?: string;
 }
 
 /** Data carry their tooltips, which are built as elements, so that names stay text. */
@@ -199,8 +201,9 @@ export class Plot {
   /** The same chart at a size for a paper, with its title, caption and legend inside. */
   svg(keys: Key[], caption = ""): string {
     const width = 860;
-    const subtext = wrapped(caption, width - 40, 3);
-    const [top, bottom] = [64 + (caption ? 16 * subtext.split("\n").length : 0), 24 * Math.ceil(keys.length / 5) + 20];
+    const hidden = keys.map(({ name }) => name).filter((name) => !this.shows(name));
+    const subtext = wrapped(hidden.length > 0 ? `${caption} Not shown: ${hidden.join(", ")}.` : caption, width - 40, 6);
+    const [top, bottom] = [64 + (subtext ? 16 * subtext.split("\n").length : 0), 24 * Math.ceil(keys.length / 5) + 20];
     const chart = init(null, null, {
       renderer: "svg",
       ssr: true,
@@ -209,7 +212,7 @@ export class Plot {
     });
     const data = keys
       .filter(({ name }) => this.shows(name))
-      .map(({ name, color }) => ({ name, icon: "circle", itemStyle: { color } }));
+      .map(({ name, color, symbol }) => ({ name, icon: symbol ?? "circle", itemStyle: { color } }));
     // A legend shows only the names that some series has.
     const named = keys.map(({ name, color }) => ({ type: "pie" as const, name, color, showEmptyCircle: false }));
     const series = [this.option.series ?? []].flat().map((one) => (one.type === "pie" ? { ...one, top, bottom } : one));
@@ -280,10 +283,10 @@ export function picture(title: string, svg: () => string, ...children: Child[]):
 export function legend(keys: Key[], plot?: Plot): HTMLElement {
   return div(
     "legend",
-    keys.map(({ name, color }) => {
-      if (!plot) return h("span", {}, swatch(color), name);
+    keys.map(({ name, color, symbol }) => {
+      if (!plot) return h("span", {}, swatch(color, symbol), name);
       const toggle = (): void => key.setAttribute("aria-pressed", String(plot.toggle(name)));
-      const key = button([swatch(color), name], toggle, { "aria-pressed": String(plot.shows(name)) });
+      const key = button([swatch(color, symbol), name], toggle, { "aria-pressed": String(plot.shows(name)) });
       return key;
     }),
   );

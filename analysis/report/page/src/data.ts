@@ -24,6 +24,8 @@ export interface Finding {
 export interface Metric extends Quantity {
   /** Its name as a noun, such as "mean wait". */
   words: string;
+  /** The heading that it is listed under. */
+  group: string;
   mean: (Estimate | null)[];
   change: (Estimate | null)[];
   isRatio: boolean[];
@@ -33,7 +35,13 @@ export interface Metric extends Quantity {
   leaders: (number | null)[];
   /** A label for each scenario: the study's baseline, or where that did not run, another. */
   baselines: string[];
-  conclusions: { headline: string; detail: string; entries: { label: string; text: string }[] };
+  /** conclusions.hpp says what each part means. */
+  conclusions: {
+    headline: string;
+    detail: string;
+    prices: string[];
+    entries: { label: string; amount: string; text: string }[];
+  };
   findings: Finding[];
 }
 
@@ -64,7 +72,8 @@ export interface StudyData {
   runs: number;
   along: string;
   baseline: string;
-  keys: { name: string; isNumber: boolean }[];
+  /** A key that is a number has one for each scenario, in its stored unit. */
+  keys: { name: string; numbers: (number | null)[] }[];
   /** A value for each key. */
   scenarios: string[][];
   cells: { scenario: number; label: string; finished: number; failed: number; saturated: boolean }[];

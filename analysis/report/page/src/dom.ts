@@ -36,7 +36,8 @@ export function svgElement(
 export const div = (classes: string, ...children: Child[]): HTMLElement => h("div", { class: classes }, children);
 export const note = (...children: Child[]): HTMLElement => h("p", { class: "note" }, children);
 export const muted = (text: string): HTMLElement => h("span", { class: "muted" }, text);
-export const swatch = (color: string): HTMLElement => h("i", { class: "swatch", style: `background:${color}` });
+export const swatch = (color: string, symbol = ""): HTMLElement =>
+  h("i", { class: `swatch ${symbol}`.trim(), style: `background:${color}` });
 export const card = (title: string, ...children: Child[]): HTMLElement =>
   h("section", { class: "card", "aria-label": title }, h("h3", {}, title), children);
 

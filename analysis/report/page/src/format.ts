@@ -107,4 +107,8 @@ export const slug = (text: string): string => (text.toLowerCase().match(/[\p{L}\
 /** For an axis whose labels are bare numbers: what they count. */
 export const unitName = (units: string): string => (shownUnits.has(units) || units === "ratio" ? "" : units);
 
+/** "cost (money)", for where the numbers are bare and the words do not say what they count. */
+export const withUnit = (words: string, units: string): string =>
+  words.includes(unitName(units)) || words.startsWith("number of") ? words : `${words} (${units})`;
+
 export const compareText = new Intl.Collator("en", { numeric: true }).compare;

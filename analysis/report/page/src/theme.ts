@@ -13,7 +13,15 @@ const palette = [
   "#cc6677",
   "#ddcc77",
 ];
-const symbols = ["circle", "rect", "diamond", "pin", "roundRect"];
+export const hues = palette.length;
+const symbols = ["circle", "rect", "diamond"];
+
+const shades = [
+  ["text", 0],
+  ["text", 0.45],
+  ["card", 0.4],
+  ["text", 0.7],
+] as const;
 
 /** The same hues, for those that would sink into a dark card. */
 const onDark = new Map([
@@ -21,13 +29,18 @@ const onDark = new Map([
   ["#aa4499", "#c055ae"],
 ]);
 
+const roundOf = (place: number): number => Math.floor(place / palette.length);
+
+/** Once the palette is used up, its hues return in other shades, towards the colour of the text or of the card. */
 export function colorAt(place: number): string {
-  const color = palette[place % palette.length];
-  return (isDark() && onDark.get(color)) || color;
+  const plain = palette[place % palette.length];
+  const color = (isDark() && onDark.get(plain)) || plain;
+  const [towards, share] = shades[roundOf(place) % shades.length];
+  return blend(color, isDark() === (towards === "text") ? "#ffffff" : "#000000", share);
 }
 
-/** Tells apart series that share a colour. */
-export const symbolAt = (place: number): string => symbols[Math.floor(place / palette.length) % symbols.length];
+/** Tells apart series that share a hue. */
+export const symbolAt = (place: number): string => symbols[roundOf(place) % symbols.length];
 export const grey = "#98a0ab";
 export const font = "Inter, system-ui, sans-serif";
 

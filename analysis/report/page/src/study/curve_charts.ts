@@ -1,9 +1,9 @@
-import { type Axis, axisTooltip, categoryAxis, figure, markedAxis, Plot, upTo, valueAxis } from "../chart";
+import { type Axis, axisTooltip, categoryAxis, figure, type Key, markedAxis, Plot, upTo, valueAxis } from "../chart";
 import type { Curve } from "../data";
 import { card, type Child, div, h, note } from "../dom";
 import { amount, counted, percent, plain, gistOf, roundDuration, type Unit, unitFor } from "../format";
 import { largest, present, sum } from "../lists";
-import { colorAt } from "../theme";
+import { logTitle } from "./estimate_chart";
 import type { Study } from "./study";
 
 interface Row {
@@ -42,7 +42,18 @@ function progressOf(study: Study, cell: number): { name: string; unit: Unit; at:
   return { name: "time", unit: unitFor(largest(times), "s"), at: (point) => times[point] };
 }
 
+/** Puts a series' symbol, if it has one, on every tenth point of its line. */
+const sparseMarks = (symbol?: string): object => ({
+  symbol: symbol ?? "circle",
+  showSymbol: present(symbol),
+  emphasis: { focus: symbol ? "series" : "none" },
+  ...(symbol && { symbolSize: (_: unknown, { dataIndex }: { dataIndex: number }) => (dataIndex % 10 === 0 ? 7 : 0) }),
+});
+
 interface Course {
+  /** The title of the y axis. */
+  words: string;
+  units: string;
   /** Stacks the rows, on an axis that reaches this. */
   stackedUpTo?: number;
   /** The share of the course to leave out at its start. */
@@ -50,17 +61,16 @@ interface Course {
 }
 
 /** Lines over a run's course. */
-function courseFigure(
+export function courseFigure(
   study: Study,
   title: string,
-  units: string,
-  rows: (Row & { color: string })[],
-  { stackedUpTo, skip = 0 }: Course,
+  rows: (Row & Omit<Key, "name">)[],
+  { words, units, stackedUpTo, skip = 0 }: Course,
 ): HTMLElement {
   const { name, unit: xUnit } = progressOf(study, rows[0].cell);
   const unit = unitFor(largest(rows.flatMap(({ values }) => values.filter(present))), units);
   const isDashed = (cell: number): boolean => !stackedUpTo && study.data.cells[cell].saturated;
-  const series = rows.map(({ label, cell, values, color }) => {
+  const series = rows.map(({ label, cell, values, color, symbol }) => {
     const { at } = progressOf(study, cell);
     const look = stackedUpTo
       ? { stack: "all", areaStyle: { opacity: 0.85 }, lineStyle: { width: 0 } }
@@ -69,13 +79,13 @@ function courseFigure(
       .map((value, point) => [at(point) / xUnit.size, value === null ? null : value / unit.size])
       .slice(Math.round((skip * (values.filter(present).length - 1)) / 10) * 10)
       .filter(([, value]) => stackedUpTo || value !== null);
-    return { type: "line" as const, name: label, color, showSymbol: false, data, ...look };
+    return { type: "line" as const, name: label, color, ...sparseMarks(symbol), data, ...look };
   });
   const xAxis = valueAxis("x", name, xUnit, { min: skip > 0 ? "dataMin" : 0, max: "dataMax" });
   const plot = new Plot(
     {
       xAxis: { ...xAxis, axisLabel: { ...xAxis.axisLabel, showMaxLabel: name !== "time" } } as Axis,
-      yAxis: valueAxis("y", "", unit, stackedUpTo ? upTo(stackedUpTo / unit.size) : { scale: skip > 0 }),
+      yAxis: valueAxis("y", words, unit, stackedUpTo ? upTo(stackedUpTo / unit.size) : { scale: skip > 0 }),
       tooltip: axisTooltip(
         (x) => amount(x, "") + xUnit.suffix,
         (y) => amount(y * unit.size, units),
@@ -87,27 +97,29 @@ function courseFigure(
   );
   return figure(
     plot,
-    rows.map(({ label, color }) => ({ name: label, color })),
+    rows.map(({ label, color, symbol }) => ({ name: label, color, symbol })),
     basis(study, rows) + (rows.some(({ cell }) => isDashed(cell)) ? " Dashed lines are saturated." : ""),
   );
 }
 
+/** A chart's title, and that of its y axis. */
 const seriesTitles = new Map([
-  ["gpu_utilization", "Allocation curves"],
-  ["fragmentation", "Fragmentation"],
-  ["stranded", "Stranded capacity"],
-  ["queue_length", "Queue length"],
-  ["power", "Power"],
+  ["gpu_utilization", ["Allocation curves", "GPU capacity held"]],
+  ["fragmentation", ["Fragmentation", "free capacity of no use"]],
+  ["stranded", ["Stranded capacity", "stranded capacity"]],
+  ["queue_length", ["Queue length", "waiting jobs"]],
+  ["power", ["Power", "power"]],
 ]);
 
-export function seriesFigure(
-  study: Study,
-  curve: Curve,
-  title = seriesTitles.get(curve.name) ?? gistOf(curve),
-  skip = 0,
-): HTMLElement {
-  const rows = rowsOf(study, curve).map((row) => ({ ...row, color: study.keyOf(row.label).color }));
-  return rows.length > 0 ? courseFigure(study, title, curve.units, rows, { skip }) : absent(title);
+export function seriesFigure(study: Study, curve: Curve, ownTitle?: string, skip = 0): HTMLElement {
+  const { name, units } = curve;
+  const [usual, words] = seriesTitles.get(name) ?? [
+    gistOf(curve),
+    study.metric(name)?.words ?? name.replace(/_/g, " "),
+  ];
+  const title = ownTitle ?? usual;
+  const rows = rowsOf(study, curve).map((row) => ({ ...row, ...study.keyOf(row.label) }));
+  return rows.length > 0 ? courseFigure(study, title, rows, { words, units, skip }) : absent(title);
 }
 
 /** Placements part only as the cluster fills, so this shows the last part of their curves. */
@@ -115,32 +127,6 @@ export const fillingFigure = (study: Study, allocation: Curve): HTMLElement =>
   seriesFigure(study, allocation, "Allocation as the cluster fills", 0.65);
 
 export const isAllZero = ({ cells }: Curve): boolean => !Object.values(cells).some((values) => values?.some(Boolean));
-
-/** A chart for each label, all on one scale. */
-export function strandedFigures(study: Study): HTMLElement {
-  const causes = study.data.series.filter(({ topic, better }) => topic === "idle cause" && better === "lower");
-  const stacks = [...study.cellsOf(study.scenario())]
-    .slice(0, 12)
-    .map(([label, cell]) => ({
-      label,
-      rows: causes
-        .map((cause, place) => ({
-          label: cause.label,
-          cell,
-          values: cause.cells[cell] ?? [],
-          color: colorAt(place + 3),
-        }))
-        .filter(({ values }) => values.some(Boolean)),
-    }))
-    .filter(({ rows }) => rows.length > 0);
-  const most = largest(
-    stacks.flatMap(({ rows }) => rows[0].values.map((_, point) => sum(rows.map(({ values }) => values[point] ?? 0)))),
-  );
-  const figures = stacks.map(({ label, rows }) =>
-    courseFigure(study, `Stranded capacity by cause: ${label}`, "share", rows, { stackedUpTo: most }),
-  );
-  return div(figures.length === 3 ? "grid thirds" : "grid", figures);
-}
 
 function binNames({ edges, edgeUnits }: Curve): string[] {
   const isCount = edges.slice(1).every((edge, bin) => edge - edges[bin] === 1);
@@ -172,7 +158,11 @@ export function histogramFigure(study: Study, curve: Curve): HTMLElement {
     }));
     return { type: "bar" as const, name: label, color: study.keyOf(label).color, barGap: 0, data };
   });
-  const yAxis = valueAxis("y", study.data.mode === "fill" ? "" : "share of the time", unitFor(1, "share"));
+  const yAxis = valueAxis(
+    "y",
+    study.data.mode === "fill" ? "share of the arrivals" : "share of the time",
+    unitFor(1, "share"),
+  );
   const option = { xAxis: categoryAxis("x", xName, bins), yAxis, series };
   return figure(
     new Plot(option, title, 260),
@@ -196,13 +186,17 @@ export function waitTailFigure(study: Study, curve: Curve, controls: Child): HTM
     const data = counts
       .slice(1)
       .map((_, bin) => [Math.log10(curve.edges[bin + 1]), (100 * sum(counts.slice(bin + 1))) / sum(counts)]);
-    return { type: "line" as const, name: label, color: study.keyOf(label).color, showSymbol: false, data };
+    const { color, symbol } = study.keyOf(label);
+    return { type: "line" as const, name: label, color, ...sparseMarks(symbol), data };
   });
   const marks = new Map(waitMarks.map((seconds) => [Math.log10(seconds), roundDuration(seconds)]));
   const last = largest([2, ...series.flatMap(({ data }) => data.filter(([, y]) => y > 0).map(([x]) => x))]);
   const plot = new Plot(
     {
-      xAxis: markedAxis("x", "wait", [...marks.keys()], (x) => marks.get(x) ?? "", { min: 0, max: last + 0.3 }),
+      xAxis: markedAxis("x", logTitle("wait"), [...marks.keys()], (x) => marks.get(x) ?? "", {
+        min: 0,
+        max: last + 0.3,
+      }),
       yAxis: valueAxis("y", "share of jobs", unitFor(1, "share")),
       tooltip: axisTooltip(
         (x) => `At least ${amount(10 ** x, "s")}`,
@@ -212,7 +206,7 @@ export function waitTailFigure(study: Study, curve: Curve, controls: Child): HTM
     },
     title,
   );
-  const caption = basis(study, rows) + (rows.length < all.length ? " Saturated cells are left out." : "");
+  const caption = `Jobs: ${curve.label}. ${basis(study, rows)}${rows.length < all.length ? " Saturated cells are left out." : ""}`;
   return figure(
     plot,
     rows.map(({ label }) => study.keyOf(label)),

@@ -1,8 +1,8 @@
 import type { CustomSeriesOption, EChartsOption, SeriesOption } from "echarts";
-import { type Axis, band, categoryAxis, type Key, markedAxis, type Tipped, valueAxis } from "../chart";
+import { type Axis, band, categoryAxis, type Key, markedAxis, type Tipped, upTo, valueAxis } from "../chart";
 import type { Estimate } from "../data";
 import { type Child, h } from "../dom";
-import { estimate, plain, roundDuration, unitFor, unitName } from "../format";
+import { estimate, plain, roundDuration, unitFor, withUnit } from "../format";
 import { clamp, largest, present, smallest } from "../lists";
 import { ink } from "../theme";
 
@@ -15,12 +15,14 @@ export interface Point {
 export interface EstimateChart {
   xName: string;
   xs: string[];
-  /** Numbers get lines with bands. Anything else gets a row each, with dots and whiskers. */
-  isNumber: boolean;
+  /** Where the xs lie, if they are numbers: they then get lines with bands. Names get a row each, with whiskers. */
+  numbers?: number[];
   /** Each has a point, or none, for each x. */
-  lines: { key: Key & { symbol: string }; points: (Point | undefined)[] }[];
+  lines: { key: Key; points: (Point | undefined)[] }[];
+  /** The title of the values' axis. */
+  words: string;
   units: string;
-  /** By default, if the values span a factor of 30. */
+  /** By default, if the values span a factor of 30, or ratios one of 4. */
   log?: boolean;
   /** The value that means no change. */
   reference?: number;
@@ -60,36 +62,70 @@ interface Scale {
   floor: number;
 }
 
-export function scaleOf(side: "x" | "y", name: string, chart: EstimateChart, withIntervals = true): Scale {
-  const estimates = chart.lines.flatMap(({ points }) => points.map((point) => point?.estimate)).filter(present);
-  const values = [...estimates.map(([value]) => value), chart.reference].filter(present);
-  const [least, most] = [smallest(values), largest(values.map(Math.abs))];
-  const log = values.length > 0 && least > 0 && (chart.log ?? most > 30 * least);
-  const reached = withIntervals ? estimates.flat().filter(present) : values;
-  const unit = unitFor(log ? Math.sqrt(least * most) : largest(reached.map(Math.abs)), chart.units);
-  if (!log) {
-    const rest = { scale: chart.units !== "s", splitNumber: side === "x" ? 4 : 5, splitLine: gridLines() };
-    return { axis: valueAxis(side, name, unit, rest), size: unit.size, floor: -Infinity };
+/** Round values on a logarithmic axis. */
+function logMarks(min: number, max: number): number[] {
+  const within = (marks: number[]): number[] => marks.filter((mark) => min <= mark && mark <= max);
+  if (max < 4 * min) {
+    const { interval } = upTo(max - min);
+    return within(Array.from({ length: 6 }, (_, step) => (Math.floor(min / interval) + step) * interval));
   }
-  const floor = least / 10;
-  const logarithmic = { type: "log", splitLine: gridLines() };
-  const [min, max] = [Math.max(smallest(reached), floor) / 1.3, largest(reached) * 1.3];
-  const marks = (max > 200 * min ? roundSeconds : closerSeconds).filter((seconds) => min <= seconds && seconds <= max);
-  if (chart.units !== "s" || marks.length < 2)
-    return { axis: valueAxis(side, name, unit, logarithmic), size: unit.size, floor };
-  return { axis: markedAxis(side, name, marks, roundDuration, { ...logarithmic, min, max }), size: 1, floor };
+  const first = Math.floor(Math.log10(min));
+  const powers = Array.from({ length: Math.ceil(Math.log10(max)) - first + 1 }, (_, step) => 10 ** (first + step));
+  return within(powers.flatMap((power) => (max > 500 * min ? [power] : [power, 2 * power, 5 * power])));
+}
+
+/** `range` is in the stored unit. */
+function logScale(side: "x" | "y", name: string, units: string, range: number[], floor: number): Scale {
+  const [least, most] = [Math.max(smallest(range), floor), largest(range)];
+  const margin = most > least ? (most / least) ** 0.06 : 1.3;
+  const [min, max] = [least / margin, most * margin];
+  const times = (max > 200 * min ? roundSeconds : closerSeconds).filter((seconds) => min <= seconds && seconds <= max);
+  const { size, suffix } = unitFor(Math.sqrt(min * max), units);
+  const rest = { type: "log", splitLine: gridLines(), min: min / size, max: max / size };
+  const [marks, show] =
+    units === "s" && times.length > 2
+      ? [
+          times.map((time) => time / size),
+          (mark: number): string => roundDuration(Number((mark * size).toPrecision(9))),
+        ]
+      : [logMarks(rest.min, rest.max), (mark: number): string => plain(mark) + suffix];
+  return { axis: markedAxis(side, logTitle(name), marks, show, rest), size, floor };
+}
+
+export const logTitle = (name: string): string => `${name} (log scale)`.replace(") (", ", ");
+
+function estimatesOf({ lines, reference }: EstimateChart): Estimate[] {
+  const own = lines.flatMap(({ points }) => points.map((point) => point?.estimate)).filter(present);
+  return present(reference) ? [...own, [reference, null, null]] : own;
+}
+
+const isPositive = (chart: EstimateChart): boolean => estimatesOf(chart).every(([value]) => value > 0);
+
+export function scaleOf(side: "x" | "y", chart: EstimateChart, withIntervals = true): Scale {
+  const { words, units } = chart;
+  const estimates = estimatesOf(chart);
+  const values = estimates.map(([value]) => value);
+  const reached = withIntervals ? estimates.flat().filter(present) : values;
+  const name = withUnit(words, units);
+  const isWide = largest(values) > (units === "times" ? 4 : 30) * smallest(values);
+  if (values.length > 0 && isPositive(chart) && (chart.log ?? isWide)) {
+    return logScale(side, name, units, reached, smallest(values) / 10);
+  }
+  const unit = unitFor(largest(reached.map(Math.abs)), units);
+  const rest = { scale: units !== "s", splitNumber: side === "x" ? 4 : 5, splitLine: gridLines() };
+  return { axis: valueAxis(side, name, unit, rest), size: unit.size, floor: -Infinity };
 }
 
 const dotsInARow = ({ xs, lines }: EstimateChart): number =>
   largest(xs.map((_, at) => lines.filter(({ points }) => points[at]).length));
 
 export const heightOf = (chart: EstimateChart): number =>
-  chart.isNumber ? 300 : clamp(chart.xs.length * (9 * dotsInARow(chart) + 20) + 50, 150, 640);
+  chart.numbers ? 300 : clamp(chart.xs.length * (9 * dotsInARow(chart) + 20) + 70, 170, 760);
 
 /** How far a line's dots lie from the middle of their rows. */
 function dodgeOf(chart: EstimateChart, place: number): number {
-  if (chart.isNumber || dotsInARow(chart) < 2) return 0;
-  const spacing = Math.min(9, (0.8 * (heightOf(chart) - 50)) / chart.xs.length / chart.lines.length);
+  if (chart.numbers || dotsInARow(chart) < 2) return 0;
+  const spacing = Math.min(9, (0.8 * (heightOf(chart) - 70)) / chart.xs.length / chart.lines.length);
   return (place - (chart.lines.length - 1) / 2) * spacing;
 }
 
@@ -112,10 +148,11 @@ function tipOf(chart: EstimateChart, key: Key, at: number, { estimate: value, sa
 }
 
 function seriesOf(chart: EstimateChart, place: number, { size, floor }: Scale): SeriesOption[] {
-  const { isNumber, lines } = chart;
+  const { numbers, lines } = chart;
+  const isNumber = present(numbers);
   const { key, points } = lines[place];
   const dodge = dodgeOf(chart, place);
-  const xOf = (at: number): number => (isNumber ? Number(chart.xs[at]) : at);
+  const xOf = (at: number): number => numbers?.[at] ?? at;
   const mark = (at: number, point: Point, value: number): Tipped & { value: number[]; itemStyle: object } => ({
     value: isNumber ? [xOf(at), value] : [value, at],
     itemStyle: markStyle(key, point.saturated),
@@ -127,7 +164,13 @@ function seriesOf(chart: EstimateChart, place: number, { size, floor }: Scale): 
   });
   const data = points.flatMap((point, at) => (point ? mark(at, point, (point.estimate?.[0] ?? NaN) / size) : []));
   const withheld = points.flatMap((point, at) => (point?.saturated && !point.estimate ? mark(at, point, 1) : []));
-  const look = { name: key.name, color: key.color, symbol: key.symbol, symbolSize: points.length > 25 ? 3 : 7 };
+  const look = {
+    name: key.name,
+    color: key.color,
+    symbol: key.symbol ?? "circle",
+    emphasis: { focus: "series" as const },
+    symbolSize: points.length > 25 ? 3 : 7,
+  };
   const aside = (place - (lines.length - 1) / 2) * Math.min(11, 220 / chart.xs.length / lines.length);
   return [
     isNumber && ranges.length > 1 ? band(key, ranges, lines.length) : whiskers(key, ranges, isNumber, dodge),
@@ -143,40 +186,48 @@ function seriesOf(chart: EstimateChart, place: number, { size, floor }: Scale): 
   ];
 }
 
-function referenceLine({ isNumber, xs }: EstimateChart, value: number): SeriesOption {
+function referenceLine({ numbers }: EstimateChart, value: number): SeriesOption {
   const lineStyle = { color: ink("muted"), type: "dashed" } as const;
-  const data = [isNumber ? { yAxis: value } : { xAxis: value }];
+  const data = [numbers ? { yAxis: value } : { xAxis: value }];
   return {
     type: "scatter",
     silent: true,
     symbolSize: 0,
-    data: [isNumber ? [Number(xs[0]), value] : [value, 0]],
+    data: [numbers ? [numbers[0], value] : [value, 0]],
     markLine: { silent: true, symbol: "none", label: { show: false }, lineStyle, data },
   };
 }
 
+/** Labelled with the swept values as the spec gives them, and logarithmic if they span a factor of 30. */
+function keyAxis({ xName, xs }: EstimateChart, numbers: number[]): Axis {
+  const [least, most] = [smallest(numbers), largest(numbers)];
+  const show = (number: number): string => xs[numbers.indexOf(number)];
+  if (least > 0 && most > 30 * least) {
+    const margin = (most / least) ** (1 / 25);
+    return markedAxis("x", logTitle(xName), numbers, show, { type: "log", min: least / margin, max: most * margin });
+  }
+  const margin = (most - least) / 25;
+  return markedAxis("x", xName, numbers, show, { min: least - margin, max: most + margin });
+}
+
 export function estimateOption(chart: EstimateChart): EChartsOption {
-  const scale = scaleOf(chart.isNumber ? "y" : "x", unitName(chart.units), chart);
+  const scale = scaleOf(chart.numbers ? "y" : "x", chart);
   const series = chart.lines.flatMap((_, place) => seriesOf(chart, place, scale));
   if (present(chart.reference)) series.push(referenceLine(chart, chart.reference));
   const valueAxes = [scale.axis, { show: false, min: 0, max: 1 }];
-  if (!chart.isNumber) {
+  if (!chart.numbers) {
     const splitArea = { show: dotsInARow(chart) > 1, areaStyle: { color: [ink("well"), ink("card")], opacity: 0.6 } };
     return { xAxis: valueAxes, yAxis: { ...categoryAxis("y", chart.xName, chart.xs), splitArea }, series };
   }
-  const xs = chart.xs.map(Number);
-  const margin = (largest(xs) - smallest(xs)) / 25;
-  const xAxis =
-    xs.length > 12
-      ? valueAxis("x", chart.xName, undefined, { scale: true })
-      : markedAxis("x", chart.xName, xs, plain, { min: smallest(xs) - margin, max: largest(xs) + margin });
-  return { xAxis, yAxis: valueAxes, series };
+  return { xAxis: keyAxis(chart, chart.numbers), yAxis: valueAxes, series };
 }
 
-export function saturationNote(chart: EstimateChart): string {
+/** What a reader needs to be told of the marks and the scale. */
+export function remarksOn(chart: EstimateChart): string {
   const saturated = chart.lines.flatMap(({ points }) => points.filter((point) => point?.saturated));
   return (
     (saturated.some((point) => point?.estimate) ? " Hollow marks are saturated." : "") +
-    (saturated.some((point) => !point?.estimate) ? " △ is saturated: its queue grows without end." : "")
+    (saturated.some((point) => !point?.estimate) ? " △ is saturated: its queue grows without end." : "") +
+    (chart.log && !isPositive(chart) ? " The scale is linear, since a logarithmic one has no zero." : "")
   );
 }

@@ -9,12 +9,12 @@ import {
   heightOf,
   markStyle,
   type Point,
-  saturationNote,
+  remarksOn,
   scaleOf,
 } from "./estimate_chart";
-import type { Study } from "./study";
+import { isAlwaysZero, type Study } from "./study";
 
-type Layout = Pick<EstimateChart, "xName" | "xs" | "isNumber" | "lines">;
+type Layout = Pick<EstimateChart, "xName" | "xs" | "numbers" | "lines">;
 
 /** The cells of each scenario along the chosen key, by label. */
 function scenariosAcross(study: Study): Map<string, number>[] {
@@ -34,8 +34,10 @@ function layoutAcross(study: Study, pointOf: (cell: number) => Point, labels = s
         ? labels.map((row) => (row === label ? point(scenarios[0].get(label)) : undefined))
         : scenarios.map((cells) => point(cells.get(label))),
   }));
-  if (across < 0) return { xName: "", xs: labels, isNumber: false, lines };
-  return { xName: data.keys[across].name, xs: study.values[across], isNumber: data.keys[across].isNumber, lines };
+  if (across < 0) return { xName: data.along, xs: labels, lines };
+  const xs = study.values[across];
+  const numbers = study.isNumber(across) ? xs.map((value) => study.numberOf(across, value)) : undefined;
+  return { xName: data.keys[across].name, xs, numbers, lines };
 }
 
 const pointsOf = ({ lines }: Layout): Point[] => lines.flatMap(({ points }) => points).filter(present);
@@ -50,9 +52,9 @@ function numberCard(title: string, value: Estimate, units: string, caption: stri
 function estimateFigure(title: string, chart: EstimateChart, subject: string, rest = ""): HTMLElement {
   const points = pointsOf(chart);
   const estimates = points.map((point) => point.estimate).filter(present);
-  const saturation = saturationNote(chart);
   if (estimates.length === 0) {
-    return card(title, note(saturation ? "No figure: the queue grows without end." : "No run here has a value."));
+    const isSaturated = points.some(({ saturated }) => saturated);
+    return card(title, note(isSaturated ? "No figure: the queue grows without end." : "No run here has a value."));
   }
   const caption = subject + (estimates.some(([, low]) => present(low)) ? ", with 95% intervals." : ".") + rest;
   const isAllZero = estimates.length === points.length && !estimates.flat().some(Boolean);
@@ -62,7 +64,7 @@ function estimateFigure(title: string, chart: EstimateChart, subject: string, re
   }
   const namesRows = chart.lines.every(({ key }, row) => key.name === chart.xs[row]);
   const keys = chart.lines.filter((line) => !namesRows && line.points.some(Boolean)).map(({ key }) => key);
-  return figure(new Plot(estimateOption(chart), title, heightOf(chart)), keys, caption + saturation);
+  return figure(new Plot(estimateOption(chart), title, heightOf(chart)), keys, caption + remarksOn(chart));
 }
 
 const meanOf = (study: Study, metric: Metric, cell: number): Point => ({
@@ -70,7 +72,7 @@ const meanOf = (study: Study, metric: Metric, cell: number): Point => ({
   saturated: study.data.cells[cell].saturated,
 });
 
-const titleOf = ({ name, words }: Metric): string => (words === name && name.includes("_") ? name : capitalised(words));
+const titleOf = ({ words }: Metric): string => capitalised(words);
 
 const directionOf = ({ better }: Metric): string =>
   better === "lower" ? " Lower is better." : better === "higher" ? " Higher is better." : "";
@@ -78,14 +80,18 @@ const directionOf = ({ better }: Metric): string =>
 export const changeUnits = (metric: Metric, isRatio: boolean): string =>
   isRatio ? "times" : metric.units === "share" ? "points" : metric.units;
 
+function meansChart(study: Study, metric: Metric, log?: boolean): EstimateChart {
+  const { words, units } = metric;
+  return { ...layoutAcross(study, (cell) => meanOf(study, metric, cell)), words, units, log };
+}
+
 export function meansFigure(study: Study, metric: Metric, log?: boolean): HTMLElement {
-  const chart = { ...layoutAcross(study, (cell) => meanOf(study, metric, cell)), units: metric.units, log };
   const subject = `${study.where(study.across)}${gistOf(metric)} (${metric.name})`;
-  return estimateFigure(titleOf(metric), chart, subject, directionOf(metric));
+  return estimateFigure(titleOf(metric), meansChart(study, metric, log), subject, directionOf(metric));
 }
 
 /** A metric that is sometimes 0 has differences in some cells and ratios in others. The chart shows the commoner. */
-export function changesFigure(study: Study, metric: Metric): HTMLElement | false {
+export function changesFigure(study: Study, metric: Metric, log?: boolean): HTMLElement | false {
   const cells = scenariosAcross(study).flatMap((scenario) => [...scenario.values()]);
   const changeOf = (cell: number): Estimate | null =>
     study.standInFor(metric, cell) === undefined ? metric.change[cell] : null;
@@ -102,7 +108,8 @@ export function changesFigure(study: Study, metric: Metric): HTMLElement | false
     pointOf,
     study.labels.filter((label) => label !== baseline),
   );
-  const chart = { ...layout, units: changeUnits(metric, isRatio), reference: Number(isRatio) };
+  const words = `${isRatio ? "ratio to" : "difference from"} ${baseline}`;
+  const chart = { ...layout, words, units: changeUnits(metric, isRatio), reference: Number(isRatio), log };
   const isBaselineSaturated = (cell: number): boolean =>
     study.data.cells[cell].label === baseline && study.data.cells[cell].saturated && !metric.mean[cell];
   const gaps = [
@@ -116,8 +123,9 @@ export function changesFigure(study: Study, metric: Metric): HTMLElement | false
   ];
   return (
     scales.length > 0 &&
+    !isAlwaysZero(metric) &&
     estimateFigure(
-      `${titleOf(metric)}: ${isRatio ? "ratio to" : "difference from"} ${baseline}`,
+      `${titleOf(metric)}: ${words}`,
       chart,
       `${study.where(study.across)}Paired on the same jobs`,
       directionOf(metric) + gaps.filter(Boolean).join(""),
@@ -125,12 +133,11 @@ export function changesFigure(study: Study, metric: Metric): HTMLElement | false
   );
 }
 
-/** The metrics of one topic, side by side in the chosen scenario. */
-export function familyFigure(study: Study, title: string, family: Metric["topic"]): HTMLElement | false {
+/** The mean waits of one topic's groups of jobs, side by side in the chosen scenario. */
+export function familyFigure(study: Study, family: Metric["topic"], xName: string, log?: boolean): HTMLElement | false {
   const cells = [...study.cellsOf(study.scenario())];
-  const metrics = study.data.metrics
-    .filter(({ topic, mean }) => topic === family && cells.some(([, cell]) => mean[cell]))
-    .slice(0, 12);
+  const all = study.data.metrics.filter(({ topic, mean }) => topic === family && cells.some(([, cell]) => mean[cell]));
+  const metrics = all.slice(0, 12);
   const lines = cells.map(([label, cell]) => ({
     key: study.keyOf(label),
     points: metrics.map((metric) => meanOf(study, metric, cell)),
@@ -139,23 +146,29 @@ export function familyFigure(study: Study, title: string, family: Metric["topic"
   return (
     metrics.length > 1 &&
     estimateFigure(
-      title,
-      { xName: "", xs, isNumber: false, lines, units: metrics[0].units },
+      `Mean wait by ${xName}`,
+      { xName, xs, lines, words: "mean wait", units: metrics[0].units, log },
       `${study.where()}Means over the runs`,
+      all.length > metrics.length ? ` These are the first ${metrics.length} of ${all.length}.` : "",
     )
   );
 }
 
-export function tradeOffFigure(study: Study, xMetric: Metric, yMetric: Metric, controls?: Child): HTMLElement | false {
-  if (study.data.cells.length === 1) return false;
-  const [xs, ys] = [xMetric, yMetric].map((metric) => layoutAcross(study, (cell) => meanOf(study, metric, cell)));
-  const xScale = scaleOf("x", xMetric.words, { ...xs, units: xMetric.units }, false);
-  const yScale = scaleOf("y", yMetric.words, { ...ys, units: yMetric.units }, false);
+export function tradeOffFigure(
+  study: Study,
+  xMetric: Metric,
+  yMetric: Metric,
+  { log, controls }: { log?: boolean; controls?: Child } = {},
+): HTMLElement | false {
+  if (study.data.cells.length === 1 || isAlwaysZero(yMetric)) return false;
+  const [xs, ys] = [xMetric, yMetric].map((metric) => meansChart(study, metric, log));
+  const [xScale, yScale] = [scaleOf("x", xs, false), scaleOf("y", ys, false)];
   const series = xs.lines.map(({ key, points }, line) => ({
     type: "line" as const,
+    symbol: "circle",
     ...key,
     symbolSize: points.length > 25 ? 5 : 9,
-    lineStyle: { width: xs.isNumber ? 1 : 0 },
+    lineStyle: { width: xs.numbers ? 1 : 0 },
     data: points.flatMap((point, at) => {
       const [x, y] = [point?.estimate, ys.lines[line].points[at]?.estimate];
       return !point || !x || !y
@@ -166,7 +179,7 @@ export function tradeOffFigure(study: Study, xMetric: Metric, yMetric: Metric, c
               itemStyle: markStyle(key, point.saturated),
               tip: () => [
                 h("b", {}, key.name),
-                xs.xName && `${xs.xName} ${xs.xs[at]}`,
+                xs.xs[at] !== key.name && `${xs.xName} ${xs.xs[at]}`,
                 `${titleOf(xMetric)}: ${estimate(x, xMetric.units)}`,
                 `${titleOf(yMetric)}: ${estimate(y, yMetric.units)}`,
               ],
@@ -178,7 +191,7 @@ export function tradeOffFigure(study: Study, xMetric: Metric, yMetric: Metric, c
   if (series.every(({ data }) => data.length === 0))
     return card(title, div("controls", controls), note("No cell here has both."));
   const plot = new Plot({ xAxis: xScale.axis, yAxis: yScale.axis, series }, title);
-  const caption = `${study.where(study.across)}A point for each ${xs.xName || study.data.along}.`;
+  const caption = `${study.where(study.across)}A point for each ${xs.xName}.`;
   return figure(
     plot,
     xs.lines.map(({ key }) => key),

@@ -1,9 +1,11 @@
 import { oneOf, remembered } from "../address";
 import type { Key } from "../chart";
 import type { Metric, StudyData } from "../data";
-import { dropDown, h } from "../dom";
+import { h } from "../dom";
 import { distinct, placesWhere } from "../lists";
-import { colorAt, symbolAt } from "../theme";
+import { colorAt, hues, symbolAt } from "../theme";
+
+export const isAlwaysZero = ({ mean }: Metric): boolean => mean.every((one) => one?.[0] === 0);
 
 /** A study's cells, and which of them the reader has chosen to look at. The choice holds across views. */
 export class Study {
@@ -15,19 +17,23 @@ export class Study {
   private readonly axis: { across: string };
   /** A value for each key, by its name. */
   private readonly at: Record<string, string>;
+  private readonly numbers: Map<string, number>[];
   private readonly scenarioPlaces: Map<string, number>;
   private readonly cellsByScenario: Map<string, number>[];
 
   constructor(readonly data: StudyData) {
     this.labels = distinct(data.cells.map((cell) => cell.label));
-    this.values = data.keys.map((key, place) => {
+    this.numbers = data.keys.map(
+      ({ numbers }, key) => new Map(numbers.map((number, at) => [data.scenarios[at][key], number ?? 0])),
+    );
+    this.values = data.keys.map((_, place) => {
       const values = distinct(data.scenarios.map((scenario) => scenario[place]));
-      return key.isNumber ? values.sort((a, b) => Number(a) - Number(b)) : values;
+      return values.sort((a, b) => this.numberOf(place, a) - this.numberOf(place, b));
     });
     this.scenarioPlaces = new Map(data.scenarios.map((values, place) => [JSON.stringify(values), place]));
     this.cellsByScenario = data.scenarios.map(() => new Map());
     data.cells.forEach((cell, place) => this.cellsByScenario[cell.scenario].set(cell.label, place));
-    const rank = (key: number): number => 2 * Number(data.keys[key].name === "load") + Number(data.keys[key].isNumber);
+    const rank = (key: number): number => 2 * Number(data.keys[key].name === "load") + Number(this.isNumber(key));
     this.varied = placesWhere(data.keys.length, (key) => this.values[key].length > 1);
     const ranked = [...this.varied].sort((a, b) => rank(b) - rank(a));
     this.axis = remembered({ across: oneOf(ranked.map((key) => data.keys[key].name)) });
@@ -52,15 +58,28 @@ export class Study {
 
   /** The first of the scenarios with the most cells that have curves, and among those the furthest along the x axis. */
   private firstToShow(across: number): number {
-    const { scenarios, series, keys } = this.data;
+    const { series, keys } = this.data;
     const sizes = this.cellsByScenario.map((cells) => [...cells.values()].filter((at) => series[0]?.cells[at]).length);
-    const x = (place: number): number => (keys[across]?.isNumber ? Number(scenarios[place][across]) : 0);
+    const x = (place: number): number => keys[across]?.numbers[place] ?? 0;
     return sizes.reduce((best, size, place) => ((size - sizes[best] || x(place) - x(best)) > 0 ? place : best), 0);
   }
 
-  keyOf(label: string): Key & { symbol: string } {
+  choose(key: number, value: string): void {
+    this.at[this.data.keys[key].name] = value;
+  }
+
+  isNumber(key: number): boolean {
+    return this.numbers[key].size > 0;
+  }
+
+  /** In the stored unit: 1800 for "30min". A name counts as 0. */
+  numberOf(key: number, value: string): number {
+    return this.numbers[key].get(value) ?? 0;
+  }
+
+  keyOf(label: string): Key {
     const place = Math.max(this.labels.indexOf(label), 0);
-    return { name: label, color: colorAt(place), symbol: symbolAt(place) };
+    return { name: label, color: colorAt(place), ...(this.labels.length > hues && { symbol: symbolAt(place) }) };
   }
 
   metric(name: string): Metric | undefined {
@@ -90,18 +109,6 @@ export class Study {
       .filter((key) => !without.includes(key))
       .map((key) => `${this.data.keys[key].name} ${this.chosen[key]}`);
     return parts.length > 0 ? `At ${parts.join(", ")}. ` : "";
-  }
-
-  /** A drop-down for each key that has a choice, but for the one given. */
-  pickers(refresh: () => void, without?: number): HTMLElement[] {
-    return this.varied
-      .filter((key) => key !== without)
-      .map((key) =>
-        dropDown(this.data.keys[key].name, this.values[key], this.values[key].indexOf(this.chosen[key]), (place) => {
-          this.at[this.data.keys[key].name] = this.values[key][place];
-          refresh();
-        }),
-      );
   }
 
   tag(label: string): HTMLElement {

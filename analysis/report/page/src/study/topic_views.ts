@@ -2,10 +2,12 @@ import { oneOf, remembered } from "../address";
 import type { Metric, Quantity } from "../data";
 import { changing, type Child, div, h, live, note, switcher } from "../dom";
 import { present } from "../lists";
-import { scenarioControls, summaryOf } from "./compare_view";
-import { fillingFigure, histogramFigure, isAllZero, seriesFigure, strandedFigures } from "./curve_charts";
+import { scenarioControls, summaryOf } from "./controls";
+import { fillingFigure, histogramFigure, isAllZero, seriesFigure } from "./curve_charts";
 import { changesFigure, meansFigure, tradeOffFigure } from "./metric_charts";
-import type { Study } from "./study";
+import { amountsCard } from "./metric_tables";
+import { hostMemory, strandedByCause } from "./stranded";
+import { isAlwaysZero, type Study } from "./study";
 
 /** Metrics and curves that get a view of their own. */
 export interface Topic {
@@ -25,7 +27,7 @@ export const topics: Topic[] = [
 
 const state = remembered({ show: oneOf(["Means", "Changes"]) });
 
-const isEverNonZero = ({ mean }: Metric): boolean => mean.some((one) => one?.[0]);
+const isEverNonZero = (metric: Metric): boolean => !isAlwaysZero(metric);
 
 export function topicView(study: Study, { id, sign, lead }: Topic): Child {
   const has = ({ topic }: Quantity): boolean => topic === id;
@@ -34,15 +36,15 @@ export function topicView(study: Study, { id, sign, lead }: Topic): Child {
   const first = study.metric(lead) ?? study.metric(sign) ?? own[0];
   const rest = own.filter((metric) => metric !== first && isEverNonZero(metric));
   const zeros = own.filter((metric) => !isEverNonZero(metric)).map(({ words }) => words);
-  const hasCurves = series.some(has) || histograms.some(has);
   return live((refresh) => [
     div(
       "controls",
-      scenarioControls(study, refresh, hasCurves),
+      scenarioControls(study, refresh),
       study.labels.length > 1 &&
         switcher("Other metrics as", ["Means", "Changes"], state.show, (show) => changing(state, refresh)({ show })),
     ),
     summaryOf(first),
+    amountsCard(study, [first, ...rest]),
     div(
       "grid",
       changesFigure(study, first),
@@ -58,7 +60,8 @@ export function topicView(study: Study, { id, sign, lead }: Topic): Child {
 
 export function fragmentationView(study: Study): Child {
   const { series, histograms } = study.data;
-  const isOwn = ({ topic, name }: Quantity): boolean => !topic && name !== "time" && name !== "queue_length";
+  const isOwn = ({ topic, name }: Quantity): boolean =>
+    name === hostMemory || (!topic && name !== "time" && name !== "queue_length");
   const metrics = ["stranded_mean", "fragmentation_mean"]
     .map((name) => study.metric(name))
     .filter(present)
@@ -69,13 +72,14 @@ export function fragmentationView(study: Study): Child {
   return live((refresh) => [
     div("controls", scenarioControls(study, refresh)),
     metrics.length > 0
-      ? summaryOf(metrics[0], meaning)
-      : h("p", { class: "summary" }, h("b", {}, "No run stranded any capacity. "), meaning),
+      ? summaryOf(metrics[0])
+      : h("p", { class: "summary" }, h("b", {}, "No run stranded any capacity.")),
+    note(meaning),
     div(
       "grid",
       metrics.map((metric) => meansFigure(study, metric)),
     ),
-    strandedFigures(study),
+    strandedByCause(study),
     div(
       "grid",
       series.filter((curve) => isOwn(curve) && !isAllZero(curve)).map((curve) => seriesFigure(study, curve)),
@@ -89,20 +93,24 @@ export function fragmentationView(study: Study): Child {
 /** Stands in for the views of a run, which a fill cannot have. */
 export function fillView(study: Study): Child {
   const allocation = study.data.series.find(({ name }) => name === "gpu_utilization");
-  const metrics = ["gpu_utilization", "jobs_dropped"].map((name) => study.metric(name)).filter(present);
+  const metrics = ["gpu_utilization", "jobs_dropped", "gpu_idle", "stranded_mean"]
+    .map((name) => study.metric(name))
+    .filter(present);
   return live((refresh) => [
     div("controls", scenarioControls(study, refresh)),
-    h(
-      "p",
-      { class: "summary" },
-      h("b", {}, "A fill has no clock, "),
-      "so it has no waits, timeline or dashboard. Requests come one by one and never leave, and one that fits " +
-        "nowhere is dropped. The curves show the share of GPU capacity that has been placed.",
+    metrics.slice(0, 1).map(summaryOf),
+    note(
+      "A fill has no clock, so it has no waits, timeline or dashboard. Requests come one by one and never leave, and " +
+        "one that fits nowhere is dropped. The curves show the share of GPU capacity that has been placed.",
     ),
+    amountsCard(study, metrics),
     div(
       "grid",
       allocation && [seriesFigure(study, allocation), fillingFigure(study, allocation)],
-      metrics.filter(isEverNonZero).map((metric) => meansFigure(study, metric)),
+      metrics
+        .slice(0, 2)
+        .filter(isEverNonZero)
+        .map((metric) => meansFigure(study, metric)),
     ),
   ]);
 }

@@ -6,7 +6,7 @@ import { estimate } from "../format";
 import { clamp } from "../lists";
 import { blend, font, grey, ink, isNarrow } from "../theme";
 import { wrapped } from "../wrap";
-import type { Study } from "./study";
+import { isAlwaysZero, type Study } from "./study";
 
 interface Tile {
   value: [column: number, row: number];
@@ -23,10 +23,12 @@ function tileOf(study: Study, metric: Metric, scenario: number): Omit<Tile, "val
   const leader = metric.leaders[scenario];
   const contenders = cells.filter(([, cell]) => metric.couldBeBest[cell]).length;
   const isSaturated = (cell: number): boolean => study.data.cells[cell].saturated;
-  const label = leader === null ? null : study.data.cells[leader].label;
+  const allTie = contenders > 1 && contenders === cells.length;
+  const label = leader === null || allTie ? null : study.data.cells[leader].label;
+  const nobody = allTie ? "all tie" : cells.every(([, cell]) => isSaturated(cell)) ? "all saturated" : "none";
   const doubt = contenders === 0 ? " ?" : contenders > 1 ? ` (+${contenders - 1})` : "";
   return {
-    text: label === null ? (cells.every(([, cell]) => isSaturated(cell)) ? "all saturated" : "none") : label + doubt,
+    text: label === null ? nobody : label + doubt,
     leader: label,
     color: label === null ? grey : study.keyOf(label).color,
     isClear: contenders === 1,
@@ -77,14 +79,15 @@ function tileRenderer(tiles: Tile[]): CustomSeriesRenderItem {
 }
 
 /** The keys along the map's two sides, or -1. Numbers run across, and names, which need width, down. */
-function sidesOf({ across, varied, data }: Study): [number, number] {
+function sidesOf(study: Study): [number, number] {
+  const { across, varied } = study;
   const other = varied.find((key) => key !== across) ?? -1;
-  return data.keys[across].isNumber ? [across, other] : [other, across];
+  return study.isNumber(across) ? [across, other] : [other, across];
 }
 
 export function winnerMap(study: Study, metric: Metric): HTMLElement | false {
   const { values, data } = study;
-  if (study.across < 0 || study.labels.length < 2 || metric.better === "neither") return false;
+  if (study.across < 0 || study.labels.length < 2 || metric.better === "neither" || isAlwaysZero(metric)) return false;
   const [across, down] = sidesOf(study);
   const [columns, rows] = [values[across] ?? [""], values[down] ?? [""]];
   const tiles = rows.flatMap((rowValue, row) =>
@@ -97,22 +100,22 @@ export function winnerMap(study: Study, metric: Metric): HTMLElement | false {
   const plot = new Plot(
     {
       xAxis: categoryAxis("x", data.keys[across]?.name ?? "", columns, columnWidth),
-      yAxis: categoryAxis("y", isNarrow() ? "" : (data.keys[down]?.name ?? ""), rows, isNarrow() ? 84 : 130),
+      yAxis: categoryAxis("y", data.keys[down]?.name ?? "", rows, isNarrow() ? 84 : 130),
       series: {
         type: "custom",
         renderItem: tileRenderer(tiles),
         data: tiles.map(({ value, tip }) => ({ value, tip })),
       },
     },
-    `The best ${data.along} in each scenario`,
+    `The best ${data.along} by ${metric.words}`,
     clamp(22 * rows.length, Math.min(80 * rows.length, 260), 560) + 40,
   );
   const marks = [
-    tiles.some(({ isClear }) => !isClear) &&
+    tiles.some(({ isClear, leader }) => !isClear && leader !== null) &&
       " A pale tile has no clear winner: (+2) means that two others could be best.",
     tiles.some(({ hasSaturated }) => hasSaturated) && " A dashed one has saturated cells.",
   ];
   const leaders = new Set(tiles.map(({ leader }) => leader));
   const keys = study.labels.filter((label) => leaders.has(label)).map((label) => study.keyOf(label));
-  return figure(plot, keys, `${study.where(across, down)}By ${metric.words}.${marks.filter(Boolean).join("")}`);
+  return figure(plot, keys, `${study.where(across, down)}A tile for each scenario.${marks.filter(Boolean).join("")}`);
 }
