@@ -21,10 +21,14 @@ struct ReplayIndex {
   std::optional<ModelCheck> check;  ///< Where the runs replay a log that has waits.
 };
 
-using CurveTraits = std::function<ColumnTraits(std::string_view name)>;
+/// What the simulator declares of its quantities, and a results file does not hold.
+struct Declarations {
+  std::function<ColumnTraits(std::string_view name)> traits_of_curve;
+  std::function<std::string(std::string_view name)> group_of_metric;
+};
 
 std::string study_json(const ResultsFile& file, const Cells& cells, const StudyResults& results,
-                       const ReplayIndex& replays, const CurveTraits& traits_of);
+                       const ReplayIndex& replays, const Declarations& declared);
 
 std::string schedule_json(const Schedule& schedule);
 

@@ -34,7 +34,7 @@ Json conclusions_json(const Conclusions& told) {
 }
 
 /// Each list has a value for each cell, in the lineup's order.
-Json comparison_json(const Comparison& comparison) {
+Json comparison_json(const Comparison& comparison, const Declarations& declared) {
   std::vector<const Side*> sides;
   Json leaders = Json::array();
   for (const ComparedScenario& scenario : comparison.scenarios) {
@@ -47,6 +47,7 @@ Json comparison_json(const Comparison& comparison) {
   };
   Json json = info_json(comparison.metric);
   json["words"] = in_words(comparison.metric);
+  json["group"] = declared.group_of_metric(comparison.metric.name);
   json["mean"] = array_of(sides, [&](const Side* side) { return estimate(side->mean); });
   json["change"] = array_of(sides, [&](const Side* side) { return estimate(side->contrast.change); });
   json["isRatio"] = array_of(sides, [](const Side* side) { return side->contrast.scale == Scale::ratio; });
@@ -92,7 +93,7 @@ std::map<std::size_t, const CellRuns*> cells_with_curves(const Cells& cells, con
 }
 
 void add_curves(Json& study, const ResultsFile& file, const Cells& cells, const Lineup& lineup,
-                const CurveTraits& traits_of) {
+                const Declarations& declared) {
   const auto chosen = cells_with_curves(cells, lineup);
   const std::size_t runs = std::max<std::size_t>(most_curve_runs / chosen.size(), 1);
   study["curveRuns"] = runs;
@@ -103,7 +104,7 @@ void add_curves(Json& study, const ResultsFile& file, const Cells& cells, const 
         return group == "series" ? file.series(name, rows) : file.histogram(name, rows);
       };
       RunMatrix layout = read({0, 0});
-      layout.info.traits = traits_of(name);
+      layout.info.traits = declared.traits_of_curve(name);
       Json curve = info_json(layout.info);
       curve.update(
           {{"edges", array_of(layout.edges, rounded)}, {"edgeUnits", layout.edge_units}, {"cells", Json::object()}});
@@ -201,19 +202,19 @@ Json check_json(const ModelCheck& check) {
 }  // namespace
 
 std::string study_json(const ResultsFile& file, const Cells& cells, const StudyResults& results,
-                       const ReplayIndex& replays, const CurveTraits& traits_of) {
+                       const ReplayIndex& replays, const Declarations& declared) {
   Json study{
       {"provenance", provenance_json(file)},
       {"mode", cells.mode()},
       {"runs", cells.table().rows},
-      {"metrics", array_of(results.comparisons, comparison_json)},
+      {"metrics", array_of(results.comparisons, [&](const Comparison& one) { return comparison_json(one, declared); })},
       {"metricsLeftOut", results.metrics_left_out},
       {"findings", array_of(results.findings, finding_json)},
       {"replays", array_of(replays.rows, [&](std::size_t row) { return replay_json(cells, results.lineup, row); })},
       {"replayNotes", replays.notes}};
   if (replays.check) study["check"] = check_json(*replays.check);
   add_lineup(study, cells, results.lineup);
-  add_curves(study, file, cells, results.lineup, traits_of);
+  add_curves(study, file, cells, results.lineup, declared);
   return text_of(study);
 }
 

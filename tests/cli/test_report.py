@@ -170,12 +170,12 @@ def test_a_swept_duration_has_its_unit_and_a_winner(farm, page):
     assert name == "Goodput" and f"({best} against {baseline})" in page.texts(".summary")[0]
 
     page.open(results, "--along", "policy", view="compare")
-    assert {"interval", "10min", "30min", "4h"} <= set(chart_texts(page, "Goodput"))
+    assert {"interval (log scale)", "10min", "30min", "4h"} <= set(chart_texts(page, "Goodput"))
 
 
 def test_the_causes_in_a_fill_add_up_to_its_stranded_capacity(farm, page):
     farm.write("jobs.csv", "arrival,duration,gpus,cpus\n0,1,0,1\n1,1,0.6,1\n2,1,1,1\n3,1,4,1\n")
-    workload = {"mode": "fill", "trace": "jobs.csv", "cpu_jobs": "keep", "load": 0.8}
+    workload = {"mode": "fill", "trace": "jobs.csv", "cpu_jobs": "measure", "load": 0.8}
     cluster = {"nodes": [{"count": 8, "gpus": 8, "cpus": 64}]}
     results = farm.run({"cluster": cluster, "workload": workload, "replications": 3})
     with h5py.File(results) as file:
@@ -189,7 +189,7 @@ def test_the_causes_in_a_fill_add_up_to_its_stranded_capacity(farm, page):
 
 
 def test_compare_speaks_in_words_and_keeps_to_one_scale(farm, page):
-    results = farm.run(small_sweep(replications=8), "--set", "workload.load=[0.08, 0.1, 0.4, 0.6]")
+    results = farm.run(small_sweep(replications=8), "--set", "workload.load=[0.02, 0.04, 0.06, 0.08, 0.4, 0.6]")
     page.open(results, view="compare")
     options = page.texts('[data-control="Metric"] optgroup option')
     assert len(page.texts('[data-control="Metric"] optgroup')) > 3

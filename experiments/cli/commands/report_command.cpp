@@ -10,6 +10,8 @@
 #include "analysis/report/html.hpp"
 #include "analysis/report/page_data.hpp"
 #include "analysis/statistics/readable.hpp"
+#include "engine/run/meters.hpp"
+#include "engine/run/metric_groups.hpp"
 #include "experiments/cli/arguments/output_guard.hpp"
 #include "experiments/cli/arguments/sweep_arguments.hpp"
 #include "experiments/files/new_file.hpp"
@@ -118,6 +120,14 @@ std::optional<analysis::ModelCheck> check_for_page(StoredStudy& study, const ana
   }
 }
 
+std::string group_of_metric(std::string_view column) {
+  const Quantity* metric = metric_of_column(column);
+  for (const MetricGroup& group : metric_groups()) {
+    if (std::ranges::count(group.metrics, metric) > 0) return std::string(group.title);
+  }
+  return "Your own";
+}
+
 int write_report(const Arguments& arguments, const policies::Registry& registry) {
   if (const std::string_view missing = analysis::page_assets().missing; !missing.empty()) {
     throw std::runtime_error(fmt::format("this farm was built without the report's page\n  {}", missing));
@@ -137,7 +147,7 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
   analysis::ReplayIndex index{.check = check_for_page(study, results.lineup)};
   const std::vector<std::string> schedules = replay_for_page(replayer, cells.table(), rows, are_named, index);
   NewFile output(page);
-  output.append(analysis::html_page(study_json(file, cells, results, index, curve_traits), schedules));
+  output.append(analysis::html_page(study_json(file, cells, results, index, {curve_traits, group_of_metric}), schedules));
   output.commit();
   fmt::print("{}\n", page.string());
   return 0;

@@ -198,11 +198,15 @@ function referenceLine({ numbers }: EstimateChart, value: number): SeriesOption 
   };
 }
 
-/** Labelled with the swept values as the spec gives them, and logarithmic if they span a factor of 30. */
+/** Between neighbours among some rising values, as a share of their range. */
+const leastGap = (values: number[]): number =>
+  smallest(values.slice(1).map((value, at) => value - values[at])) / (largest(values) - smallest(values));
+
+/** Labelled with the swept values as the spec gives them, and logarithmic if that spreads them much better. */
 function keyAxis({ xName, xs }: EstimateChart, numbers: number[]): Axis {
   const [least, most] = [smallest(numbers), largest(numbers)];
   const show = (number: number): string => xs[numbers.indexOf(number)];
-  if (least > 0 && most > 30 * least) {
+  if (least > 0 && leastGap(numbers.map(Math.log)) > 1.5 * leastGap(numbers)) {
     const margin = (most / least) ** (1 / 25);
     return markedAxis("x", logTitle(xName), numbers, show, { type: "log", min: least / margin, max: most * margin });
   }
