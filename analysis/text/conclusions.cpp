@@ -155,6 +155,8 @@ class Narrator {
         untold += lead.meetings.size();
       } else if (lead.rules_out_none && lead.labels.size() > 2) {
         sentences.push_back(fmt::format("All {} tie{}.", lead.labels.size(), where));
+      } else if (lead.labels.size() > most_named + 1) {
+        sentences.push_back(fmt::format("{} of the {} tie for best{}.", lead.labels.size(), standings_.size(), where));
       } else {
         const std::string_view verb = lead.labels.size() == 1 ? "is best" : "tie for best";
         sentences.push_back(fmt::format("{} {}{}.", listed(lead.labels), verb, where));

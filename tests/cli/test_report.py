@@ -96,6 +96,11 @@ def test_findings_and_the_table_agree_with_the_results_file(farm, page):
         page.click('th [data-control="stranded capacity"]')
         assert [amounts(row[3])[0] for row in page.rows("Every cell")] == order(shown.values())
 
+    page.go("fragmentation")
+    for policy, whole, cause in page.rows("Why capacity is stranded"):
+        assert amounts(whole) == amounts(cause) == [shown[0.6, policy]]
+    assert "Stranded capacity by cause: easy" in page.texts("h3")
+
 
 def test_a_load_at_which_nobody_waits_does_not_hide_the_winners(farm, page):
     spec = small_sweep(replications=8) | {
@@ -179,17 +184,19 @@ def test_the_causes_in_a_fill_add_up_to_its_stranded_capacity(farm, page):
     cluster = {"nodes": [{"count": 8, "gpus": 8, "cpus": 64}]}
     results = farm.run({"cluster": cluster, "workload": workload, "replications": 3})
     with h5py.File(results) as file:
-        stranded = file["series/stranded"][:, -1].mean()
+        stranded, slivers = (file[f"series/{name}"][:, -1].mean() for name in ["stranded", "idle_too_small_share"])
     page.open(results, view="fragmentation")
-    [[_, whole, *parts]] = page.rows("Why capacity is stranded")
-    assert page.texts('[aria-label="Why capacity is stranded"] th')[-1] == "jobs without GPUs"
-    assert [amounts(whole)[0], sum(amounts(part)[0] for part in parts)] == pytest.approx([stranded] * 2, rel=0.01)
+    [[_, *row]], titles = page.rows("Why capacity is stranded"), page.texts('[aria-label^="Why capacity"] th')
+    parts = {title: amounts(text)[0] for title, text in zip(titles[1:], row, strict=True)}
+    assert [parts.pop("stranded"), sum(parts.values())] == pytest.approx([stranded] * 2, rel=0.01)
+    assert parts["too small share"] == pytest.approx(slivers, rel=0.01) and parts["jobs without GPUs"] > 0
+    assert page.texts('[aria-label^="Stranded capacity by cause"] .legend button') == list(parts)
     page.go("fill")
     assert amounts(page.rows("The amounts")[0][1]) == pytest.approx([farm.table(results).gpu_utilization.mean()], 0.002)
 
 
 def test_compare_speaks_in_words_and_keeps_to_one_scale(farm, page):
-    results = farm.run(small_sweep(replications=8), "--set", "workload.load=[0.02, 0.04, 0.06, 0.08, 0.4, 0.6]")
+    results = farm.run(small_sweep(replications=8), "--set", "workload.load=[0.15, 0.2, 0.25, 0.4, 0.6]")
     page.open(results, view="compare")
     options = page.texts('[data-control="Metric"] optgroup option')
     assert len(page.texts('[data-control="Metric"] optgroup')) > 3

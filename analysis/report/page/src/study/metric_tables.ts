@@ -12,10 +12,7 @@ function shown(value: Estimate | null, units: string): Child {
   return [text, " ", muted(interval)];
 }
 
-function verdictOf(metric: Metric, cell: number): Child {
-  const verdict = metric.verdict[cell];
-  return [h("span", { class: `pill ${verdict}` }, verdict), metric.couldBeBest[cell] && " ★"];
-}
+const pill = (verdict: string): HTMLElement => h("span", { class: `pill ${verdict}` }, verdict);
 
 /** Of a cell that has a difference in place of a ratio. There is none to a baseline of 0. */
 function ratioOfMeans({ mean, change }: Metric, cell: number): number | undefined {
@@ -78,7 +75,7 @@ function cellColumns(study: Study, metric: Metric): Column<number>[] {
     {
       ...textColumn("verdict", (cell: number) => metric.verdict[cell]),
       isWide: true,
-      show: (cell) => verdictOf(metric, cell),
+      show: (cell) => [pill(metric.verdict[cell]), metric.couldBeBest[cell] && " ★"],
     },
   ];
 }
@@ -129,7 +126,7 @@ export function amountsCard(study: Study, metrics: Metric[]): HTMLElement | fals
     const change = (metric: Metric): Child => shown(metric.change[cell], changeUnits(metric, metric.isRatio[cell]));
     columns.push(
       { title: "change", isNumber: true, isWide: true, show: change },
-      { title: "verdict", show: (metric) => verdictOf(metric, cell) },
+      { title: "verdict", show: (metric) => pill(metric.verdict[cell]) },
     );
   }
   return card(

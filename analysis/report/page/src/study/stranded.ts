@@ -26,8 +26,8 @@ const mostCharts = 12;
 /** The parts add up to the whole. In a fill that needs one more, since requests for no GPU have no cause. */
 function partsOf(study: Study, cell: number): Part[] {
   const { series, mode } = study.data;
-  const isCause = ({ topic, better, name }: Curve): boolean =>
-    topic === "idle cause" && better === "lower" && name !== hostMemory;
+  const isCause = ({ topic, name }: Curve): boolean =>
+    topic === "idle cause" && ![hostMemory, "idle_usable"].includes(name);
   const curves = series
     .filter(isCause)
     .map(({ name, label, cells }, place) => ({ name, label, color: colorAt(place + 3), values: cells[cell] ?? [] }));
