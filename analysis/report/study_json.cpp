@@ -27,7 +27,7 @@ Json finding_json(const Finding& finding) {
 Json conclusions_json(const Conclusions& told) {
   return {{"headline", told.headline},
           {"detail", told.detail},
-{"prices", told.prices},
+          {"prices", told.prices},
           {"entries", array_of(told.entries, [](const Conclusions::Entry& entry) {
              return Json{{"label", entry.label}, {"amount", entry.amount}, {"text", entry.text}};
            })}};

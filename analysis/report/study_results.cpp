@@ -42,12 +42,14 @@ std::string key_worth_comparing(const Cells& cells) {
   if (usual.groups.size() < cells.all().size()) return "";
   // Names are choices more often than numbers are, and the cluster and its faults are more often given than chosen.
   const auto rank = [](const Column& key) {
-    return std::pair(key.numbers.empty(), !key.info.key.starts_with("cluster.") && !key.info.key.starts_with("failures."));
+    return std::pair(key.numbers.empty(),
+                     !key.info.key.starts_with("cluster.") && !key.info.key.starts_with("failures."));
   };
   const Column* chosen = nullptr;
   for (const Column* key : usual.keys) {
     const ColumnInfo& info = key->info;
-    const bool changes_jobs = info.key.starts_with("workload.") || info.key.starts_with("sources.") || info.key == "seed";
+    const bool changes_jobs =
+        info.key.starts_with("workload.") || info.key.starts_with("sources.") || info.key == "seed";
     if (changes_jobs || (chosen != nullptr && rank(*key) < rank(*chosen))) continue;
     if (line_up(cells, {.along = info.name}).groups.size() < cells.all().size()) chosen = key;
   }

@@ -219,7 +219,8 @@ class Narrator {
     for (const auto& [outcome, some] : standing.verdicts) {
       const Verdict verdict = outcome.first;
       if (verdict == Verdict::baseline) {
-        sentences.push_back(fmt::format("The baseline{}.", some.size() < standing.all.size() ? phrases_.where(some) : ""));
+        sentences.push_back(
+            fmt::format("The baseline{}.", some.size() < standing.all.size() ? phrases_.where(some) : ""));
         continue;
       }
       std::string& sentence = sentences.emplace_back(fmt::format(

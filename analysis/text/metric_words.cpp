@@ -20,9 +20,9 @@ std::string reworded(const std::string& name) {
                                                             {"mig", "MIG"},
                                                             {"jct", "completion time"},
                                                             {"utilization", "utilisation"}};
-  static const std::map<std::string, std::string> statistics{
-      {"mean", "mean"},  {"peak", "peak"},           {"max", "longest"},
-      {"p50", "median"}, {"p95", "95th-percentile"}, {"p99", "99th-percentile"}};
+  static const std::map<std::string, std::string> statistics{{"mean", "mean"},           {"peak", "peak"},
+                                                             {"max", "longest"},         {"p50", "median"},
+                                                             {"p95", "95th-percentile"}, {"p99", "99th-percentile"}};
   std::deque<std::string> words;
   std::istringstream parts(name);
   for (std::string word; std::getline(parts, word, '_');) {

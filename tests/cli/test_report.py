@@ -230,10 +230,11 @@ def test_compare_speaks_in_words_and_keeps_to_one_scale(farm, page):
 
 def test_more_policies_than_hues_stay_apart(farm, page):
     policies = {f"p{place}": "fifo" for place in range(26)}
-    page.open(farm.run(small_sweep(replications=1, jobs=50) | {"sweep": {"workload.load": [0.5, 0.7], "policy": policies}}))
-    looks = page.script(
-        "return [...document.querySelector('.legend').querySelectorAll('i')].map(key => [key.style.background, key.className])"
+    page.open(
+        farm.run(small_sweep(replications=1, jobs=50) | {"sweep": {"workload.load": [0.5, 0.7], "policy": policies}})
     )
+    looks = page.script("""return [...document.querySelector(".legend").querySelectorAll("i")]
+      .map(key => [key.style.background, key.className])""")
     assert len({color for color, _ in looks}) == 26 and len({shape for _, shape in looks}) == 3
 
 

@@ -147,7 +147,8 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
   analysis::ReplayIndex index{.check = check_for_page(study, results.lineup)};
   const std::vector<std::string> schedules = replay_for_page(replayer, cells.table(), rows, are_named, index);
   NewFile output(page);
-  output.append(analysis::html_page(study_json(file, cells, results, index, {curve_traits, group_of_metric}), schedules));
+  output.append(
+      analysis::html_page(study_json(file, cells, results, index, {curve_traits, group_of_metric}), schedules));
   output.commit();
   fmt::print("{}\n", page.string());
   return 0;

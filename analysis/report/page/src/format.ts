@@ -72,11 +72,12 @@ export const percent = (part: number, whole: number): string =>
 /** The value, and its interval in the same unit. A narrow interval gets more digits. */
 export function estimateParts([value, low, high]: Estimate, units: string): [string, string] {
   const width = low === null || high === null ? 0 : high - low;
-  const size = Math.max(Math.abs(value), width / 10);
-  const unit = unitFor(size, units);
+  const reach = Math.max(Math.abs(value), width / 10);
+  const unit = unitFor(reach, units);
+  const size = reach / unit.size < 5e-7 ? 0 : reach; // Too small for any digit: an error of rounding.
   const least = decimalsFor(size / unit.size, 3);
   const decimals = Math.min(Math.max(decimalsFor(width / unit.size, 1), least), decimalsFor(size / unit.size, 5));
-  const show = (number: number): string => withDecimals(number / unit.size, decimals);
+  const show = (number: number): string => withDecimals(size && number / unit.size, decimals);
   return [show(value) + unit.suffix, low === null || high === null ? "" : `[${show(low)}, ${show(high)}]`];
 }
 

@@ -108,6 +108,7 @@ const seriesTitles = new Map([
   ["fragmentation", ["Fragmentation", "free capacity of no use"]],
   ["stranded", ["Stranded capacity", "stranded capacity"]],
   ["queue_length", ["Queue length", "waiting jobs"]],
+  ["idle_no_host_memory", ["Idle for lack of host memory", "GPU capacity"]],
   ["power", ["Power", "power"]],
 ]);
 

@@ -226,12 +226,15 @@ export function estimateOption(chart: EstimateChart): EChartsOption {
   return { xAxis: keyAxis(chart, chart.numbers), yAxis: valueAxes, series };
 }
 
+export const scaleRemark = (...charts: EstimateChart[]): string =>
+  charts.some((chart) => chart.log && !isPositive(chart)) ? " An axis that reaches zero stays linear." : "";
+
 /** What a reader needs to be told of the marks and the scale. */
 export function remarksOn(chart: EstimateChart): string {
   const saturated = chart.lines.flatMap(({ points }) => points.filter((point) => point?.saturated));
   return (
     (saturated.some((point) => point?.estimate) ? " Hollow marks are saturated." : "") +
     (saturated.some((point) => !point?.estimate) ? " △ is saturated: its queue grows without end." : "") +
-    (chart.log && !isPositive(chart) ? " The scale is linear, since a logarithmic one has no zero." : "")
+    scaleRemark(chart)
   );
 }

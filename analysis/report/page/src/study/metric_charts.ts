@@ -11,6 +11,7 @@ import {
   type Point,
   remarksOn,
   scaleOf,
+  scaleRemark,
 } from "./estimate_chart";
 import { isAlwaysZero, type Study } from "./study";
 
@@ -191,7 +192,7 @@ export function tradeOffFigure(
   if (series.every(({ data }) => data.length === 0))
     return card(title, div("controls", controls), note("No cell here has both."));
   const plot = new Plot({ xAxis: xScale.axis, yAxis: yScale.axis, series }, title);
-  const caption = `${study.where(study.across)}A point for each ${xs.xName}.`;
+  const caption = `${study.where(study.across)}A point for each ${xs.xName}.${scaleRemark(xs, ys)}`;
   return figure(
     plot,
     xs.lines.map(({ key }) => key),

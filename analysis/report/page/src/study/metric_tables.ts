@@ -12,6 +12,11 @@ function shown(value: Estimate | null, units: string): Child {
   return [text, " ", muted(interval)];
 }
 
+function changeOf(metric: Metric, cell: number): Child {
+  const [change, isRatio] = [metric.change[cell], metric.isRatio[cell]];
+  return [!isRatio && change && change[0] > 0 && "+", shown(change, changeUnits(metric, isRatio))];
+}
+
 const pill = (verdict: string): HTMLElement => h("span", { class: `pill ${verdict}` }, verdict);
 
 /** Of a cell that has a difference in place of a ratio. There is none to a baseline of 0. */
@@ -28,7 +33,7 @@ function changeColumn(study: Study, metric: Metric): Column<number> {
   const hasRatios = change.some((one, cell) => one && isRatio[cell]);
   const lacksRatio = (cell: number): boolean => hasRatios && !isRatio[cell] && present(change[cell]);
   const show = (cell: number): Child => {
-    const own = shown(change[cell], changeUnits(metric, isRatio[cell]));
+    const own = changeOf(metric, cell);
     const ratio = ratioOfMeans(metric, cell);
     const standIn = change[cell] && study.standInFor(metric, cell);
     return [
@@ -123,9 +128,8 @@ export function amountsCard(study: Study, metrics: Metric[]): HTMLElement | fals
   ];
   if (rival) {
     const [, cell] = rival;
-    const change = (metric: Metric): Child => shown(metric.change[cell], changeUnits(metric, metric.isRatio[cell]));
     columns.push(
-      { title: "change", isNumber: true, isWide: true, show: change },
+      { title: "change", isNumber: true, show: (metric) => changeOf(metric, cell) },
       { title: "verdict", show: (metric) => pill(metric.verdict[cell]) },
     );
   }
@@ -135,6 +139,6 @@ export function amountsCard(study: Study, metrics: Metric[]): HTMLElement | fals
       `${study.where()}Means over the runs.`,
       rival && cells.length > 2 && ` By ${first.words}, ${rival[0]} is the best of the baseline's rivals.`,
     ),
-    table(metrics, columns),
+    table(metrics, columns, { classOf: () => "amounts" }),
   );
 }
