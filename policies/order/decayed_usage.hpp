@@ -30,6 +30,10 @@ class DecayedUsage {
     const Account& entry = accounts_[account];
     return entry.used + to_gpus(entry.held) * (clock_ - entry.since);
   }
+  /// Whether its usage grows as time passes.
+  bool is_busy(int account) const { return account < std::ssize(accounts_) && accounts_[account].held != 0; }
+  /// When `advance` moves this, the usage of idle accounts changes too.
+  SimTime origin() const { return origin_; }
 
  private:
   struct Account {

@@ -1,8 +1,9 @@
 #include "policies/slurm/fair_tree.hpp"
 
 #include <algorithm>
-
-#include "policies/slurm/resort.hpp"
+#include <limits>
+#include <span>
+#include <utility>
 
 namespace farm::policies {
 namespace {
@@ -43,14 +44,22 @@ FairTree::Branch FairTree::add_project(const ProjectRule& rule) {
 int FairTree::add_user(const Branch& project, const UserRule& rule) {
   const int user = add_member(project.member, rule.takes_parents_share ? 0 : 1 / rule.share,
                               rule.priority ? *rule.priority : project.priority);
-  for (int member = user; member != root; member = members_[member].parent) ++members_[member].users;
-  ++members_[root].users;
+  for (int member = user; member != root; member = members_[member].parent) {
+    const std::span<Child> from = std::span(members_[members_[member].parent].children).subspan(places_[member]);
+    ++from.front().users;
+    for (Child& later : from.subspan(1)) ++later.before;
+  }
+  ++users_;
   return user;
 }
 
 int FairTree::add_member(int parent, double per_share, double priority) {
-  members_[parent].children.push_back({size(), per_share});
-  members_.push_back({.parent = parent, .priority = priority});
+  std::vector<Child>& children = members_[parent].children;
+  const int before = children.empty() ? 0 : children.back().before + children.back().users;
+  places_.push_back(static_cast<int>(children.size()));
+  children.push_back({.served = std::numeric_limits<double>::infinity(), .id = size(), .before = before});
+  members_.push_back({.parent = parent, .per_share = per_share, .priority = priority});
+  note_moving(size() - 1);
   highest_priority_ = std::max(highest_priority_, priority);
   ++version_;
   return size() - 1;
@@ -66,19 +75,24 @@ int FairTree::association_of(NameId project, NameId user) {
 }
 
 void FairTree::advance(SimTime time) {
+  const SimTime origin = usage_.origin();
   for (const Charge& charge : charges_) {
     usage_.advance(charge.time);
-    for (int member = charge.association; member != root; member = members_[member].parent)
+    for (int member = charge.association; member != root; member = members_[member].parent) {
       usage_.change(member, charge.billing);
+      note_moving(member);
+    }
   }
   charges_.clear();
   usage_.advance(time);
+  if (usage_.origin() != origin) note_all_moving();
   ++version_;
 }
 
 void FairTree::charge_past(const StartingState::EndedJob& job, double billing) {
   for (int member = association_of(job.project, job.user); member != root; member = members_[member].parent) {
     usage_.add_past(member, billing, job.start, job.end);
+    note_moving(member);
   }
   ++version_;
 }
@@ -90,23 +104,56 @@ void FairTree::restate(std::span<const StartingState::Balance> balances) {
     for (used.resize(size()); member != root; member = members_[member].parent) used[member] += balance.billing_seconds;
   }
   for (int member = 0; member < std::ssize(used); ++member) usage_.restate(member, used[member]);
+  note_all_moving();
   ++version_;
 }
 
-void FairTree::rank_children(int parent) {
-  int ahead = users_ahead_of(parent);
-  std::vector<Child>& children = members_[parent].children;
-  for (Child& child : children) child.served = usage_.of(child.id) * child.per_share;
-  resort(children, [](const Child& one, const Child& other) { return one.served < other.served; });
-  int tied_ahead = ahead;
-  double served = 0;
-  for (const Child& child : children) {
-    if (child.served != served) tied_ahead = ahead;
-    served = child.served;
-    members_[child.id].ahead = tied_ahead;
-    ahead += members_[child.id].users;
+void FairTree::note_moving(int member) {
+  if (!std::exchange(members_[member].is_moving, true)) members_[members_[member].parent].moving.push_back(member);
+}
+
+void FairTree::note_all_moving() {
+  for (const Member& parent : members_) {
+    for (const Child& child : parent.children) note_moving(child.id);
   }
-  members_[parent].ranked_in = version_;
+}
+
+void FairTree::count_ahead(int id) {
+  Member& member = members_[id];
+  Member& parent = members_[member.parent];
+  if (std::exchange(parent.ranked_in, version_) != version_) rank_children(parent);
+  auto first_tied = parent.children.begin() + places_[id];
+  if (first_tied != parent.children.begin() && first_tied[-1].served == first_tied->served) {
+    first_tied = std::ranges::lower_bound(parent.children.begin(), first_tied, first_tied->served, {}, &Child::served);
+  }
+  member.ahead = users_ahead_of(member.parent) + first_tied->before;
+  member.ahead_in = version_;
+}
+
+void FairTree::rank_children(Member& parent) {
+  std::size_t kept = 0;
+  for (const int id : parent.moving) {
+    move(parent.children, id);
+    members_[id].is_moving = usage_.is_busy(id);
+    if (members_[id].is_moving) parent.moving[kept++] = id;
+  }
+  parent.moving.resize(kept);
+}
+
+void FairTree::move(std::vector<Child>& children, int id) {
+  int place = places_[id];
+  Child child = children[place];
+  child.served = usage_.of(id) * members_[id].per_share;
+  const auto pass = [&](int step) {
+    Child& passed = children[place] = children[place + step];
+    passed.before -= step * child.users;
+    child.before += step * passed.users;
+    places_[passed.id] = std::exchange(place, place + step);
+  };
+  while (place + 1 < std::ssize(children) && children[place + 1].served < child.served) pass(+1);
+  while (place > 0 && children[place - 1].served > child.served) pass(-1);
+  children[place] = child;
+  places_[id] = place;
 }
 
 }  // namespace farm::policies

@@ -17,7 +17,7 @@ namespace farm::policies {
 /// not declare is known from its first job on.
 ///
 /// Usage is read as it stood at the last `advance`. A project's children are ranked only once a factor below it is
-/// asked for, and from their last order, so a period costs little however many users are idle.
+/// asked for, and only those whose usage has changed are moved, so a period costs little however many users are idle.
 class FairTree {
  public:
   FairTree(const View& view, SimTime half_life);
@@ -37,23 +37,27 @@ class FairTree {
   /// Replaces all usage as of the last `advance`.
   void restate(std::span<const StartingState::Balance> balances);
   /// Its rank from the bottom over the number of associations, so 1 for the least served. Ties share the higher rank.
-  double factor(int association) { return 1 - static_cast<double>(users_ahead_of(association)) / members_[root].users; }
+  double factor(int association) { return 1 - static_cast<double>(users_ahead_of(association)) / users_; }
 
  private:
   static constexpr int root = 0;
 
   struct Child {
+    double served;  ///< Usage over share: the inverse of Slurm's level fair share.
     int id;
-    double per_share;   ///< 0 for a user who takes the parent's share.
-    double served = 0;  ///< Usage over share: the inverse of Slurm's level fair share.
+    int users = 0;   ///< Those below a project; 1 for a user.
+    int before = 0;  ///< Those of the children before it.
   };
   struct Member {
     int parent = root;
-    int users = 0;  ///< Those below a project; 1 for a user.
-    int ahead = 0;  ///< The users that rank above all of its own.
+    int ahead = 0;               ///< The users that rank above all of its own.
+    std::int64_t ahead_in = -1;  ///< The version in which that was worked out.
+    double per_share = 0;        ///< 0 for a user who takes the parent's share.
     double priority = 0;
+    bool is_moving = false;       ///< Its usage may have changed since it was last put in its place.
     std::int64_t ranked_in = -1;  ///< The version in which its children were last ranked.
-    std::vector<Child> children;
+    std::vector<Child> children;  ///< The least served first.
+    std::vector<int> moving;      ///< Those of them that are.
   };
   struct Charge {
     int association;
@@ -71,17 +75,23 @@ class FairTree {
   int add_user(const Branch& project, const UserRule& rule);
   int add_member(int parent, double per_share, double priority);
   int users_ahead_of(int member) {
-    if (member != root && members_[members_[member].parent].ranked_in != version_)
-      rank_children(members_[member].parent);
+    if (member != root && members_[member].ahead_in != version_) count_ahead(member);
     return members_[member].ahead;
   }
-  void rank_children(int parent);
+  void count_ahead(int id);
+  void note_moving(int member);
+  void note_all_moving();
+  void rank_children(Member& parent);
+  /// Moves one of the children, which are in order, to where its usage now puts it.
+  void move(std::vector<Child>& children, int id);
 
   const JobNames& names_;
   std::map<std::string, const ProjectRule*, std::less<>> rules_;
   std::map<std::string, Branch, std::less<>> branches_;
   std::unordered_map<std::int64_t, int> associations_;
   std::vector<Member> members_{1};
+  std::vector<int> places_{0};  ///< By member: among its parent's children.
+  int users_ = 0;
   double highest_priority_ = 1;
   DecayedUsage usage_;
   std::vector<Charge> charges_;
