@@ -8,7 +8,9 @@ Composite::Composite(const View& view, Parts parts, SimTime interval)
     : parts_(std::move(parts)),
       dispatcher_(view, *parts_.order, *parts_.placement, parts_.preemption.get(), all_limits(view)),
       interval_(is_fill(view) ? SimTime{} : interval),
-      only_admits_(interval_ == SimTime{} && !parts_.preemption && parts_.order->stands_still()) {
+      only_admits_(interval_ == SimTime{} && !parts_.preemption && parts_.order->stands_still()),
+      needs_room_(!parts_.preemption && parts_.admission->needs_room() && !parts_.placement->spreads_jobs() &&
+                  !is_fill(view)) {
   view.setup().round = interval_;
   view.setup().spreads_jobs = parts_.placement->spreads_jobs();
 }
@@ -26,8 +28,11 @@ void Composite::decide(const View& view, Actions& actions) {
     return actions.wake_at(next_round_);
   }
   parts_.order->update(view, actions);
-  if (parts_.preemption) parts_.preemption->prepare(dispatcher_);
-  parts_.admission->admit(dispatcher_);
+  if (!needs_room_ || dispatcher_.some_subqueue_has_room()) {
+    parts_.order->sort_queue(view, actions);
+    if (parts_.preemption) parts_.preemption->prepare(dispatcher_);
+    parts_.admission->admit(dispatcher_);
+  }
   if (!view.queue().empty()) wake_for_order(view, actions);
 }
 

@@ -39,6 +39,7 @@ class Composite final : public Policy {
   Dispatcher dispatcher_;
   SimTime interval_;
   bool only_admits_;
+  bool needs_room_;  ///< Nothing happens in a decision in which no waiting job has room.
   SimTime next_round_ = -never;
   SimTime next_change_ = never;
   /// Folds the keys of several limits into one: a number for each pair of the key so far and the next limit's key.

@@ -1,40 +1,52 @@
 #include "engine/kernel/queue.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
 namespace farm {
 namespace {
 
+constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;  // In 64-bit fixed point; a product with it is well mixed.
+
 /// Scatters job numbers, which keeps the treaps shallow without a random stream.
 std::uint32_t treap_priority(JobId job) {
-  std::uint64_t mixed = static_cast<std::uint64_t>(job + 1) * 0x9E3779B97F4A7C15;
+  std::uint64_t mixed = static_cast<std::uint64_t>(job + 1) * golden_ratio;
   mixed ^= mixed >> 32;
-  return static_cast<std::uint32_t>((mixed * 0x9E3779B97F4A7C15) >> 32);
+  return static_cast<std::uint32_t>((mixed * golden_ratio) >> 32);
 }
 
 }  // namespace
 
-Queue::Queue(std::span<const Shape> shapes) : active_(shapes.size()), first_active_(shapes.size()) {
+Queue::Queue(std::span<const Shape> shapes)
+    : shape_count_(shapes.size()), active_(shapes.size()), first_active_(shapes.size()) {
   subqueues_.reserve(shapes.size());
   for (ShapeId id = 0; id < std::ssize(shapes); ++id) subqueues_.push_back({.shape = id, .gpus = shapes[id].gpus()});
 }
 
 [[gnu::flatten]] int Queue::find_front() const {
   int front = nil;
-  // Where keys only break ties between ranks, most sub-queues are ruled out without a look at their jobs.
-  const double* const ranks = ranks_ != nullptr && key_weight_ == 0 ? ranks_->data() : nullptr;
   double least = std::numeric_limits<double>::infinity();
   for (const int id : subqueues()) {
-    if (ranks != nullptr) {
-      if (ranks[subqueues_[id].group] > least) continue;
-      least = ranks[subqueues_[id].group];
-    }
     const int head = subqueues_[id].head;
-    front = front == nil || precedes(at(head), at(front)) ? head : front;
+    if (ranks_ != nullptr) {
+      // Where keys only break ties between ranks, most sub-queues are ruled out without a look at their jobs.
+      double rank = (*ranks_)[subqueues_[id].group];
+      if (key_weight_ > 0) rank += key_weight_ * static_cast<double>(at(head).key);
+      if (rank > least) continue;
+      if (rank < std::exchange(least, rank)) front = nil;
+    }
+    front = front == nil || precedes_in_subqueue(at(head), at(front)) ? head : front;
   }
   return front_ = front;
+}
+
+std::size_t Queue::search_alike(std::span<const int> subqueues) const {
+  const ShapeId shape = subqueues_[subqueues.front()].shape;
+  if (subqueues.size() == 1 || subqueues_[subqueues[1]].shape != shape) return 1;
+  const auto is_alike = [&](int id) { return subqueues_[id].shape == shape; };
+  return std::partition_point(subqueues.begin() + 2, subqueues.end(), is_alike) - subqueues.begin();
 }
 
 int Queue::find_first(int tree, SimTime longest) const {
@@ -110,8 +122,20 @@ int Queue::push(JobId job, int turn, ShapeId shape, SimTime estimate, const Queu
   } else {
     insert(handle, subqueue);
   }
-  if (++size_ == 1 || (front_ != nil && precedes_in_subqueue(entry.waiting, at(front_)))) front_ = handle;
+  if (++size_ == 1) front_ = handle;
+  if (ranks_ != nullptr) {
+    note_ranked_job(handle);
+  } else if (front_ != nil && precedes_in_subqueue(entry.waiting, at(front_))) {
+    front_ = handle;
+  }
   return handle;
+}
+
+[[gnu::noinline]] void Queue::note_ranked_job(int handle) {
+  const int group = subqueues_[at(handle).subqueue].group;
+  if (group >= std::ssize(group_sizes_)) group_sizes_.resize(2 * static_cast<std::size_t>(group) + 1);
+  ++group_sizes_[group];
+  if (remembers_front_ && front_ != nil && precedes(at(handle), at(front_))) front_ = handle;
 }
 
 void Queue::insert(int handle, SubQueue& subqueue) {
@@ -152,6 +176,7 @@ void Queue::erase(int handle) {
       for (int below = *link; below != nil; below = entries_[below].left) subqueue.head = below;
     }
   }
+  if (ranks_ != nullptr) --group_sizes_[subqueue.group];
   front_ = front_ == handle ? nil : front_;
   entry.waiting.job = no_job;
   entry.left = std::exchange(spare_entry_, handle);
@@ -164,16 +189,36 @@ void Queue::erase(int handle) {
 }
 
 [[gnu::noinline]] int Queue::subqueue_for(ShapeId shape, const QueuePlace& place) {
-  const auto [entry, is_new] =
-      other_subqueues_.try_emplace({shape, place.group, place.limit_key}, static_cast<int>(subqueues_.size()));
-  if (!is_new) return entry->second;
+  int id = buckets_.empty() ? nil : bucket_of(shape, place.group, place.limit_key);
+  for (; id != nil; id = subqueues_[id].next_in_bucket) {
+    const SubQueue& known = subqueues_[id];
+    if (known.group == place.group && known.shape == shape && known.limit_key == place.limit_key) return id;
+  }
+  return add_subqueue(shape, place);
+}
+
+[[gnu::noinline]] int Queue::add_subqueue(ShapeId shape, const QueuePlace& place) {
+  const std::size_t added = subqueues_.size();
   subqueues_.push_back(
       {.shape = shape, .group = place.group, .limit_key = place.limit_key, .gpus = subqueues_[shape].gpus});
   if (subqueues_.size() > active_.size()) {
     active_.insert(active_.begin(), subqueues_.size(), 0);
     first_active_ += subqueues_.size();
   }
-  return entry->second;
+  const bool is_crowded = 2 * subqueues_.size() > buckets_.size();
+  if (is_crowded) buckets_.assign(std::bit_ceil(2 * subqueues_.size()), nil);
+  for (std::size_t id = is_crowded ? shape_count_ : added; id <= added; ++id) {
+    SubQueue& subqueue = subqueues_[id];
+    int& bucket = bucket_of(subqueue.shape, subqueue.group, subqueue.limit_key);
+    subqueue.next_in_bucket = std::exchange(bucket, static_cast<int>(id));
+  }
+  return static_cast<int>(added);
+}
+
+int& Queue::bucket_of(ShapeId shape, int group, int limit_key) {
+  std::uint64_t hash = 0;
+  for (const int part : {shape, group, limit_key}) hash = (hash + static_cast<std::uint64_t>(part)) * golden_ratio;
+  return buckets_[(hash ^ hash >> 32) & (buckets_.size() - 1)];
 }
 
 void Queue::activate(int subqueue) {

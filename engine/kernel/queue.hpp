@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "engine/model/shape.hpp"
@@ -21,6 +19,8 @@ struct QueuePlace {
 struct GroupRanks {
   const std::vector<double>* by_group = nullptr;  ///< Lowest first. They may change at any time.
   double key_weight = 0;  ///< A job's key, times this, is added to its group's rank. Not negative.
+  /// True promises a call of `Queue::note_new_rank` after each change, which spares most searches for the first job.
+  bool are_noted = false;
 };
 
 /// A waiting job. A copy stays valid as a position after the job has left.
@@ -43,6 +43,7 @@ struct SubQueue {
   SimTime shortest;  ///< The least estimate.
   int head;          ///< The handle of the first in order.
   int root;
+  int next_in_bucket;
 };
 
 /// The waiting jobs of a run.
@@ -57,11 +58,25 @@ class Queue {
   int size() const { return size_; }
   /// The sub-queues that have jobs, by rising GPUs.
   std::span<const int> subqueues() const { return {active_.data() + first_active_, active_.data() + active_.size()}; }
+  /// Whether groups or limits may give a shape several sub-queues.
+  bool splits_shapes() const { return !buckets_.empty(); }
+  /// How many of these sub-queues, which stand as in `subqueues`, have the shape of the first. O(log n).
+  std::size_t count_alike(std::span<const int> subqueues) const {
+    return splits_shapes() ? search_alike(subqueues) : 1;
+  }
   const SubQueue& subqueue(int id) const { return subqueues_[id]; }
   /// The first job of a sub-queue that has any.
   const Waiting& head(int subqueue) const { return at(subqueues_[subqueue].head); }
   /// The smallest request of any waiting job; `unlimited` if there is none.
   Milli least_gpus() const { return least_gpus_; }
+
+  /// Whether any job of the group waits. Only where groups are ranked.
+  bool has_group(int group) const { return group < std::ssize(group_sizes_) && group_sizes_[group] > 0; }
+  /// See `GroupRanks::are_noted`.
+  void note_new_rank(int group) const {
+    if (front_ == nil || !has_group(group)) return;
+    if (key_weight_ > 0 || (*ranks_)[group] <= (*ranks_)[subqueues_[at(front_).subqueue].group]) front_ = nil;
+  }
 
   bool precedes(const Waiting& one, const Waiting& other) const {
     if (ranks_ != nullptr) {
@@ -74,7 +89,7 @@ class Queue {
 
   /// The first job of all, or none. Costs one step a sub-queue. This and the searches are valid until the queue
   /// changes.
-  const Waiting& front() const { return at(front_ != nil && ranks_ == nullptr ? front_ : find_front()); }
+  const Waiting& front() const { return at(front_ != nil && remembers_front_ ? front_ : find_front()); }
   SimTime least_estimate(int subqueue) const { return subqueues_[subqueue].shortest; }
   /// The sub-queue's first job after `after`, if that is a job, whose estimate is at most `longest`.
   const Waiting& first_within(int subqueue, SimTime longest, const Waiting& after) const {
@@ -95,6 +110,7 @@ class Queue {
   void rank_groups_by(const GroupRanks& ranks) {
     ranks_ = ranks.by_group;
     key_weight_ = ranks.key_weight;
+    remembers_front_ = ranks_ == nullptr || ranks.are_noted;
   }
 
  private:
@@ -115,6 +131,10 @@ class Queue {
   }
 
   int subqueue_for(ShapeId shape, const QueuePlace& place);
+  int add_subqueue(ShapeId shape, const QueuePlace& place);
+  int& bucket_of(ShapeId shape, int group, int limit_key);
+  std::size_t search_alike(std::span<const int> subqueues) const;
+  void note_ranked_job(int handle);
   void activate(int subqueue);
   void deactivate(int subqueue);
   void insert(int handle, SubQueue& subqueue);
@@ -131,15 +151,18 @@ class Queue {
   std::vector<Entry> entries_{1};
   int spare_entry_ = nil;            ///< The first of a chain through `left`.
   std::vector<SubQueue> subqueues_;  ///< First those of group 0 and limit key 0, by shape.
-  std::map<std::tuple<ShapeId, int, int>, int> other_subqueues_;
+  std::size_t shape_count_;
+  std::vector<int> buckets_;  ///< A hash table of the others: the first of each chain, or `nil`.
   /// The sub-queues that have jobs stand at the end, and shift toward the front, since small jobs come and go the most.
   std::vector<int> active_;
   std::size_t first_active_ = 0;
   Milli least_gpus_ = unlimited;
   const std::vector<double>* ranks_ = nullptr;
   double key_weight_ = 0;
+  std::vector<int> group_sizes_;  ///< By group, if they are ranked.
   int size_ = 0;
-  mutable int front_ = nil;  ///< Remembered until it leaves, unless groups are ranked.
+  bool remembers_front_ = true;
+  mutable int front_ = nil;  ///< Remembered until it leaves, or a new rank may have displaced it.
 };
 
 }  // namespace farm

@@ -122,6 +122,7 @@ class FixedOrder final : public policies::Order {
     return {.key = keys_[job] = policies::key_of_score(score_of(instance_, job))};
   }
   policies::Priority priority_of(const View& /*view*/, JobId job) override { return {.key = keys_[job]}; }
+  std::optional<int> key_slope() const override { return 0; }
   bool stands_still() const override { return true; }
 
   Instance instance_;

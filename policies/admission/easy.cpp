@@ -25,7 +25,7 @@ void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
 
   // The reservation is worked out only if some other job has room.
   for (auto subqueues = is_settled ? std::span(&new_subqueue, 1) : queue.subqueues(); !subqueues.empty();
-       subqueues = subqueues.subspan(1)) {
+       subqueues = subqueues.subspan(queue.count_alike(subqueues))) {
     const SubQueue& subqueue = queue.subqueue(subqueues.front());
     if (subqueue.gpus > view.space().free_gpus()) break;
     if (subqueue.shape == reserved || !dispatcher.has_room(subqueue)) continue;
@@ -42,6 +42,8 @@ void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
   settled_.until = shadow_.reserve(reserved);
   const SimTime window = settled_.until - view.now();
   const Milli spare = shadow_.spare_gpus();
+  const bool is_split = view.queue().splits_shapes();
+  if (is_split) subqueues = hopeful_among(dispatcher, subqueues, window);
   scan_.open(dispatcher, subqueues, space.free_gpus(), [&](const SubQueue& subqueue) {
     if (subqueue.shortest > window && subqueue.gpus > spare) return QueueScan::closed;
     return !dispatcher.has_room(subqueue) ? QueueScan::closed : subqueue.gpus <= spare ? never : window;
@@ -51,10 +53,31 @@ void Easy::backfill_around(Dispatcher& dispatcher, JobId blocked) {
     if ((ends_in_time || view.queue().subqueue(next.subqueue).gpus <= shadow_.spare_gpus()) &&
         dispatcher.try_start(next.job, ends_in_time ? nullptr : &shadow_)) {
       scan_.pass_started();
+    } else if (is_split && !ends_in_time && dispatcher.placement().leaves_no_trace()) {
+      scan_.narrow_shape(window);
     } else {
       scan_.narrow(ends_in_time ? QueueScan::closed : window);
     }
   }
+}
+
+[[gnu::noinline]] std::span<const int> Easy::hopeful_among(Dispatcher& dispatcher, std::span<const int> subqueues,
+                                                           SimTime window) {
+  const Queue& queue = dispatcher.view().queue();
+  hopeful_.clear();
+  for (std::span<const int> alike; !subqueues.empty(); subqueues = subqueues.subspan(alike.size())) {
+    const SubQueue& first = queue.subqueue(subqueues.front());
+    if (first.gpus > dispatcher.view().space().free_gpus()) break;
+    alike = subqueues.first(queue.count_alike(subqueues));
+    if (!dispatcher.has_room(first)) continue;
+    const bool asks_once = alike.size() > 1 && dispatcher.placement().leaves_no_trace();
+    const bool may_run_past = first.gpus <= shadow_.spare_gpus() &&
+                              (!asks_once || dispatcher.place(queue.at(first.head).job, &shadow_) != nullptr);
+    for (const int id : alike) {
+      if (may_run_past || queue.least_estimate(id) <= window) hopeful_.push_back(id);
+    }
+  }
+  return hopeful_;
 }
 
 Part easy_admission() {

@@ -14,6 +14,7 @@ class Easy : public Admission {
   Easy(const View& view, QueueScan::By backfill_by) : shadow_(view), scan_(backfill_by) {}
 
   void admit(Dispatcher& dispatcher) override;
+  bool needs_room() const override { return true; }
   WaitReason why_waiting(Dispatcher& dispatcher, JobId /*job*/) override {
     return {"reservation", dispatcher.first().job};
   }
@@ -34,10 +35,13 @@ class Easy : public Admission {
 
   /// Backfills from these sub-queues around a reservation for `reserved`. The first of them has room now.
   void scan_subqueues(Dispatcher& dispatcher, std::span<const int> subqueues, const Shape& reserved);
+  /// Leaves out those of which no job could start. It asks about each shape once, however many sub-queues that has.
+  std::span<const int> hopeful_among(Dispatcher& dispatcher, std::span<const int> subqueues, SimTime window);
 
   Shadow shadow_;
   QueueScan scan_;
   Settled settled_;
+  std::vector<int> hopeful_;
 };
 
 }  // namespace farm::policies

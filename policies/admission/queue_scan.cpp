@@ -30,6 +30,17 @@ void QueueScan::narrow(SimTime longest) {
   cursor.longest = longest;
 }
 
+[[gnu::noinline]] void QueueScan::narrow_shape(SimTime longest) {
+  const ShapeId shape = queue_->subqueue(cursors_[current_].job.subqueue).shape;
+  for (Cursor& cursor : cursors_) {
+    if (cursor.longest <= longest || queue_->subqueue(cursor.job.subqueue).shape != shape) continue;
+    cursor.longest = longest;
+    if (cursor.job.estimate > longest) cursor.job = find(cursor.job.subqueue, longest, cursor.job);
+  }
+  std::erase_if(cursors_, [](const Cursor& cursor) { return !cursor.job; });
+  note_new_ranks();
+}
+
 [[gnu::noinline]] const Waiting& QueueScan::turn_to_last_sorted() {
   const auto goes_later = [&](const Cursor& one, const Cursor& other) { return precedes(other.job, one.job); };
   const auto last = cursors_.end() - 1;

@@ -43,7 +43,7 @@ class QueueScan {
     }
   }
 
-  /// The next job, or none. Exactly one of the four calls below must follow.
+  /// The next job, or none. Exactly one of the five calls below must follow.
   Waiting next() {
     if (cursors_.empty()) return {};
     if (!dispatcher_->limits().empty()) return next_through_limits();
@@ -60,6 +60,8 @@ class QueueScan {
   }
   /// Goes on past that job, and from now on passes over the jobs of its sub-queue with estimates above `longest`.
   void narrow(SimTime longest);
+  /// The same for all the sub-queues of its shape. That job must be longer.
+  void narrow_shape(SimTime longest);
   /// The order of the sub-queues may have changed, though no job has started or stopped.
   void note_new_ranks() { watch_ = {}; }
   void close_subqueue() {

@@ -11,6 +11,8 @@ class Skip final : public Admission {
     dispatcher.repeat_after_stops([&] { make_room(dispatcher); });
   }
 
+  bool needs_room() const override { return true; }
+
   [[gnu::flatten]] void fill_gaps(Dispatcher& dispatcher) {
     scan_.open(dispatcher, dispatcher.view().space().free_gpus(),
                [&](const SubQueue& subqueue) { return dispatcher.might_place(subqueue) ? never : QueueScan::closed; });

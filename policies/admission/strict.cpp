@@ -6,6 +6,7 @@ namespace {
 
 class Strict final : public Admission {
   void admit(Dispatcher& dispatcher) override { dispatcher.start_in_order(); }
+  bool needs_room() const override { return true; }
 };
 
 }  // namespace

@@ -53,8 +53,9 @@ class Dispatcher {
   }
   /// Whether any waiting job has room now, be its limits open or not.
   bool some_subqueue_has_room() const {
-    for (const int id : view_.queue().subqueues()) {
-      const SubQueue& subqueue = view_.queue().subqueue(id);
+    const Queue& queue = view_.queue();
+    for (auto rest = queue.subqueues(); !rest.empty(); rest = rest.subspan(queue.count_alike(rest))) {
+      const SubQueue& subqueue = queue.subqueue(rest.front());
       if (subqueue.gpus > view_.space().free_gpus()) break;
       if (has_room(subqueue)) return true;
     }

@@ -44,31 +44,45 @@ class Order : public Component {
   virtual Priority priority_of(const View& view, JobId job) { return {.key = place_of(view, job).key}; }
   /// What a running job must stand behind to be stopped for this waiting one.
   virtual Priority claim_of(const View& view, JobId job) { return priority_of(view, job); }
+  /// A value promises that while any job runs, its priority keeps its rank, and its key grows by that much in each
+  /// microsecond: 0 if it stays as it is. A preemption then need not rank every running job at each decision.
+  virtual std::optional<int> key_slope() const { return std::nullopt; }
+  /// When a running job's priority will next depart from that slope.
+  virtual SimTime next_jump(const View& /*view*/, JobId /*job*/) { return never; }
   /// Ranks the others as if a waiting job had started (+1), or no longer so (-1). Says whether that can matter.
   virtual bool suppose_started(const View& /*view*/, JobId /*job*/, int /*sign*/) { return false; }
-  /// True promises that the two calls below would do nothing, which spares them.
+  /// True promises that the three calls below would do nothing, which spares them.
   virtual bool stands_still() const { return false; }
   /// Before each decision with jobs waiting: the time to change ranks, or to requeue jobs whose keys have moved.
   virtual void update(const View& /*view*/, Actions& /*actions*/) {}
+  /// After `update`, for such work as can wait: a decision in which no job could start may leave it out.
+  virtual void sort_queue(const View& /*view*/, Actions& /*actions*/) {}
   /// When the order will next change though no job comes or goes, which brings a decision. An order that drifts all the
   /// time answers with the present, which brings one only in each round of an `interval`.
   virtual SimTime next_change(const View& /*view*/) { return never; }
 };
 
-/// Makes the order that goes by `key_of(view, job)`, lowest first, and then by arrival.
+/// Makes the order that goes by `key_of(view, job)`, lowest first, and then by arrival. See `Order::key_slope`.
 template <class KeyOf>
-Maker<Order> order_by(KeyOf key_of) {
+Maker<Order> order_by(KeyOf key_of, std::optional<int> key_slope = std::nullopt) {
   class KeyedOrder final : public Order {
    public:
-    explicit KeyedOrder(KeyOf key) : key_of_(key) {}
+    KeyedOrder(KeyOf key, std::optional<int> slope) : key_of_(key), slope_(slope) {}
     QueuePlace place_of(const View& view, JobId job) override { return {.key = key_of_(view, job)}; }
     Priority priority_of(const View& view, JobId job) override { return {.key = key_of_(view, job)}; }
+    std::optional<int> key_slope() const override { return slope_; }
     bool stands_still() const override { return true; }
 
    private:
     KeyOf key_of_;
+    std::optional<int> slope_;
   };
-  return [key_of](const View&, const Options&) { return std::make_unique<KeyedOrder>(key_of); };
+  return [=](const View&, const Options&) { return std::make_unique<KeyedOrder>(key_of, key_slope); };
+}
+/// The same for a key that never changes.
+template <class KeyOf>
+Maker<Order> order_by_fixed(KeyOf key_of) {
+  return order_by(key_of, 0);
 }
 
 /// What if the first job does not fit?
@@ -76,6 +90,8 @@ class Admission : public Component {
  public:
   /// Starts what its rule allows. Called at each decision with jobs waiting.
   virtual void admit(Dispatcher& dispatcher) = 0;
+  /// True promises that without a preemption it does nothing while no waiting job has room, which may spare the call.
+  virtual bool needs_room() const { return false; }
   /// Why it left a job waiting that has room and passes the limits.
   virtual WaitReason why_waiting(Dispatcher& dispatcher, JobId job);
 };
@@ -90,6 +106,8 @@ class Placement : public Component {
   virtual bool place(Search& search);
   /// Whether it may spread a job over more nodes than its layouts have. If so, it is asked also when none of them fits.
   virtual bool spreads_jobs() const { return false; }
+  /// True promises that a search leaves no trace, as a random draw would. One may then stand for those of like jobs.
+  virtual bool leaves_no_trace() const { return false; }
 
  protected:
   /// The best admitted spot for the search's next piece.

@@ -84,6 +84,7 @@ class AgedSizeOrder final : public Order {
     return sizes_.allowance(job, view.time_needed(job), peers_.factor(job));
   }
 
+  std::optional<int> key_slope() const override { return 1; }
   bool stands_still() const override { return true; }
 
   AgedSize sizes_;

@@ -24,7 +24,7 @@ class DriftingOrder : public Order {
  public:
   QueuePlace place_of(const View& view, JobId job) final;
   Priority priority_of(const View& view, JobId job) final { return {.key = key_of_score(score(view, job))}; }
-  void update(const View& view, Actions& actions) final;
+  void update(const View& view, Actions& actions) override;
   SimTime next_change(const View& view) final { return view.now(); }
 
  protected:

@@ -10,30 +10,36 @@
 namespace farm::policies {
 namespace {
 
-double wait_over_estimate(const View& view, JobId id) {
-  const Job& job = view.job(id);
-  return to_seconds(view.now() - job.arrival - view.time_run(id)) / to_seconds(job.estimate);
-}
-
-class Wfp3 final : public DriftingOrder {
-  double score(const View& view, JobId job) override {
-    const double ratio = wait_over_estimate(view, job);
-    return -ratio * ratio * ratio * to_gpus(view.shape_of(job).gpus());
-  }
-};
-
-class Unicep final : public DriftingOrder {
+/// An order by a function of a job's wait over its estimate, and of a weight that its GPUs give it.
+template <class Formula>
+class WaitOrder final : public DriftingOrder {
  public:
-  explicit Unicep(const View& view) {
-    for (const Shape& shape : view.shapes()) logs_.push_back(std::log2(std::max(to_gpus(shape.gpus()), 2.0)));
+  explicit WaitOrder(const View& view) {
+    for (const Shape& shape : view.shapes()) weights_.push_back(Formula::weight(to_gpus(shape.gpus())));
   }
 
  private:
-  double score(const View& view, JobId job) override {
-    return -wait_over_estimate(view, job) / logs_[view.job(job).shape];
+  // Scores depend on nothing but the time, so they can wait until the order is needed.
+  void update(const View& /*view*/, Actions& /*actions*/) override {}
+  void sort_queue(const View& view, Actions& actions) override { DriftingOrder::update(view, actions); }
+
+  double score(const View& view, JobId id) override {
+    const Job& job = view.job(id);
+    const double ratio = to_seconds(view.now() - job.arrival - view.time_run(id)) / to_seconds(job.estimate);
+    return Formula::score(ratio, weights_[job.shape]);
   }
 
-  std::vector<double> logs_;  ///< Of each shape's GPUs.
+  std::vector<double> weights_;  ///< By shape.
+};
+
+struct Wfp3 {
+  static double weight(double gpus) { return gpus; }
+  static double score(double ratio, double weight) { return -ratio * ratio * ratio * weight; }
+};
+
+struct Unicep {
+  static double weight(double gpus) { return std::log2(std::max(gpus, 2.0)); }
+  static double score(double ratio, double weight) { return -ratio / weight; }
 };
 
 }  // namespace
@@ -42,14 +48,14 @@ Part wfp3_order() {
   return {"wfp3",
           "Favours large, short jobs that have waited long (Tang et al., Cluster 2009)\n"
           "The job with the largest (wait / estimate)^3 × GPUs goes first.",
-          maker<Order, Wfp3>()};
+          maker<Order, WaitOrder<Wfp3>>()};
 }
 
 Part unicep_order() {
   return {"unicep",
           "Favours small, short jobs that have waited long (Tang et al., Cluster 2009)\n"
           "The job with the largest wait / (estimate × log2(GPUs)) goes first. Under 2 GPUs count as 2.",
-          maker<Order, Unicep>()};
+          maker<Order, WaitOrder<Unicep>>()};
 }
 
 Part f1_order() {
@@ -57,7 +63,7 @@ Part f1_order() {
           "A score learned from simulations (Carastan-Santos and de Camargo, SC 2017)\n"
           "The job with the least GPUs × log10(estimate) + 870 × log10(arrival) goes first, with times in seconds and "
           "an arrival of at least 1. So it depends on where the log's clock starts.",
-          order_by([](const View& view, JobId id) {
+          order_by_fixed([](const View& view, JobId id) {
             constexpr double arrival_weight = 870;
             const Job& job = view.job(id);
             return key_of_score(to_gpus(view.shape_of(id).gpus()) * std::log10(to_seconds(job.estimate)) +

@@ -24,17 +24,21 @@ class ShareOrder : public Order, private Listener {
       }
     }
     ranks_.resize(shares_.size());
-    view.setup().group_ranks = {&ranks_};
+    view.setup().group_ranks = {.by_group = &ranks_, .are_noted = true};
     view.listen(*this);
   }
 
   const View& view() const { return view_; }
   int group_count() const { return static_cast<int>(shares_.size()); }
   double rank_for(int group, double use) const { return use / shares_[group]; }
-  void set_use(int group, double use) { ranks_[group] = rank_for(group, use); }
+  void set_use(int group, double use) {
+    const double rank = rank_for(group, use);
+    if (std::exchange(ranks_[group], rank) != rank) view_.queue().note_new_rank(group);
+  }
   int group_of(NameId project, NameId user) const { return by_project_ ? project : user; }
   int group_of(JobId job) const { return group_of(view_.job(job).project, view_.job(job).user); }
 
+  QueuePlace place_of(const View& /*view*/, JobId job) override { return {.group = group_of(job)}; }
   Priority priority_of(const View& /*view*/, JobId job) override { return {.rank = ranks_[group_of(job)]}; }
 
  private:
@@ -46,7 +50,6 @@ class ShareOrder : public Order, private Listener {
   /// The job has begun (+1) or ceased (-1) to hold what it asks for.
   virtual void count(const Running& running, int sign) = 0;
 
-  QueuePlace place_of(const View& /*view*/, JobId job) override { return {.group = group_of(job)}; }
   void on_start(const Running& running) override { count(running, +1); }
   void on_stop(const Running& running, StopReason /*reason*/) override { count(running, -1); }
 
@@ -56,23 +59,47 @@ class ShareOrder : public Order, private Listener {
   std::vector<double> ranks_;
 };
 
+/// An idle group's usage stands still, so a decision works out only the ranks of those that both wait and run.
 class FairShare final : public ShareOrder {
  public:
   FairShare(const View& view, const Options& options)
       : ShareOrder(view, options),
         usage_(options.duration("half_life"), view.now()),
-        start_(view.find<StartingState>()) {}
+        start_(view.find<StartingState>()),
+        is_watched_(group_count()) {}
 
  private:
   void count(const Running& running, int sign) override {
     usage_.advance(view().now());
     usage_.change(group_of(running.job), sign * view().shape_of(running).main_gpus());
+    if (view().queue().has_group(group_of(running.job))) watch(group_of(running.job));
+  }
+
+  QueuePlace place_of(const View& view, JobId job) override {
+    watch(group_of(job));
+    return ShareOrder::place_of(view, job);
   }
 
   void update(const View& view, Actions& /*actions*/) override {
     usage_.advance(view.now());
     if (start_ != nullptr) take_past_usage(*std::exchange(start_, nullptr));
-    for (const int subqueue : view.queue().subqueues()) refresh(view.queue().subqueue(subqueue).group);
+  }
+
+  void sort_queue(const View& view, Actions& /*actions*/) override {
+    const Queue& queue = view.queue();
+    if (std::exchange(ranked_from_, usage_.origin()) != usage_.origin()) {
+      for (const int subqueue : queue.subqueues()) watch(queue.subqueue(subqueue).group);
+    }
+    std::size_t kept = 0;
+    for (const int group : watched_) {
+      if (queue.has_group(group)) refresh(group);
+      if (queue.has_group(group) && usage_.is_busy(group)) {
+        watched_[kept++] = group;
+      } else {
+        is_watched_[group] = false;
+      }
+    }
+    watched_.resize(kept);
   }
 
   Priority priority_of(const View& view, JobId job) override {
@@ -82,6 +109,10 @@ class FairShare final : public ShareOrder {
 
   SimTime next_change(const View& view) override { return view.now(); }
   void refresh(int group) { set_use(group, usage_.of(group)); }
+  void watch(int group) {
+    if (!is_watched_[group]) watched_.push_back(group);
+    is_watched_[group] = true;
+  }
 
   void take_past_usage(const StartingState& start) {
     for (const StartingState::EndedJob& job : start.ended) {
@@ -91,7 +122,10 @@ class FairShare final : public ShareOrder {
   }
 
   DecayedUsage usage_;
-  const StartingState* start_;  ///< Until its usage has been taken in.
+  const StartingState* start_;    ///< Until its usage has been taken in.
+  std::vector<int> watched_;      ///< The groups with waiting jobs whose ranks may be out of date, and perhaps others.
+  std::vector<bool> is_watched_;  ///< By group.
+  SimTime ranked_from_ = never;   ///< The origin of the usage in the ranks.
 };
 
 /// Dominant resource fairness (Ghodsi et al., NSDI 2011) over GPUs, NPUs, CPUs and host memory.
@@ -100,8 +134,7 @@ class FairShare final : public ShareOrder {
 /// as a waiting job, so stopping it gives it no right to stop another in turn.
 class DominantShare final : public ShareOrder {
  public:
-  DominantShare(const View& view, const Options& options)
-      : ShareOrder(view, options), held_(group_count()), so_far_(group_count()) {
+  DominantShare(const View& view, const Options& options) : ShareOrder(view, options), groups_(group_count()) {
     const Cluster& cluster = view.cluster();
     for (TypeId id = 0; id < std::ssize(cluster.types()); ++id) {
       const NodeType& type = cluster.types()[id];
@@ -137,13 +170,19 @@ class DominantShare final : public ShareOrder {
   }
 
   void charge(JobId job, const Shape& shape, int sign) {
-    set_use(group_of(job), add(held_[group_of(job)], shape, sign));
+    set_use(group_of(job), add(groups_[group_of(job)].held, shape, sign));
   }
 
   void count(const Running& running, int sign) override {
     charge(running.job, view().shape_of(running), sign);
     if (running.slot >= std::ssize(attempts_)) attempts_.resize(2 * running.slot + 1);
-    attempts_[running.slot].turn = ++turns_;
+    Group& group = groups_[group_of(running.job)];
+    group.is_ranked = false;
+    Attempt& attempt = attempts_[running.slot];
+    if (sign > 0) attempt = {.previous = group.last};
+    (attempt.previous == none ? group.first : attempts_[attempt.previous].next) =
+        sign > 0 ? running.slot : attempt.next;
+    (attempt.next == none ? group.last : attempts_[attempt.next].previous) = sign > 0 ? running.slot : attempt.previous;
   }
 
   bool suppose_started(const View& /*view*/, JobId job, int sign) override {
@@ -153,43 +192,43 @@ class DominantShare final : public ShareOrder {
 
   Priority priority_of(const View& view, JobId job) override {
     if (!view.is_running(job)) return ShareOrder::priority_of(view, job);
-    if (std::exchange(ranked_at_, turns_) != turns_) rank_running();
+    if (!std::exchange(groups_[group_of(job)].is_ranked, true)) rank_running(group_of(job));
     return {.rank = attempts_[view.running(job).slot].rank};
   }
 
   /// A victim's group must be left with at least the share that this job's would then have.
   Priority claim_of(const View& /*view*/, JobId job) override {
-    Amounts held = held_[group_of(job)];
+    Amounts held = groups_[group_of(job)].held;
     return {.rank = rank_for(group_of(job), add(held, view().shape_of(job), +1)), .key = -1};
   }
 
-  void rank_running() {
-    by_turn_.clear();
-    view().for_each_running([&](const Running& running) {
-      by_turn_.emplace_back(attempts_[running.slot].turn, running.job);
-      so_far_[group_of(running.job)] = {};
-    });
-    std::ranges::sort(by_turn_);
-    for (const auto& [turn, job] : by_turn_) {
-      auto& [held, share] = so_far_[group_of(job)];
-      attempts_[view().running(job).slot].rank = rank_for(group_of(job), share);
-      share = add(held, view().shape_of(view().running(job)), +1);
+  void rank_running(int group) {
+    Amounts held{};
+    double share = 0;
+    for (int slot = groups_[group].first; slot != none; slot = attempts_[slot].next) {
+      attempts_[slot].rank = rank_for(group, share);
+      share = add(held, view().shape_of(view().in_slot(slot)), +1);
     }
   }
 
+  static constexpr int none = -1;
+
+  /// A group's running jobs form a list of slots, in the order in which they started.
+  struct Group {
+    Amounts held{};
+    int first = none;
+    int last = none;
+    bool is_ranked = false;  ///< The ranks of its attempts are up to date.
+  };
   struct Attempt {
-    std::int64_t turn = 0;
+    int previous = none;
+    int next = none;
     double rank = 0;
   };
 
-  std::vector<Amounts> held_;  ///< By group.
-  std::array<double, 4> capacity_{};
-
+  std::vector<Group> groups_;
   std::vector<Attempt> attempts_;  ///< By slot.
-  std::int64_t turns_ = 0;         ///< Counts starts and stops.
-  std::int64_t ranked_at_ = 0;     ///< The turn at which the running jobs' ranks were worked out.
-  std::vector<std::pair<std::int64_t, JobId>> by_turn_;
-  std::vector<std::pair<Amounts, double>> so_far_;  ///< By group, with its dominant share.
+  std::array<double, 4> capacity_{};
 };
 
 Option grouping_option() {

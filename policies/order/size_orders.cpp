@@ -41,6 +41,12 @@ class TwoServiceLevels final : public Order, private Listener {
     return {.key = (view.job(job).arrival + (time_to_demotion(job) > SimTime{} ? SimTime{} : never)).count()};
   }
 
+  std::optional<int> key_slope() const override { return 0; }
+  SimTime next_jump(const View& view, JobId job) override {
+    const SimTime left = time_to_demotion(job);
+    return left > SimTime{} ? view.now() + left : never;
+  }
+
   SimTime next_change(const View& view) override {
     while (demotions_.earliest() <= view.now()) demotions_.erase(demotions_.top().id);
     return demotions_.earliest();
@@ -62,17 +68,18 @@ class TwoServiceLevels final : public Order, private Listener {
 
 Part qssf_order() {
   return {"qssf", "Least estimated GPU time first: the estimate times the number of GPUs",
-          order_by([](const View& view, JobId job) {
+          order_by_fixed([](const View& view, JobId job) {
             return gpu_microseconds(view.job(job).estimate, view.shape_of(job).gpus());
           })};
 }
 
 Part remaining_order() {
-  return {"least-remaining", "Least estimated time left first; for use with a preemption",
-          order_by([](const View& view, JobId job) {
-            if (!view.is_running(job)) return view.time_needed(job).count();
-            return std::max(view.running(job).expected_end - view.now(), SimTime{}).count();
-          })};
+  const auto time_left = [](const View& view, JobId job) {
+    if (!view.is_running(job)) return view.time_needed(job).count();
+    return std::max(view.running(job).expected_end - view.now(), SimTime{}).count();
+  };
+  // The key stops falling at 0, but by then it is behind no waiting job's.
+  return {"least-remaining", "Least estimated time left first; for use with a preemption", order_by(time_left, -1)};
 }
 
 Part las_order() {

@@ -7,6 +7,7 @@ namespace {
 
 // Filling the tightest node keeps whole nodes free for large jobs.
 class BestFit final : public Placement {
+  bool leaves_no_trace() const override { return true; }
   std::optional<Spot> choose(Search& search) override { return best_fit(search); }
 };
 

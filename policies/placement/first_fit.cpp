@@ -5,6 +5,7 @@ namespace farm::policies {
 namespace {
 
 class FirstFit final : public Placement {
+  bool leaves_no_trace() const override { return true; }
   std::optional<Spot> choose(Search& search) override {
     NodeId first = no_node;
     const int lowest = search.space().level_for(search.demand().gpus());

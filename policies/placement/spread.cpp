@@ -5,6 +5,7 @@ namespace farm::policies {
 namespace {
 
 class Spread final : public Placement {
+  bool leaves_no_trace() const override { return true; }
   std::optional<Spot> choose(Search& search) override {
     NodeId best = no_node;
     int best_level = search.space().level_for(search.demand().gpus());

@@ -1,7 +1,11 @@
 #include <algorithm>
+#include <optional>
+#include <vector>
 
 #include "engine/effects/tenancy/qos.hpp"
 #include "policies/api/registry.hpp"
+#include "policies/preemption/jobs_behind.hpp"
+#include "policies/preemption/running_order.hpp"
 #include "policies/preemption/stopper.hpp"
 
 namespace farm::policies {
@@ -9,64 +13,52 @@ namespace {
 
 class PreemptByOrder final : public Preemption {
  public:
-  PreemptByOrder(const View& view, const Options& options) : stopper_(view, options) {}
+  PreemptByOrder(const View& view, const Options& options) : stopper_(view, options), behind_(view, stopper_) {}
 
  private:
-  void prepare(Dispatcher& /*dispatcher*/) override { listed_behind_.reset(); }
+  void prepare(Dispatcher& /*dispatcher*/) override { behind_.begin_decision(); }
 
-  bool make_room(Dispatcher& dispatcher, JobId job) override {
-    // Jobs are tried in order, so the list for a decision's first mostly serves the rest.
-    const Priority bar = dispatcher.order().claim_of(dispatcher.view(), job);
-    if (!listed_behind_ || bar < *listed_behind_) {
-      stopper_.list_behind(dispatcher, bar, candidates_);
-      listed_behind_ = bar;
-    }
-    const auto end = std::partition_point(candidates_.begin(), candidates_.end(),
-                                          [&](const Stoppable& candidate) { return candidate.priority > bar; });
-    StillBehind constraints(dispatcher, bar);
-    return stopper_.clear_room(dispatcher, job, {candidates_.begin(), end}, constraints);
+  [[gnu::flatten]] bool make_room(Dispatcher& dispatcher, JobId job) override {
+    return behind_.clear_room(dispatcher, job, dispatcher.order().claim_of(dispatcher.view(), job));
   }
 
-  /// Since it was listed, a victim may have started again elsewhere, or moved up as others stopped.
-  class StillBehind final : public VictimConstraints {
-   public:
-    StillBehind(const Dispatcher& dispatcher, const Priority& bar) : dispatcher_(dispatcher), bar_(bar) {}
-    bool may_take(JobId victim) const override {
-      const View& view = dispatcher_.view();
-      return view.running(victim).start < view.now() && dispatcher_.order().priority_of(view, victim) > bar_;
-    }
-
-   private:
-    const Dispatcher& dispatcher_;
-    Priority bar_;
-  };
-
   Stopper stopper_;
-  std::optional<Priority> listed_behind_;
-  std::vector<Stoppable> candidates_;
+  JobsBehind behind_;
 };
 
 /// As Slurm's preempt/qos: whatever the order, and the QOS with the lowest priority first.
 class PreemptByQos final : public Preemption {
  public:
-  PreemptByQos(const View& view, const Options& options) : stopper_(view, options) {}
+  PreemptByQos(const View& view, const Options& options)
+      : stopper_(view, options), qos_(stopper_.qos()), running_(view, stopper_), bars_(view.names().qos.size()) {}
 
  private:
   bool make_room(Dispatcher& dispatcher, JobId job) override {
     const View& view = dispatcher.view();
-    const Qos* qos = stopper_.qos();
-    if (qos == nullptr || !qos->lists_any(view.job(job))) return false;
-    stopper_.list(dispatcher, candidates_, [&](const Running& running) {
-      const Job& victim = view.job(running.job);
-      const Priority priority{.key = -qos->rule_of(victim).priority};
-      return qos->lists(view.job(job), victim) ? std::optional(priority) : std::nullopt;
-    });
-    VictimConstraints constraints;
-    return stopper_.clear_room(dispatcher, job, candidates_, constraints);
+    if (qos_ == nullptr || !qos_->lists_any(view.job(job))) return false;
+    const auto is_listed = [&](JobId victim) { return qos_->lists(view.job(job), view.job(victim)); };
+    const auto place_of = [&](const Running& running) { return RunningOrder::Place{rank(view.job(running.job))}; };
+    running_.catch_up(dispatcher, place_of, is_listed);
+    return running_.clear_room(dispatcher, job, bar_for(view.job(job)), is_listed);
+  }
+
+  Priority rank(const Job& job) const { return {.key = -std::int64_t{qos_->rule_of(job).priority}}; }
+
+  /// Every QOS that the job's own lists is behind this.
+  Priority bar_for(const Job& job) {
+    std::optional<Priority>& bar = bars_[job.qos];
+    if (bar) return *bar;
+    Priority first{.key = unlimited};
+    for (Job victim; victim.qos < std::ssize(bars_); ++victim.qos) {
+      if (qos_->lists(job, victim)) first = std::min(first, rank(victim));
+    }
+    return bar.emplace(Priority{.key = first.key - 1});
   }
 
   Stopper stopper_;
-  std::vector<Stoppable> candidates_;
+  const Qos* qos_;
+  RunningOrder running_;
+  std::vector<std::optional<Priority>> bars_;  ///< By QOS.
 };
 
 }  // namespace

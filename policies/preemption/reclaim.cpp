@@ -1,10 +1,13 @@
 #include "policies/preemption/reclaim.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "engine/effects/tenancy/quotas.hpp"
 #include "policies/admission/project_turns.hpp"
 #include "policies/api/registry.hpp"
+#include "policies/preemption/running_order.hpp"
 #include "policies/preemption/stopper.hpp"
 
 namespace farm::policies {
@@ -26,7 +29,7 @@ class QuotaBooks final : public VictimConstraints {
  private:
   bool may_take(JobId victim) const override {
     const NameId project = view_.job(victim).project;
-    return project == project_ || (!may_borrow_ && ledger_.lends_to(project_, project));
+    return project == project_ || ledger_.lends_to(project_, project);
   }
   void count(JobId victim, int sign) override {
     ledger_.add(view_.job(victim).project, sign * quotas_->charge(victim));
@@ -53,6 +56,7 @@ class Reclaim final : public Preemption {
         in_cohort_(reach_of(options.word("reclaimWithinCohort"))),
         in_project_(reach_of(options.word("withinClusterQueue"))),
         stopper_(view, options),
+        running_(view, stopper_),
         turns_(view, true),
         books_(view) {}
 
@@ -65,11 +69,19 @@ class Reclaim final : public Preemption {
     return word == "Any" ? Reach::any : Reach::none;
   }
 
+  Priority rank_of(JobId job) const { return {.key = -std::int64_t{view_.job(job).priority}}; }
+
+  /// All that the job reaches are behind this.
+  Priority bar_of(Reach reach, JobId job) const {
+    if (reach == Reach::none || reach == Reach::any) return {.key = reach == Reach::none ? unlimited : -unlimited};
+    return {.key = rank_of(job).key - (reach == Reach::lower_or_newer ? 1 : 0)};
+  }
+
   bool reaches(Reach reach, JobId job, JobId victim) const {
     const int own = view_.job(job).priority;
     const int other = view_.job(victim).priority;
-    return reach == Reach::any || (reach != Reach::none && other < own) ||
-           (reach == Reach::lower_or_newer && other == own && victim > job);
+    return view_.running(victim).start < view_.now() && rank_of(victim) > bar_of(reach, job) &&
+           (reach != Reach::lower_or_newer || other < own || victim > job);
   }
 
   bool is_within_quota(JobId job) const {
@@ -102,16 +114,32 @@ class Reclaim final : public Preemption {
     if ((!may_reclaim && in_project_ == Reach::none) || !passes_other_limits(dispatcher, job)) return false;
     if (quotas_ != nullptr && quotas_->ledger().is_larger_than_quota(project, quotas_->charge(job))) return false;
     if (in_project_ == Reach::none && !quotas_->ledger().has_borrowers()) return false;
-    list_candidates(dispatcher, job, may_reclaim);
-    if (quotas_ == nullptr) {
-      VictimConstraints no_quotas;
-      return stopper_.clear_room(dispatcher, job, candidates_, no_quotas);
-    }
-    const auto try_with = [&](bool may_borrow) {
-      books_.open(*quotas_, job, may_borrow);
-      return stopper_.clear_room(dispatcher, job, candidates_, books_);
+    return clear_room(dispatcher, job, may_reclaim);
+  }
+
+  /// Takes borrowers first, and then jobs of its own project.
+  bool clear_room(Dispatcher& dispatcher, JobId job, bool may_reclaim) {
+    const auto place_of = [&](const Running& running) { return RunningOrder::Place{rank_of(running.job)}; };
+    running_.catch_up(dispatcher, place_of, [&](JobId victim) {
+      return is_own_in_reach(job, victim) || (may_reclaim && is_borrower_in_reach(job, victim));
+    });
+    const auto next_borrower = [&] {
+      return running_.next(bar_of(in_cohort_, job), [&](JobId victim) { return is_borrower_in_reach(job, victim); });
     };
-    const bool finds_borrower = !candidates_.empty() && view_.job(candidates_.front().job).project != project;
+    const auto try_with = [&](bool may_borrow) {
+      bool is_at_borrowers = !may_borrow;  // A job that would borrow stops no borrower.
+      const auto next = [&] {
+        if (const Stoppable* borrower = is_at_borrowers ? next_borrower() : nullptr) return borrower;
+        if (std::exchange(is_at_borrowers, false)) running_.rewind();
+        return running_.next(bar_of(in_project_, job), [&](JobId victim) { return is_own_in_reach(job, victim); });
+      };
+      running_.rewind();
+      VictimConstraints no_quotas;
+      if (quotas_ != nullptr) books_.open(*quotas_, job, may_borrow);
+      return stopper_.clear_room(dispatcher, job, std::cref(next), quotas_ != nullptr ? books_ : no_quotas);
+    };
+    running_.rewind();
+    const bool finds_borrower = may_reclaim && next_borrower() != nullptr;
     return (finds_borrower && try_with(false)) || (in_project_ != Reach::none && try_with(true));
   }
 
@@ -121,18 +149,13 @@ class Reclaim final : public Preemption {
 
   bool is_under_quota(NameId project) const { return quotas_->ledger().is_within_quota(project, 1); }
 
-  /// Borrowers first, then the lowest priority.
-  void list_candidates(Dispatcher& dispatcher, JobId job, bool may_reclaim) {
+  bool is_own_in_reach(JobId job, JobId victim) const {
+    return view_.job(victim).project == view_.job(job).project && reaches(in_project_, job, victim);
+  }
+  bool is_borrower_in_reach(JobId job, JobId victim) const {
     const NameId project = view_.job(job).project;
-    stopper_.list(dispatcher, candidates_, [&](const Running& running) {
-      const Job& victim = view_.job(running.job);
-      const bool is_own = victim.project == project;
-      const bool is_in_reach = is_own ? reaches(in_project_, job, running.job)
-                                      : may_reclaim && quotas_->ledger().lends_to(project, victim.project) &&
-                                            reaches(in_cohort_, job, running.job);
-      const Priority priority{.rank = is_own ? 0.0 : 1.0, .key = -std::int64_t{victim.priority}};
-      return is_in_reach && running.start < view_.now() ? std::optional(priority) : std::nullopt;
-    });
+    const NameId other = view_.job(victim).project;
+    return other != project && quotas_->ledger().lends_to(project, other) && reaches(in_cohort_, job, victim);
   }
 
   View view_;
@@ -140,9 +163,9 @@ class Reclaim final : public Preemption {
   Reach in_cohort_;
   Reach in_project_;
   Stopper stopper_;
+  RunningOrder running_;  ///< The lowest priority first.
   ProjectTurns turns_;
   QuotaBooks books_;
-  std::vector<Stoppable> candidates_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "policies/admission/queue_scan.hpp"
 #include "policies/api/registry.hpp"
+#include "policies/preemption/jobs_behind.hpp"
 #include "policies/preemption/stopper.hpp"
 
 namespace farm::policies {
@@ -14,7 +15,7 @@ namespace {
 /// devices has a count of its own.
 class Rerank final : public Preemption, private Limit {
  public:
-  Rerank(const View& view, const Options& options) : stopper_(view, options) {
+  Rerank(const View& view, const Options& options) : stopper_(view, options), behind_(view, stopper_) {
     for (NodeId node = 0; node < view.cluster().node_count(); ++node) {
       if (view.cluster().class_of(node) != main_class) other_nodes_.push_back(node);
     }
@@ -73,13 +74,14 @@ class Rerank final : public Preemption, private Limit {
     const View& view = dispatcher.view();
     Order& order = dispatcher.order();
     chosen_.clear();
-    stopper_.list_behind(dispatcher, order.priority_of(view, dispatcher.first().job), behind_);
+    behind_.begin_decision();
+    const std::vector<Stoppable>& behind = behind_.all(dispatcher, order.priority_of(view, dispatcher.first().job));
     Budget budget = free_devices(view);
-    for (const Stoppable& candidate : behind_) part_for(view, candidate.job, budget) += candidate.gpus;
+    for (const Stoppable& candidate : behind) part_for(view, candidate.job, budget) += candidate.gpus;
 
-    auto running = behind_.rbegin();
+    auto running = behind.rbegin();
     const auto settle_running_up_to = [&](const Priority& bar) {
-      for (; running != behind_.rend() && running->priority <= bar; ++running) {
+      for (; running != behind.rend() && running->priority <= bar; ++running) {
         if (Milli& left = part_for(view, running->job, budget); running->gpus <= left) {
           left -= running->gpus;
         } else {
@@ -102,13 +104,13 @@ class Rerank final : public Preemption, private Limit {
       scan_.pass();
     }
     for (const JobId job : chosen_) order.suppose_started(view, job, -1);
-    if (!behind_.empty()) settle_running_up_to(behind_.front().priority);
+    if (!behind.empty()) settle_running_up_to(behind.front().priority);
   }
 
   Stopper stopper_;
+  JobsBehind behind_;
   QueueScan scan_;
   std::vector<NodeId> other_nodes_;  ///< Those whose devices are not of the main class.
-  std::vector<Stoppable> behind_;    ///< The running jobs that some waiting job outranks.
   std::vector<JobId> outranked_;
   std::vector<JobId> chosen_;  ///< Waiting jobs, sorted.
   bool is_choosing_ = false;

@@ -1,7 +1,7 @@
 #include "policies/preemption/stopper.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <span>
 
 #include "engine/effects/tenancy/qos.hpp"
 
@@ -27,6 +27,7 @@ std::vector<Option> with_stop_options(std::vector<Option> own) {
 Stopper::Stopper(const View& view, const Options& options)
     : view_(view),
       qos_(view.find<Qos>()),
+      is_fill_(is_fill(view)),
       overhead_(options.duration("restart") +
                 (options.is_on("lose_work") ? SimTime{} : options.duration("checkpoint"))),
       gang_overhead_(options.duration("gang_restart")),
@@ -37,44 +38,38 @@ bool Stopper::qos_allows(JobId job, JobId victim) const {
   return qos_ == nullptr || !qos_->rule_of(view_.job(job)).preempts || qos_->lists(view_.job(job), view_.job(victim));
 }
 
-[[gnu::flatten]] void Stopper::list_behind(Dispatcher& dispatcher, const Priority& bar,
-                                           std::vector<Stoppable>& candidates) {
-  list(dispatcher, candidates, [&](const Running& running) {
-    const Priority priority = dispatcher.order().priority_of(view_, running.job);
-    return priority > bar && running.start < view_.now() ? std::optional(priority) : std::nullopt;
-  });
+bool Stopper::is_exempt(const Running& running) const {
+  return is_fill_ || (qos_ != nullptr && !qos_->rule_of(view_.job(running.job)).preemptible);
 }
 
-bool Stopper::clear_room(Dispatcher& dispatcher, JobId job, std::span<const Stoppable> candidates,
-                         VictimConstraints& constraints) {
-  const Shape& shape = view_.shape_of(job);
-  Milli within_reach = view_.space().free_gpus();
-  for (const Stoppable& candidate : candidates) within_reach += candidate.gpus;
-  if (candidates.empty() || within_reach < shape.gpus()) return false;
+void Stopper::wake_when_old_enough(Dispatcher& dispatcher, const Running& running) {
+  const SimTime due = running.start + min_run_;
+  if (next_wake_ <= view_.now() || due < next_wake_) dispatcher.actions().wake_at(next_wake_ = due);
+}
 
+bool Stopper::clear_room(Dispatcher& dispatcher, JobId job, const Candidates& candidates,
+                         VictimConstraints& constraints) {
+  const Stoppable* next = candidates();
+  if (next == nullptr) return false;
   Trial trial = dispatcher.actions().trial();
-  const auto change = [&](JobId victim, int sign) {
-    for (const Piece& piece : view_.running(victim).allocation) sign < 0 ? trial.give(piece) : trial.take(piece);
-    constraints.count(victim, sign);
-    return constraints.are_satisfied() && view_.space().fits(shape);
-  };
-  victims_.clear();
-  bool has_room = false;
-  for (auto next = candidates.begin(); !has_room; ++next) {
-    if (next == candidates.end()) return false;
-    if (!view_.is_running(next->job) || !qos_allows(job, next->job) || !constraints.may_take(next->job)) continue;
-    has_room = change(victims_.emplace_back(next->job), -1);
+  vacancy_.open(view_.shape_of(job));
+  for (;; next = candidates()) {
+    if (next == nullptr) return false;
+    if (!qos_allows(job, next->job) || !constraints.may_take(next->job)) continue;
+    vacancy_.vacate(next->job, trial);
+    constraints.count(next->job, -1);
+    if (constraints.are_satisfied() && vacancy_.has_room()) break;
   }
-  for (auto victim = victims_.rbegin() + 1; victim != victims_.rend(); ++victim) {
-    if (change(*victim, +1)) {
-      *victim = no_job;
-    } else {
-      change(*victim, -1);
+  const std::span<const Vacancy::Leaver> victims = vacancy_.leavers();
+  for (std::size_t victim = victims.size() - 1; victim-- > 0;) {
+    constraints.count(victims[victim].job, +1);
+    if (!constraints.are_satisfied() || !vacancy_.try_to_spare(victim, trial)) {
+      constraints.count(victims[victim].job, -1);
     }
   }
   trial.undo();
-  for (const JobId victim : victims_) {
-    if (victim != no_job) stop(dispatcher, victim);
+  for (const Vacancy::Leaver& victim : victims) {
+    if (!victim.is_spared) stop(dispatcher, victim.job);
   }
   return true;
 }
@@ -84,16 +79,14 @@ void Stopper::stop(Dispatcher& dispatcher, JobId victim) const {
 }
 
 bool Stopper::may_stop(Dispatcher& dispatcher, const Running& running, bool order_drifts) {
-  const SimTime now = view_.now();
-  if (is_fill(view_) || (qos_ != nullptr && !qos_->rule_of(view_.job(running.job)).preemptible)) return false;
-  const SimTime attempt = now - running.start;
-  if (attempt < min_run_) {
-    const SimTime due = running.start + min_run_;
-    if (next_wake_ <= now || due < next_wake_) dispatcher.actions().wake_at(next_wake_ = due);
-    return false;
-  }
-  if (!order_drifts && min_run_ == SimTime{}) return true;
-  // Here jobs can take turns for ever, so each turn must outlast its start-up, and the work that earlier ones lost.
+  if (is_exempt(running)) return false;
+  if (!is_too_young(running)) return has_had_its_turn(running.job, order_drifts);
+  wake_when_old_enough(dispatcher, running);
+  return false;
+}
+
+bool Stopper::outlasts_its_costs(const Running& running) const {
+  const SimTime attempt = view_.now() - running.start;
   const SimTime earlier = view_.time_run(running.job) - attempt;
   const SimTime startup = max_time(overhead_of(running), running.ready_at - running.start);
   return earlier == SimTime{} || attempt >= 2 * startup + (loses_work_ ? earlier : SimTime{});
@@ -106,9 +99,7 @@ SimTime Stopper::overhead_of(const Running& running) const {
 }
 
 void Stopper::sort(std::vector<Stoppable>& candidates, std::ptrdiff_t likely_sorted) {
-  const auto goes_first = [](const Stoppable& one, const Stoppable& other) {
-    return std::tie(one.priority, one.start, one.job) > std::tie(other.priority, other.start, other.job);
-  };
+  const std::greater<> goes_first;
   const auto rest = std::is_sorted_until(candidates.begin(), candidates.begin() + likely_sorted, goes_first);
   std::sort(rest, candidates.end(), goes_first);
   std::inplace_merge(candidates.begin(), rest, candidates.end(), goes_first);

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "policies/api/dispatcher.hpp"
 #include "policies/api/registry.hpp"
+#include "policies/preemption/vacancy.hpp"
 
 namespace farm {
 class Qos;
@@ -23,7 +25,14 @@ struct Stoppable {
   SimTime start;      ///< Then the one that started last.
   JobId job;
   Milli gpus;
+
+  bool operator>(const Stoppable& other) const {
+    return std::tie(priority, start, job) > std::tie(other.priority, other.start, other.job);
+  }
 };
+
+/// Each call gives a running job that may be stopped, the likeliest victim first, and null after the last.
+using Candidates = std::function<const Stoppable*()>;
 
 /// Conditions on a choice of victims other than room, such as that a quota must then allow the start.
 class VictimConstraints {
@@ -46,32 +55,42 @@ class Stopper {
   /// Whether the QOS of a waiting job lets a running one be stopped for it.
   bool qos_allows(JobId job, JobId victim) const;
 
+  /// Whether the job may never be stopped.
+  bool is_exempt(const Running& running) const;
+  /// Whether it has yet to run for `min_run`.
+  bool is_too_young(const Running& running) const { return view_.now() - running.start < min_run_; }
+  void wake_when_old_enough(Dispatcher& dispatcher, const Running& running);
+  /// Where jobs can take turns for ever, each turn must outlast its start-up, and the work that earlier ones lost.
+  bool has_had_its_turn(JobId job, bool order_drifts) const {
+    return (!order_drifts && min_run_ == SimTime{}) || outlasts_its_costs(view_.running(job));
+  }
+  bool order_drifts(const Dispatcher& dispatcher) const { return dispatcher.order().next_change(view_) <= view_.now(); }
+
   /// Lists the running jobs that may be stopped now and for which `priority_of(running)` has a value, the likeliest
   /// victim first. Visits every running job.
   template <class StandingOf>
   void list(Dispatcher& dispatcher, std::vector<Stoppable>& candidates, StandingOf priority_of);
-  /// The same for the jobs that started before this instant and come after `bar` in the policy's order.
-  void list_behind(Dispatcher& dispatcher, const Priority& bar, std::vector<Stoppable>& candidates);
 
   /// Takes candidates in turn until the job has room and the constraints are met, spares those that prove needless,
   /// last taken first, and stops the rest. Stops none, and returns false, if all would not do.
-  bool clear_room(Dispatcher& dispatcher, JobId job, std::span<const Stoppable> candidates,
-                  VictimConstraints& constraints);
+  bool clear_room(Dispatcher& dispatcher, JobId job, const Candidates& candidates, VictimConstraints& constraints);
   void stop(Dispatcher& dispatcher, JobId victim) const;
 
  private:
   bool may_stop(Dispatcher& dispatcher, const Running& running, bool order_drifts);
+  bool outlasts_its_costs(const Running& running) const;
   SimTime overhead_of(const Running& running) const;
   static void sort(std::vector<Stoppable>& candidates, std::ptrdiff_t likely_sorted);
 
   View view_;
   const Qos* qos_;
+  bool is_fill_;
   SimTime overhead_;
   SimTime gang_overhead_;
   SimTime min_run_;
   bool loses_work_;
   SimTime next_wake_ = -never;
-  std::vector<JobId> victims_;
+  Vacancy vacancy_{view_};
   std::vector<Stoppable> last_list_;
   std::int64_t listing_ = 0;
   std::vector<std::int64_t> considered_in_;  ///< By slot: the last listing that looked at it.
@@ -79,13 +98,13 @@ class Stopper {
 
 template <class StandingOf>
 void Stopper::list(Dispatcher& dispatcher, std::vector<Stoppable>& candidates, StandingOf priority_of) {
-  const bool order_drifts = dispatcher.order().next_change(view_) <= view_.now();
+  const bool drifts = order_drifts(dispatcher);
   ++listing_;
   const auto consider = [&](const Running& running) {
     if (running.slot >= std::ssize(considered_in_)) considered_in_.resize(2 * running.slot + 1);
     if (std::exchange(considered_in_[running.slot], listing_) == listing_) return;
     const std::optional<Priority> priority = priority_of(running);
-    if (priority && may_stop(dispatcher, running, order_drifts)) {
+    if (priority && may_stop(dispatcher, running, drifts)) {
       candidates.push_back({*priority, running.start, running.job, running.gpus});
     }
   };

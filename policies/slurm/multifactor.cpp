@@ -96,7 +96,7 @@ Multifactor::Multifactor(const View& view, const Options& options)
     }
   }
   partition_weight_ /= highest_factor;
-  view.setup().group_ranks = {&ranks_, 1 / keys_per_point};
+  view.setup().group_ranks = {.by_group = &ranks_, .key_weight = 1 / keys_per_point, .are_noted = true};
   view.listen(*this);
 }
 
@@ -127,30 +127,53 @@ double Multifactor::fixed_points(JobId id, PartitionId partition) const {
   return points;
 }
 
-QueuePlace Multifactor::ranked_place(JobId id) {
+QueuePlace Multifactor::unranked_place(JobId id) const {
   const Job& job = view_.job(id);
   const bool is_oldest = jobs_[id].is_oldest;
   const double points = fixed_points(id, partitions_.of(job.shape).front()) +
                         (is_oldest ? age_weight_ : -age_points(job.arrival - origin_));
   const auto most = static_cast<double>(never.count());
   const int group = 2 * jobs_[id].association + int{is_oldest};
-  refresh(group);
   return {.key = static_cast<std::int64_t>(std::clamp(-points * keys_per_point, -most, most)), .group = group};
 }
 
 // All jobs that still age gain alike, so it is the oldest that lose.
 void Multifactor::refresh(int group) {
-  ranks_[group] = -share_points(group / 2) + (group % 2 == 0 ? 0 : age_points(view_.now() - origin_));
+  const double rank = -share_points(group / 2) + (group % 2 == 0 ? 0 : age_points(view_.now() - origin_));
+  if (std::exchange(ranks_[group], rank) != rank) view_.queue().note_new_rank(group);
 }
 
-QueuePlace Multifactor::place_of(const View& /*view*/, JobId job) {
+void Multifactor::refresh_waiting() {
+  if (std::exchange(ranks_are_stale_, false) || oldest_wait_) {
+    oldest_wait_ = false;
+    for (const int subqueue : view_.queue().subqueues()) {
+      const int group = view_.queue().subqueue(subqueue).group;
+      oldest_wait_ = oldest_wait_ || group % 2 == 1;
+      refresh(group);
+    }
+  } else {
+    for (const int group : joined_) refresh(group);
+  }
+  joined_.clear();
+}
+
+QueuePlace Multifactor::place_of(const View& view, JobId job) {
   if (!orders_queue_) return {};
+  const QueuePlace place = unranked_place(job);
+  if (view.is_waiting(job)) {
+    // It may be compared with the others before the queue is next sorted.
+    if (std::exchange(is_unsorted_, false)) refresh_waiting();
+    refresh(place.group);
+  } else if (!ranks_are_stale_) {
+    joined_.push_back(place.group);
+  }
   oldest_wait_ = oldest_wait_ || jobs_[job].is_oldest;
-  return ranked_place(job);
+  return place;
 }
 
 Priority Multifactor::priority_of(const View& /*view*/, JobId job) {
-  const QueuePlace place = ranked_place(job);
+  const QueuePlace place = unranked_place(job);
+  refresh(place.group);
   return {.rank = ranks_[place.group] + static_cast<double>(place.key) / keys_per_point};
 }
 
@@ -160,13 +183,15 @@ void Multifactor::update(const View& view, Actions& actions) {
     jobs_[ageing_.front()].is_oldest = true;
     if (orders_queue_ && view.is_waiting(ageing_.front())) actions.requeue(ageing_.front());
   }
-  if (!orders_queue_ || !(std::exchange(ranks_are_stale_, false) || oldest_wait_)) return;
-  oldest_wait_ = false;
-  for (const int subqueue : view.queue().subqueues()) {
-    const int group = view.queue().subqueue(subqueue).group;
-    oldest_wait_ = oldest_wait_ || group % 2 == 1;
-    refresh(group);
-  }
+}
+
+// A job that waits alone needs no rank, which spares ranking the users.
+void Multifactor::sort_queue(const View& view, Actions& /*actions*/) {
+  if (!orders_queue_) return;
+  is_unsorted_ = view.queue().size() == 1;
+  if (!is_unsorted_) return refresh_waiting();
+  ranks_are_stale_ = true;
+  joined_.clear();
 }
 
 void Multifactor::catch_up() {

@@ -51,6 +51,7 @@ class Multifactor final : public Order, private Listener {
   QueuePlace place_of(const View& view, JobId job) override;
   Priority priority_of(const View& view, JobId job) override;
   void update(const View& view, Actions& actions) override;
+  void sort_queue(const View& /*view*/, Actions& /*actions*/) override;
   SimTime next_change(const View& view) override { return next_calculation_ == never ? never : view.now(); }
   void on_arrival(JobId job) override;
   void on_start(const Running& running) override;
@@ -59,8 +60,9 @@ class Multifactor final : public Order, private Listener {
   double age_points(SimTime age) const { return points_per_tick_ * static_cast<double>(age.count()); }
   double share_points(int association) { return share_weight_ > 0 ? share_weight_ * tree_.factor(association) : 0; }
   double size_factor(const Job& job) const;
-  QueuePlace ranked_place(JobId job);
+  QueuePlace unranked_place(JobId job) const;
   void refresh(int group);
+  void refresh_waiting();
   void catch_up();
   void calculate_up_to(SimTime time);
   void take_past_usage(const StartingState& start);
@@ -93,6 +95,8 @@ class Multifactor final : public Order, private Listener {
 
   bool orders_queue_ = true;
   bool ranks_are_stale_ = false;
+  bool is_unsorted_ = false;  ///< The last decision left them so.
+  std::vector<int> joined_;   ///< The groups of the jobs that have arrived since ranks were last refreshed.
   std::deque<JobId> ageing_;  ///< In order of arrival.
   bool oldest_wait_ = false;  ///< Some may be in the queue, and their ranks move all the time.
   std::vector<double> ranks_;
