@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <string>
+#include <utility>
 
 #include "policies/order/decayed_usage.hpp"
 #include "tests/support/options.hpp"
@@ -159,6 +162,38 @@ TEST(Multifactor, RanksProjectsBeforeTheirUsers) {
                                 {.arrival = 402s, .runtime = 1s, .user = "busy", .project = "light"},
                                 {.arrival = 403s, .runtime = 1s, .user = "new", .project = "light"}});
   EXPECT_THAT(run_with(settings, "multifactor").starts, ElementsAre(0, 400, 902, 901, 900));
+}
+
+TEST(Multifactor, AlwaysStartsAJobOfTheLeastServedUserOfTheLeastServedProject) {
+  // Jobs start only as priorities are calculated. Run times differ, so no two projects that have run are tied.
+  Random random({}, "fair tree");
+  std::vector<TestJob> jobs;
+  jobs.reserve(200);
+  for (int job = 0; job < 200; ++job) {
+    const auto user = random.below(40);
+    jobs.push_back({.arrival = job * 2min,
+                    .runtime = 1ms * (1 + random.below(900'000)),
+                    .user = std::to_string(user),
+                    .project = std::to_string(user % 4)});
+  }
+  const policies::Options only_fair_share{{"PriorityWeightAge", std::int64_t{0}}, {"PriorityDecayHalfLife", SimTime{}}};
+  const std::vector<double> starts =
+      run_with(replay_of({nodes(3, 1)}, jobs), "multifactor", only_fair_share, 5min).starts;
+  for (std::size_t started = 0; started < jobs.size(); ++started) {
+    const double now = starts[started];
+    std::map<std::string, double> by_project;
+    std::map<std::string, double> by_user;
+    for (std::size_t job = 0; job < jobs.size(); ++job) {
+      const double used = std::clamp(now - starts[job], 0.0, to_seconds(jobs[job].runtime));
+      by_project[jobs[job].project] += used;
+      by_user[jobs[job].user] += used;
+    }
+    const auto served = [&](const TestJob& job) { return std::pair(by_project[job.project], by_user[job.user]); };
+    for (std::size_t other = 0; other < jobs.size(); ++other) {
+      if (to_seconds(jobs[other].arrival) > now || starts[other] <= now) continue;
+      ASSERT_LE(served(jobs[started]), served(jobs[other])) << started << " before " << other;
+    }
+  }
 }
 
 TEST(Rounds, AnyPolicyStartsJobsOnlyAtMultiplesOfItsInterval) {
