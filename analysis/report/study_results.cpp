@@ -45,13 +45,16 @@ std::string key_worth_comparing(const Cells& cells) {
     return std::pair(key.numbers.empty(),
                      !key.info.key.starts_with("cluster.") && !key.info.key.starts_with("failures."));
   };
+  constexpr std::size_t most_numbers = 24;
   const Column* chosen = nullptr;
   for (const Column* key : usual.keys) {
     const ColumnInfo& info = key->info;
     const bool changes_jobs =
         info.key.starts_with("workload.") || info.key.starts_with("sources.") || info.key == "seed";
     if (changes_jobs || (chosen != nullptr && rank(*key) < rank(*chosen))) continue;
-    if (line_up(cells, {.along = info.name}).groups.size() < cells.all().size()) chosen = key;
+    const std::size_t scenarios = line_up(cells, {.along = info.name}).groups.size();
+    const bool is_a_curve = !key->numbers.empty() && cells.all().size() > most_numbers * scenarios;
+    if (scenarios < cells.all().size() && !is_a_curve) chosen = key;
   }
   return chosen == nullptr ? "" : chosen->info.name;
 }

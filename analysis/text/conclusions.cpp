@@ -95,7 +95,7 @@ class Narrator {
       if (lead.rules_out_none) continue;
       narrowed.insert(narrowed.end(), lead.meetings.begin(), lead.meetings.end());
       for (const std::string& label : lead.labels) {
-        if (std::ranges::count(leaders, label) == 0) leaders.push_back(label);
+        if (leaders.size() <= most_named && std::ranges::count(leaders, label) == 0) leaders.push_back(label);
       }
     }
     if (leaders.empty() || leaders.size() > most_named || leaders.size() == standings_.size()) return no_leader();
@@ -156,13 +156,17 @@ class Narrator {
       } else if (lead.rules_out_none && lead.labels.size() > 2) {
         sentences.push_back(fmt::format("All {} tie{}.", lead.labels.size(), where));
       } else if (lead.labels.size() > most_named + 1) {
-        sentences.push_back(fmt::format("{} of the {} tie for best{}.", lead.labels.size(), standings_.size(), where));
+        sentences.push_back(
+            fmt::format("The lead is shared by {} of the {}{}.", lead.labels.size(), standings_.size(), where));
       } else {
         const std::string_view verb = lead.labels.size() == 1 ? "is best" : "tie for best";
         sentences.push_back(fmt::format("{} {}{}.", listed(lead.labels), verb, where));
       }
     }
     if (untold > 0) sentences.push_back(fmt::format("The lead differs again in {}.", counted(untold, "scenario")));
+    if (std::ranges::any_of(leads_, [](const Lead& lead) { return lead.labels.size() > 1; })) {
+      sentences.emplace_back("In a tie, these runs cannot tell which is best.");
+    }
     return sentences;
   }
 

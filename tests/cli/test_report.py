@@ -177,6 +177,10 @@ def test_a_swept_duration_has_its_unit_and_a_winner(farm, page):
     page.open(results, "--along", "policy", view="compare")
     assert {"interval (log scale)", "10min", "30min", "4h"} <= set(chart_texts(page, "Goodput"))
 
+    many = {"checkpoints.interval": {"from": "1h", "to": "25h", "step": "1h"}}
+    page.open(farm.run(failing(**many) | {"replications": 1}, "--overwrite"))
+    assert page.texts("h2")[0].startswith("The goodput is ") and "1h" in chart_texts(page, "Goodput")
+
 
 def test_the_causes_in_a_fill_add_up_to_its_stranded_capacity(farm, page):
     farm.write("jobs.csv", "arrival,duration,gpus,cpus\n0,1,0,1\n1,1,0.6,1\n2,1,1,1\n3,1,4,1\n")

@@ -7,15 +7,13 @@ import { metricLink } from "./controls";
 import { changeUnits } from "./metric_charts";
 import type { Study } from "./study";
 
-function shown(value: Estimate | null, units: string): Child {
+function shown(value: Estimate | null, units: string, hasSign = false): Child {
   const [text, interval] = value ? estimateParts(value, units) : ["–", ""];
-  return [text, " ", muted(interval)];
+  return [hasSign && parseFloat(text) > 0 && "+", text, " ", h("span", { class: "muted together" }, interval)];
 }
 
-function changeOf(metric: Metric, cell: number): Child {
-  const [change, isRatio] = [metric.change[cell], metric.isRatio[cell]];
-  return [!isRatio && change && change[0] > 0 && "+", shown(change, changeUnits(metric, isRatio))];
-}
+const changeOf = (metric: Metric, cell: number): Child =>
+  shown(metric.change[cell], changeUnits(metric, metric.isRatio[cell]), !metric.isRatio[cell]);
 
 const pill = (verdict: string): HTMLElement => h("span", { class: `pill ${verdict}` }, verdict);
 
