@@ -1,8 +1,8 @@
 #include "policies/slurm/backfill_plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
-#include <utility>
 
 namespace farm::policies {
 
@@ -21,8 +21,9 @@ class BackfillPlan::Sweep {
         earliest_release_(from + std::chrono::seconds{1}),
         length_(length),
         owner_(owner),
+        takes_one_each_(request.most_per_node == 1 && request.remainder == nullptr),
         least_(Amounts::of(request.smallest())),
-        need_(digest_of(least_)),
+        need_(digest_of(least_, from)),
         release_(releases_.begin()),
         expiry_(from == plan.view_.now() ? expiries_.begin()
                                          : Openings::after(expiries_.begin(), expiries_.end(), from)) {
@@ -36,7 +37,10 @@ class BackfillPlan::Sweep {
     if (needed == never || !needs_release_) return needed;
     const SimTime batch_end = end_of_batch(needed);
     if (batch_end > latest) return never;
-    open_up_to(batch_end);
+    drop_offers(batch_end);
+    // Of a node's openings that stay clear, the expiry is the earliest, and so has the least room.
+    expiry_ = open_all(expiry_, expiries_, batch_end);
+    release_ = open_all(release_, releases_, batch_end);
     return is_enough(batch_end) ? batch_end : open_until_enough(latest);
   }
 
@@ -45,8 +49,9 @@ class BackfillPlan::Sweep {
   using Opening = Openings::Opening;
 
   /// An opening says how long it is clear only for a job without an advance reservation.
-  Openings::Digest digest_of(const Amounts& amounts) const {
-    return openings_.digest(amounts, owner_ == Openings::no_owner ? length_ : SimTime{});
+  Openings::Digest digest_of(const Amounts& amounts, SimTime start) const {
+    return owner_ == Openings::no_owner ? openings_.digest(amounts, start, start + length_)
+                                        : openings_.digest(amounts, -never, -never);
   }
   bool speaks_for_itself(const Opening& opening) const {
     return owner_ == Openings::no_owner && opening.time >= earliest_release_;
@@ -56,8 +61,7 @@ class BackfillPlan::Sweep {
   }
   /// The first from `cursor` on that may meet the need.
   Cursor next_in(const Openings::List& list, Cursor cursor, Openings::Digest need) const {
-    if (time_of(cursor, list) < earliest_release_) return cursor;
-    return std::find_if(cursor, list.end(), [&](const Opening& next) { return openings_.may_offer(next, need); });
+    return time_of(cursor, list) < earliest_release_ ? cursor : openings_.find(cursor, list.end(), need);
   }
 
   bool has_room_at_once() {
@@ -88,60 +92,49 @@ class BackfillPlan::Sweep {
     }
   }
 
-  /// For a start at that time. The openings are sifted first, without branches that would be hard to predict.
-  void open_up_to(SimTime time) {
-    drop_offers(time);
-    std::vector<const Opening*>& promising = plan_.promising_;
-    promising.resize(std::max(promising.size(), releases_.size() + expiries_.size()));
-    auto end = promising.begin();
-    const auto sift = [&, need = need_](Cursor next, Cursor last) {
-      for (; next != last && next->time <= time; ++next) {
-        *end = &*next;
-        end += int{openings_.may_offer(*next, need)};
-      }
-      return next;
-    };
-    release_ = sift(release_, releases_.end());
-    expiry_ = sift(expiry_, expiries_.end());
-    if (owner_ == Openings::no_owner) {
-      for (const Opening* opening : std::span(promising.begin(), std::exchange(end, promising.begin()))) {
-        *end = opening;
-        end += int{openings_.room_after(*opening).until > time + length_};
-      }
+  /// Those up to a time, for a start at that time. Gives the next.
+  [[gnu::noinline, gnu::flatten]] Cursor open_all(Cursor next, const Openings::List& list, SimTime time) {
+    const Openings::Digest need = digest_of(least_, time);
+    while (time_of(next, list) <= time) {
+      auto end = next + std::min<std::ptrdiff_t>(list.end() - next, 64);
+      if (end[-1].time > time) end = Openings::after(next, end, time);
+      for (auto rest = openings_.sift({next, end}, need); rest != 0; rest &= rest - 1)
+        open(next[std::countr_zero(rest)], time);
+      next = end;
     }
-    for (const Opening* opening : std::span(promising.begin(), end)) open(*opening, time);
+    return next;
   }
 
   void open(const Opening& opening, SimTime time) {
-    const NodeId node = opening.node;
-    if (!plan_.usable_.contains(node)) return;
-    if (const Openings::Room& room = openings_.room_after(opening); speaks_for_itself(opening))
-      return offer(node, room.free, room.until, time);
+    if (!plan_.usable_.contains(opening.node)) return;
+    if (!speaks_for_itself(opening)) [[unlikely]]
+      return look_at(opening.node, time);
+    const Openings::Room& room = openings_.room_after(opening);
+    offer(opening.node, room.free, room.until, time);
+  }
+
+  [[gnu::noinline]] void look_at(NodeId node, SimTime time) {
     offer(node, openings_.free_at(node, time), openings_.clear_until(node, time, owner_), time);
   }
 
   void offer(NodeId node, const Amounts& free, SimTime until, SimTime time) {
-    if (until <= time + length_) return;
-    const int room = room_in(free, node);
-    if (room < 0) return;
-    offers_.add(node, room);
+    if (until <= time + length_ || !free.hold(least_)) return;
+    offers_.add(node, takes_one_each_ ? 1 : pieces_in(free, node));
     plan_.offered_until_[node] = until;
     soonest_until_ = min_time(soonest_until_, until);
   }
 
-  int room_in(const Amounts& free, NodeId node) const {
-    if (!free.hold(least_)) return -1;
+  [[gnu::noinline]] int pieces_in(const Amounts& free, NodeId node) const {
     const Demand& demand = request_.main->demand;
     if (request_.remainder != nullptr)
       return int{free.hold(Amounts::of(demand)) && request_.main->suit(plan_.view_.cluster().type_id(node))};
-    if (request_.most_per_node == 1) return 1;
     const std::int64_t on_devices = demand.gpus() > 0 ? free.gpus / demand.gpus() : unlimited;
     return static_cast<int>(
         std::min({std::int64_t{request_.most_per_node}, on_devices, demand.room_on_host(free.cpus, free.memory)}));
   }
 
   bool is_enough(SimTime time) {
-    if (!offers_.suffice_for(request_)) return false;
+    if (!offers_.may_suffice_for(request_)) return false;
     drop_offers(time);
     return offers_.suffice_for(request_);
   }
@@ -163,7 +156,7 @@ class BackfillPlan::Sweep {
 
   /// On a node that the job could use, be there room or not. There must be one.
   SimTime first_release() const {
-    const Openings::Digest need = digest_of({});
+    const Openings::Digest need = digest_of({}, from_);
     for (auto next = releases_.begin();; ++next) {
       next = next_in(releases_, next, need);
       const SimTime time = max_time(earliest_release_, next->time);
@@ -194,6 +187,7 @@ class BackfillPlan::Sweep {
   SimTime earliest_release_;  ///< A job that is past its limit may end at any moment.
   SimTime length_;
   int owner_;
+  bool takes_one_each_;
   Amounts least_;  ///< What the smallest piece needs.
   Openings::Digest need_;
   Cursor release_;
@@ -227,7 +221,7 @@ BackfillPlan::BackfillPlan(const View& view, NodeSelector& selector, const Optio
       window_(std::chrono::minutes{options.count("bf_window")}),
       resolution_(view, options, "backfill resolution", options.duration("bf_resolution")),
       regions_(view, selector),
-      openings_(view.cluster(), regions_.by_node, selector.partitions().size()),
+      openings_(view.cluster(), regions_.by_node, selector.partitions().size(), window_),
       usable_(view.cluster().node_count()),
       offers_(view.cluster().node_count()),
       offered_until_(view.cluster().node_count()) {}
@@ -243,7 +237,7 @@ void BackfillPlan::remove_running(const Running& running) {
 }
 
 void BackfillPlan::begin_cycle() {
-  openings_.clear();
+  openings_.clear(view_.now());
   horizon_ = view_.now() + window_;
 }
 
@@ -262,7 +256,7 @@ SimTime BackfillPlan::longest_rival(std::span<const NodeRequest> requests) const
   return longest;
 }
 
-[[gnu::flatten]] bool BackfillPlan::reserve(PartitionId partition, std::span<const NodeRequest> requests,
+bool BackfillPlan::reserve(PartitionId partition, std::span<const NodeRequest> requests,
                                             const NodeSet& usable, SimTime from, SimTime length, int owner) {
   SimTime start = never;
   for (const NodeRequest& request : requests) {

@@ -71,7 +71,6 @@ class BackfillPlan {
   NodeSet usable_;
   Offers offers_;
   std::vector<SimTime> offered_until_;  ///< By node: when its next interval begins.
-  std::vector<const Openings::Opening*> promising_;
   std::vector<NodeId> best_;
 };
 

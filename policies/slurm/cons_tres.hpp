@@ -41,33 +41,36 @@ class Offers {
   const NodeSet& nodes() const { return nodes_; }
   /// As `NodeOffer::pieces`, for one of those.
   int pieces_on(NodeId node) const { return pieces_on_[node]; }
-  bool suffice_for(const NodeRequest& request) const { return suffice(request, pieces_, count_); }
+  /// A quick test that is never wrongly false.
+  bool may_suffice_for(const NodeRequest& request) const { return suffice(request, most_pieces_, most_nodes_); }
+  bool suffice_for(const NodeRequest& request) {
+    std::int64_t pieces = 0;
+    std::int64_t count = 0;
+    const auto is_last = [&](NodeId node) { return suffice(request, pieces += pieces_on_[node], ++count); };
+    if (nodes_.find_shared(nodes_, nodes_, is_last)) return true;
+    most_pieces_ = pieces;
+    most_nodes_ = count;
+    return false;
+  }
 
-  /// Of two offers of one node, the larger stands.
+  /// Replaces an earlier offer of that node.
   void add(NodeId node, int pieces) {
-    const int is_known = int{nodes_.contains(node)};
-    const int before = is_known * pieces_on_[node];
-    const int after = std::max(pieces, before);
-    pieces_on_[node] = after;
-    pieces_ += after - before;
-    count_ += 1 - is_known;
-    nodes_.set(node, true);
+    pieces_on_[node] = pieces;
+    most_pieces_ += pieces;
+    ++most_nodes_;
+    nodes_.insert(node);
   }
-  void remove(NodeId node) {
-    pieces_ -= pieces_on_[node];
-    --count_;
-    nodes_.set(node, false);
-  }
+  void remove(NodeId node) { nodes_.set(node, false); }
   void clear() {
     nodes_.clear();
-    pieces_ = count_ = 0;
+    most_pieces_ = most_nodes_ = 0;
   }
 
  private:
   NodeSet nodes_;
   std::vector<int> pieces_on_;
-  std::int64_t pieces_ = 0;
-  std::int64_t count_ = 0;
+  std::int64_t most_pieces_ = 0;  ///< This and the next also count offers that are gone.
+  std::int64_t most_nodes_ = 0;
 };
 
 /// The choice of nodes of Slurm's select/cons_tres: among those of the lowest weight, the shortest run of consecutive

@@ -33,10 +33,11 @@ class Multifactor final : public Order, private Listener {
   /// The part of a job's priority that never changes.
   double fixed_points(JobId job, PartitionId partition) const;
   int association_of(JobId job) const { return jobs_[job].association; }
+  double share_points(int association) { return share_weight_ > 0 ? share_weight_ * tree_.factor(association) : 0; }
   /// The whole number that Slurm gave a job at the last calculation.
-  double priority(double fixed_points, int association, SimTime eligible) {
+  double priority(double fixed_points, double share_points, SimTime eligible) const {
     const SimTime age = min_time(max_time(calculated_ - eligible, SimTime{}), max_age_);
-    return std::floor(fixed_points + age_points(age) + share_points(association));
+    return std::floor(fixed_points + age_points(age) + share_points);
   }
   /// When priorities were last calculated, and when they next will be; `never` if they do not change.
   SimTime calculated() const { return calculated_; }
@@ -58,7 +59,6 @@ class Multifactor final : public Order, private Listener {
   void on_stop(const Running& running, StopReason reason) override;
 
   double age_points(SimTime age) const { return points_per_tick_ * static_cast<double>(age.count()); }
-  double share_points(int association) { return share_weight_ > 0 ? share_weight_ * tree_.factor(association) : 0; }
   double size_factor(const Job& job) const;
   QueuePlace unranked_place(JobId job) const;
   void refresh(int group);

@@ -15,6 +15,7 @@ class NodeSet {
   explicit NodeSet(NodeId nodes) : words_(nodes / 64 + 1) {}
 
   bool contains(NodeId node) const { return (words_[node >> 6] >> (node & 63) & 1) != 0; }
+  void insert(NodeId node) { words_[node >> 6] |= std::uint64_t{1} << (node & 63); }
   void set(NodeId node, bool is_member) {
     std::uint64_t& word = words_[node >> 6];
     word = (word & ~(std::uint64_t{1} << (node & 63))) | std::uint64_t{is_member} << (node & 63);

@@ -1,43 +1,65 @@
 #include "policies/slurm/openings.hpp"
 
 #include <bit>
+#include <ranges>
 #include <utility>
 
 namespace farm::policies {
 namespace {
 
-constexpr int digest_part_bits = 15;
-constexpr std::int64_t largest_digest_part = (1 << digest_part_bits) - 1;
+constexpr int digest_part_bits = 12;
+/// The top bit of each part. It is set in an opening's digest, and a part that is less than the need borrows it.
+constexpr Openings::Digest guard_bits = 0x800'800'800'800'800;
+constexpr Openings::Digest time_bits = 0x7ff'7ff;
 
 Openings::Digest digest_part(std::int64_t amount, std::int64_t shift) {
   const std::int64_t rounded_up = (amount + (std::int64_t{1} << shift) - 1) >> shift;
-  return static_cast<Openings::Digest>(std::clamp<std::int64_t>(rounded_up, 0, largest_digest_part));
+  return static_cast<Openings::Digest>(std::clamp<std::int64_t>(rounded_up, 0, 0x7ff));
 }
 
-/// In steps of about a minute, which reach to 25 days.
-Openings::Digest digest_part(SimTime length) { return digest_part(length.count(), 26); }
-
-void widen_shift(std::int64_t& shift, std::int64_t capacity) {
-  if (capacity == unlimited) return;
-  shift = std::max(shift,
-                   static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(capacity))) - digest_part_bits);
+/// So that amounts up to `most` take half of a part's range.
+std::int64_t shift_for(std::int64_t most) {
+  const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(most)));
+  return most == unlimited ? 0 : std::max(bits - (digest_part_bits - 2), 0);
 }
+
+bool may_meet(Openings::Digest offer, Openings::Digest need) { return (~(offer - need) & guard_bits) == 0; }
 
 }  // namespace
 
-Openings::Openings(const Cluster& cluster, std::span<const int> region_by_node, int regions) : regions_(regions) {
+Openings::Openings(const Cluster& cluster, std::span<const int> region_by_node, int regions, SimTime window)
+    : regions_(regions), time_shift_(shift_for(window.count())) {
   for (NodeId node = 0; node < cluster.node_count(); ++node) {
     const NodeType& type = cluster.type_of(node);
     nodes_.push_back({.free = {type.capacity(), type.cpus, type.memory}, .region = region_by_node[node]});
-    widen_shift(shifts_.gpus, type.capacity());
-    widen_shift(shifts_.cpus, type.cpus);
-    widen_shift(shifts_.memory, type.memory);
+  }
+  for (const NodeType& type : cluster.types()) {
+    shifts_ = {std::max(shifts_.gpus, shift_for(type.capacity())), std::max(shifts_.cpus, shift_for(type.cpus)),
+               std::max(shifts_.memory, shift_for(type.memory))};
   }
 }
 
-Openings::Digest Openings::digest(const Amounts& amounts, SimTime length) const {
-  return digest_part(amounts.gpus, shifts_.gpus) << 48 | digest_part(amounts.cpus, shifts_.cpus) << 32 |
-         digest_part(amounts.memory, shifts_.memory) << 16 | digest_part(length);
+Openings::Digest Openings::digest_of_times(SimTime start, SimTime end) const {
+  return digest_part((end - start).count(), time_shift_) << digest_part_bits |
+         digest_part((end - now_).count(), time_shift_);
+}
+
+Openings::Digest Openings::digest(const Amounts& amounts, SimTime start, SimTime end) const {
+  return digest_part(amounts.gpus, shifts_.gpus) << 4 * digest_part_bits |
+         digest_part(amounts.cpus, shifts_.cpus) << 3 * digest_part_bits |
+         digest_part(amounts.memory, shifts_.memory) << 2 * digest_part_bits | digest_of_times(start, end);
+}
+
+[[gnu::noinline]] Openings::Cursor Openings::find(Cursor first, Cursor end, Digest need) const {
+  return std::find_if(first, end, [&](const Opening& opening) { return may_meet(digests_[opening.id], need); });
+}
+
+[[gnu::noinline]] std::uint64_t Openings::sift(std::span<const Opening> openings, Digest need) const {
+  std::uint64_t bits = 0;
+#pragma GCC unroll 4
+  for (const Opening& opening : openings | std::views::reverse)
+    bits = 2 * bits + std::uint64_t{may_meet(digests_[opening.id], need)};
+  return bits;
 }
 
 // Unlike std::upper_bound, it has no branch that depends on the times.
@@ -94,7 +116,8 @@ void Openings::set_aside(std::span<const NodeId> nodes, SimTime start, SimTime e
   list_added(regions_[nodes_[nodes.front()].region].expiries, end);
 }
 
-void Openings::clear() {
+void Openings::clear(SimTime now) {
+  now_ = now;
   for (const NodeId node : planned_nodes_) {
     nodes_[node].first_interval = -1;
     std::erase_if(nodes_[node].openings, [&](const Opening& opening) { return pieces_[opening.id] == 0; });
@@ -123,7 +146,7 @@ int Openings::add(NodeId node, SimTime time) {
   const int id = spare_.back();
   spare_.pop_back();
   const Room& room = rooms_[id] = {free_at(node, time), clear_until(node, time, no_owner)};
-  digests_[id] = guard_bits | digest(room.free, room.until - time);
+  digests_[id] = guard_bits | digest(room.free, time, room.until);
   List& own = nodes_[node].openings;
   added_.push_back(*own.insert(after(own.begin(), own.end(), time), {time, id, node}));
   return id;
@@ -141,14 +164,13 @@ void Openings::change_free(NodeId node, const Piece& piece, int sign, SimTime en
     if (opening.time >= end) break;
     Room& room = rooms_[opening.id];
     room.free += change;
-    digests_[opening.id] = guard_bits | digest(room.free, room.until - opening.time);
+    digests_[opening.id] = guard_bits | digest(room.free, opening.time, room.until);
   }
 }
 
 void Openings::set_until(const Opening& opening, SimTime until) {
   rooms_[opening.id].until = until;
-  Digest& digest = digests_[opening.id];
-  digest = (digest & ~Digest{largest_digest_part}) | digest_part(until - opening.time);
+  digests_[opening.id] = (digests_[opening.id] & ~time_bits) | digest_of_times(opening.time, until);
 }
 
 }  // namespace farm::policies

@@ -44,11 +44,11 @@ class Openings {
   /// In order of time.
   using List = std::vector<Opening>;
   using Cursor = List::const_iterator;
-  /// Amounts and a length of time, each rounded to 15 bits, so that one subtraction compares all four.
+  /// Amounts, a length of time and its end, each rounded to 11 bits, so that one subtraction compares all five.
   using Digest = std::uint64_t;
 
-  /// Each region has lists of its own.
-  Openings(const Cluster& cluster, std::span<const int> region_by_node, int regions);
+  /// Each region has lists of its own. Most intervals should start within `window` of now.
+  Openings(const Cluster& cluster, std::span<const int> region_by_node, int regions, SimTime window);
 
   /// Takes a piece until `end`, which may be `never`, or undoes that.
   void hold(const Piece& piece, SimTime end);
@@ -56,7 +56,7 @@ class Openings {
   /// Keeps whole nodes of one region from `start` to `end`, for an advance reservation or for `no_owner`.
   void set_aside(std::span<const NodeId> nodes, SimTime start, SimTime end, int owner);
   /// Forgets all that was set aside.
-  void clear();
+  void clear(SimTime now);
 
   const Amounts& free_now(NodeId node) const { return nodes_[node].free; }
   /// Counts the releases up to that time as done.
@@ -77,16 +77,16 @@ class Openings {
   const List& expiries(int region) const { return regions_[region].expiries; }
   /// The first that is later than `time`.
   static Cursor after(Cursor first, Cursor end, SimTime time);
-  Digest digest(const Amounts& amounts, SimTime length) const;
-  /// False only if the opening has less free than that, or is clear for less long.
-  bool may_offer(const Opening& opening, Digest need) const {
-    return (~(digests_[opening.id] - need) & guard_bits) == 0;
-  }
+  /// Of the need to have these amounts free, and to be clear from `start` to `end`.
+  Digest digest(const Amounts& amounts, SimTime start, SimTime end) const;
+  /// The first opening that may have that much free, and be clear both for as long and until as late. All that it
+  /// passes fall short.
+  Cursor find(Cursor first, Cursor end, Digest need) const;
+  /// The same for up to 64 openings at once, as bits. This has no branch that would be hard to predict.
+  std::uint64_t sift(std::span<const Opening> openings, Digest need) const;
 
  private:
   static constexpr SimTime always_clear = 2 * never;
-  /// Set above each part of an opening's digest. A part that is less than the need borrows its bit.
-  static constexpr Digest guard_bits = 0x8000'8000'8000'8000;
 
   struct Interval {
     SimTime start;
@@ -105,6 +105,7 @@ class Openings {
     List expiries;
   };
 
+  Digest digest_of_times(SimTime start, SimTime end) const;
   Cursor find_release(NodeId node, SimTime time) const;
   int add(NodeId node, SimTime time);
   void list_added(List& list, SimTime time);
@@ -120,7 +121,9 @@ class Openings {
   std::vector<int> pieces_;  ///< How many are released; 0 for an expiry.
   std::vector<int> spare_;
   List added_;      ///< Not yet in their region's list.
+  SimTime now_{};   ///< As of the last `clear`.
   Amounts shifts_;  ///< The bits that a digest drops.
+  std::int64_t time_shift_;
 };
 
 }  // namespace farm::policies

@@ -1,6 +1,7 @@
 #include "policies/slurm/pending_jobs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 #include <utility>
 
@@ -67,7 +68,7 @@ void PendingJobs::add(JobId id, SimTime submitted, SimTime eligible) {
                      .fixed_points = multifactor_ != nullptr ? multifactor_->fixed_points(id, partition) : 0,
                      .eligible = eligible,
                      .association = multifactor_ != nullptr ? multifactor_->association_of(id) : 0};
-    rank(keys_[handle]);
+    rank(std::array{Place{handle, 0}});
     insert(handle);
     ++sizes_[partition];
   }
@@ -103,15 +104,22 @@ void PendingJobs::remove(JobId job) {
   if (multifactor_ != nullptr ? std::exchange(ranked_at_, multifactor_->calculated()) == multifactor_->calculated()
                               : order_.stands_still())
     return;
-  for (const Place& place : sorted_) rank(keys_[place.handle]);
+  rank(sorted_);
   resort(sorted_, [this](const Place& one, const Place& other) { return precedes(one.handle, other.handle); });
 }
 
-inline void PendingJobs::rank(Key& key) {
-  if (multifactor_ != nullptr) {
-    key.priority.rank = -multifactor_->priority(key.fixed_points, key.association, key.eligible);
-  } else {
-    key.priority = order_.priority_of(view_, key.job);
+void PendingJobs::rank(std::span<const Place> places) {
+  if (multifactor_ == nullptr) {
+    for (const Place& place : places) keys_[place.handle].priority = order_.priority_of(view_, keys_[place.handle].job);
+    return;
+  }
+  int association = -1;
+  double share_points = 0;
+  for (const Place& place : places) {
+    Key& key = keys_[place.handle];
+    if (std::exchange(association, key.association) != key.association)
+      share_points = multifactor_->share_points(association);
+    key.priority.rank = -multifactor_->priority(key.fixed_points, share_points, key.eligible);
   }
 }
 

@@ -86,7 +86,7 @@ class PendingJobs {
   };
 
   bool precedes(int one, int other) const;
-  void rank(Key& key);
+  void rank(std::span<const Place> places);
   bool are_alike(const Pending& one, const Pending& other) const;
   void insert(int handle);
   std::vector<Place>::iterator position_of(int handle);

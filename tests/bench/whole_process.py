@@ -3,7 +3,7 @@
 usage: whole_process.py [SECTION...]
 
 The sections are peer, costs, conservative, interfaces, policies, effects, overload, readers, commands, configs, scale,
-runner and sweep; the default is all. sweep-tenth is a quicker sweep.
+site, runner and sweep; the default is all. site-tenth and sweep-tenth are quicker versions.
 """
 
 import statistics
@@ -16,6 +16,7 @@ import simpy_model
 from time_costs import conservative, costs
 from time_inputs import commands, readers
 from time_interfaces import interfaces
+from time_large_site import site, site_tenth
 from time_policies import effects, overload, policies
 from timing import ROOT, TRACES, Failed, Spec, cluster, measure, sample
 
@@ -126,12 +127,13 @@ def main() -> None:
         commands,
         configs,
         scale,
+        site,
         runner,
         sweep,
     ]
     sections = {section.__name__: section for section in usual}
     wanted = sys.argv[1:] or list(sections)
-    sections["sweep-tenth"] = sweep_tenth
+    sections |= {"site-tenth": site_tenth, "sweep-tenth": sweep_tenth}
     if not set(wanted) <= set(sections):
         sys.exit(__doc__)
     if len(wanted) > 1:
