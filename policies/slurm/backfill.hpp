@@ -12,7 +12,8 @@ namespace farm::policies {
 /// A cycle of sched/backfill: the first jobs in order start if that delays none before them, and are otherwise planned.
 ///
 /// Planning is the dear part. So it is put off until a job would start without it, and goes on only while that is so
-/// and some job that is not yet planned could take one of its nodes in time.
+/// and some job that is not yet planned could take one of its nodes in time. A job that is planned late sees
+/// those that have started meanwhile, so how far planning is put off is part of the rules.
 class Backfill {
  public:
   Backfill(Controller& controller, BackfillPlan& plan, const Options& options);

@@ -256,8 +256,8 @@ SimTime BackfillPlan::longest_rival(std::span<const NodeRequest> requests) const
   return longest;
 }
 
-bool BackfillPlan::reserve(PartitionId partition, std::span<const NodeRequest> requests,
-                                            const NodeSet& usable, SimTime from, SimTime length, int owner) {
+bool BackfillPlan::reserve(PartitionId partition, std::span<const NodeRequest> requests, const NodeSet& usable,
+                           SimTime from, SimTime length, int owner) {
   SimTime start = never;
   for (const NodeRequest& request : requests) {
     usable_ = usable;

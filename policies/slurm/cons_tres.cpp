@@ -137,7 +137,7 @@ std::span<const NodeOffer> NodeSelector::choose(const NodeRequest& request, cons
   } else {
     take_runs(offers.nodes(), request.main->count, [&](NodeId node) { return offers.pieces_on(node); });
   }
-  if (chosen_.size() > 1) std::ranges::sort(chosen_, {}, &NodeOffer::node);
+  if (!std::ranges::is_sorted(chosen_, {}, &NodeOffer::node)) std::ranges::sort(chosen_, {}, &NodeOffer::node);
   if (request.remainder == nullptr) return chosen_;
   candidates_ = offers.nodes();
   for (const NodeOffer& offer : chosen_) candidates_.set(offer.node, false);

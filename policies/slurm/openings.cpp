@@ -72,8 +72,11 @@ Openings::Cursor Openings::after(Cursor first, Cursor end, SimTime time) {
 
 const Amounts& Openings::free_at(NodeId node, SimTime time) const {
   const List& own = nodes_[node].openings;
-  const auto next = after(own.begin(), own.end(), time);
-  return next == own.begin() ? nodes_[node].free : rooms_[next[-1].id].free;
+  return free_before(node, after(own.begin(), own.end(), time));
+}
+
+const Amounts& Openings::free_before(NodeId node, Cursor next) const {
+  return next == nodes_[node].openings.begin() ? nodes_[node].free : rooms_[next[-1].id].free;
 }
 
 void Openings::hold(const Piece& piece, SimTime end) {
@@ -102,7 +105,7 @@ void Openings::release(const Piece& piece, SimTime end) {
   list.erase(std::remove_if(first, last, [&](const Opening& opening) { return pieces_[opening.id] == 0; }), last);
 }
 
-void Openings::set_aside(std::span<const NodeId> nodes, SimTime start, SimTime end, int owner) {
+[[gnu::flatten]] void Openings::set_aside(std::span<const NodeId> nodes, SimTime start, SimTime end, int owner) {
   for (const NodeId node : nodes) {
     const int next = std::exchange(nodes_[node].first_interval, static_cast<int>(intervals_.size()));
     if (next < 0) planned_nodes_.push_back(node);
@@ -145,10 +148,11 @@ int Openings::add(NodeId node, SimTime time) {
   }
   const int id = spare_.back();
   spare_.pop_back();
-  const Room& room = rooms_[id] = {free_at(node, time), clear_until(node, time, no_owner)};
-  digests_[id] = guard_bits | digest(room.free, time, room.until);
   List& own = nodes_[node].openings;
-  added_.push_back(*own.insert(after(own.begin(), own.end(), time), {time, id, node}));
+  const auto next = after(own.begin(), own.end(), time);
+  const Room& room = rooms_[id] = {free_before(node, next), clear_until(node, time, no_owner)};
+  digests_[id] = guard_bits | digest(room.free, time, room.until);
+  own.insert(next, added_.emplace_back(Opening{time, id, node}));
   return id;
 }
 

@@ -106,6 +106,7 @@ class Openings {
   };
 
   Digest digest_of_times(SimTime start, SimTime end) const;
+  const Amounts& free_before(NodeId node, Cursor next) const;
   Cursor find_release(NodeId node, SimTime time) const;
   int add(NodeId node, SimTime time);
   void list_added(List& list, SimTime time);

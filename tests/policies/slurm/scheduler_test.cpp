@@ -103,6 +103,20 @@ TEST(Slurm, AnEventTestsOnlySoManyJobs) {
               ElementsAre(1, 1, 1, 60, 60));
 }
 
+TEST(Slurm, JobsThatALimitHoldsCountTowardsTheDepthOfAnEvent) {
+  std::vector<TestJob> jobs(5, {.arrival = 1s, .user = "a"});
+  jobs.push_back({.arrival = 1s, .user = "b"});
+  ScenarioSettings settings = replay_of({nodes(1, 8)}, jobs);
+  settings.tenants.qos = {{.name = "others", .max_jobs_per_user = 1}};
+  const auto start_of_last = [&](std::int64_t depth) {
+    policies::Options options = builtin;
+    options["default_queue_depth"] = depth;
+    return run_with(settings, "slurm", options).starts.back();
+  };
+  EXPECT_EQ(start_of_last(5), 1);
+  EXPECT_EQ(start_of_last(4), 60);
+}
+
 TEST(Slurm, ABlockedJobClosesItsNodesToOtherPartitionsAndTiersGoFirst) {
   ScenarioSettings settings = replay_of({nodes(1, 2, {.pools = {"long", "short"}})},
                                         {{.request = {.pool = "long"}},
@@ -133,6 +147,14 @@ TEST(ConsTres, TakesTheLightestNodesAndTheShortestRunThatSuffices) {
   EXPECT_THAT(nodes_for(3), ElementsAre(0, 1, 2));
   EXPECT_THAT(nodes_for(4), ElementsAre(0, 1, 2, 4));
   EXPECT_THAT(nodes_for(6), ElementsAre(0, 1, 2, 3, 4, 5));
+}
+
+TEST(ConsTres, ARunGoesOnPastNode63) {
+  const NodeGroup heavy = nodes(1, 1, {.weight = 5});
+  const std::vector<NodeGroup> groups{nodes(61, 1), heavy, nodes(4, 1), heavy, nodes(2, 1)};
+  const auto nodes_for = [&](double gpus) { return run_with(replay_of(groups, {{.gpus = gpus}}), "slurm").nodes[0]; };
+  EXPECT_THAT(nodes_for(2), ElementsAre(67, 68));
+  EXPECT_THAT(nodes_for(3), ElementsAre(62, 63, 64));
 }
 
 TEST(ConsTres, GivesAJobTheNodesAndFeaturesThatItAsksFor) {
