@@ -6,8 +6,7 @@ namespace farm::policies {
 
 [[gnu::flatten]] bool JobsBehind::clear_room(Dispatcher& dispatcher, JobId job, const Priority& bar) {
   open(dispatcher, bar);
-  if (slope_)
-    return kept_.clear_room(dispatcher, job, kept_bar(), [&](JobId victim) { return started_before(victim); });
+  if (slope_) return kept_.clear_room(dispatcher, job, kept_bar(), started_before());
   auto next = listed_.cbegin();
   const auto candidates = [&]() -> const Stoppable* {
     for (; next != listed_.cend() && next->priority > bar; ++next) {
@@ -25,7 +24,7 @@ namespace farm::policies {
   if (!slope_) return listed_;
   listed_.clear();
   kept_.rewind();
-  while (const Stoppable* next = kept_.next(kept_bar(), [&](JobId job) { return started_before(job); })) {
+  while (const Stoppable* next = kept_.next(kept_bar(), started_before())) {
     listed_.emplace_back(*next).priority.key += gain_;
   }
   return listed_;
@@ -53,7 +52,7 @@ namespace farm::policies {
 }
 
 std::optional<Priority> JobsBehind::priority_if_behind(JobId job) const {
-  if (!started_before(job)) return std::nullopt;
+  if (view_.running(job).start == view_.now()) return std::nullopt;
   const Priority priority = order_->priority_of(view_, job);
   return priority > bar_ ? std::optional(priority) : std::nullopt;
 }

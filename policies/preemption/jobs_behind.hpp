@@ -27,7 +27,9 @@ class JobsBehind {
   void open(Dispatcher& dispatcher, const Priority& bar);
   /// The bar in the terms of `kept_`.
   Priority kept_bar() const { return {bar_.rank, bar_.key - gain_}; }
-  bool started_before(JobId job) const { return view_.running(job).start < view_.now(); }
+  auto started_before() const {
+    return [now = view_.now()](const Stoppable& candidate) { return candidate.start < now; };
+  }
   /// The job's priority, if it is one of those sought.
   std::optional<Priority> priority_if_behind(JobId job) const;
 

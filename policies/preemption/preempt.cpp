@@ -39,7 +39,8 @@ class PreemptByQos final : public Preemption {
     const auto is_listed = [&](JobId victim) { return qos_->lists(view.job(job), view.job(victim)); };
     const auto place_of = [&](const Running& running) { return RunningOrder::Place{rank(view.job(running.job))}; };
     running_.catch_up(dispatcher, place_of, is_listed);
-    return running_.clear_room(dispatcher, job, bar_for(view.job(job)), is_listed);
+    return running_.clear_room(dispatcher, job, bar_for(view.job(job)),
+                               [&](const Stoppable& victim) { return is_listed(victim.job); });
   }
 
   Priority rank(const Job& job) const { return {.key = -std::int64_t{qos_->rule_of(job).priority}}; }

@@ -124,14 +124,16 @@ class Reclaim final : public Preemption {
       return is_own_in_reach(job, victim) || (may_reclaim && is_borrower_in_reach(job, victim));
     });
     const auto next_borrower = [&] {
-      return running_.next(bar_of(in_cohort_, job), [&](JobId victim) { return is_borrower_in_reach(job, victim); });
+      return running_.next(bar_of(in_cohort_, job),
+                           [&](const Stoppable& victim) { return is_borrower_in_reach(job, victim.job); });
     };
     const auto try_with = [&](bool may_borrow) {
       bool is_at_borrowers = !may_borrow;  // A job that would borrow stops no borrower.
       const auto next = [&] {
         if (const Stoppable* borrower = is_at_borrowers ? next_borrower() : nullptr) return borrower;
         if (std::exchange(is_at_borrowers, false)) running_.rewind();
-        return running_.next(bar_of(in_project_, job), [&](JobId victim) { return is_own_in_reach(job, victim); });
+        return running_.next(bar_of(in_project_, job),
+                             [&](const Stoppable& victim) { return is_own_in_reach(job, victim.job); });
       };
       running_.rewind();
       VictimConstraints no_quotas;

@@ -34,7 +34,7 @@ void RunningOrder::note(int slot) {
 }
 
 void RunningOrder::insert(const Running& running, const Place& place) {
-  slots_[running.slot].place = jobs_.insert({place.priority, running.start, running.job, running.gpus}).first;
+  slots_[running.slot].place = jobs_.insert(Stoppable::of(running, place.priority)).first;
   if (place.until < never) expiries_.push(running.slot, place.until);
   for (Refusal& refusal : refusals_) refusal.outlook.set(running, place.priority <= refusal.bar);
 }

@@ -36,12 +36,12 @@ class RunningOrder final : private Listener {
     next_ = jobs_.begin();
     steps_ = 0;
   }
-  /// The next job behind the bar that may be stopped now and for which `is_wanted(job)` holds, or null.
+  /// The next job behind the bar that may be stopped now and for which `is_wanted(candidate)` holds, or null.
   template <class IsWanted>
   const Stoppable* next(const Priority& bar, IsWanted is_wanted) {
     for (; next_ != jobs_.end() && next_->priority > bar; ++next_) {
       ++steps_;
-      if (is_wanted(next_->job) && stopper_.has_had_its_turn(next_->job, order_drifts_)) return &*next_++;
+      if (is_wanted(*next_) && stopper_.has_had_its_turn(next_->job, order_drifts_)) return &*next_++;
     }
     return nullptr;
   }

@@ -56,9 +56,9 @@ bool Stopper::clear_room(Dispatcher& dispatcher, JobId job, const Candidates& ca
   for (;; next = candidates()) {
     if (next == nullptr) return false;
     if (!qos_allows(job, next->job) || !constraints.may_take(next->job)) continue;
-    vacancy_.vacate(next->job, trial);
+    vacancy_.vacate(next->job, next->node, next->gpus, trial);
     constraints.count(next->job, -1);
-    if (constraints.are_satisfied() && vacancy_.has_room()) break;
+    if (vacancy_.has_room() && constraints.are_satisfied()) break;
   }
   const std::span<const Vacancy::Leaver> victims = vacancy_.leavers();
   for (std::size_t victim = victims.size() - 1; victim-- > 0;) {

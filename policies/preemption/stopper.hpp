@@ -24,8 +24,12 @@ struct Stoppable {
   Priority priority;  ///< The highest is stopped first.
   SimTime start;      ///< Then the one that started last.
   JobId job;
+  NodeId node;  ///< By `Vacancy::countable_on`. It is kept here so that a search need not look the job up.
   Milli gpus;
 
+  static Stoppable of(const Running& running, const Priority& priority) {
+    return {priority, running.start, running.job, Vacancy::countable_on(running), running.gpus};
+  }
   bool operator>(const Stoppable& other) const {
     return std::tie(priority, start, job) > std::tie(other.priority, other.start, other.job);
   }
@@ -105,7 +109,7 @@ void Stopper::list(Dispatcher& dispatcher, std::vector<Stoppable>& candidates, S
     if (std::exchange(considered_in_[running.slot], listing_) == listing_) return;
     const std::optional<Priority> priority = priority_of(running);
     if (priority && may_stop(dispatcher, running, drifts)) {
-      candidates.push_back({*priority, running.start, running.job, running.gpus});
+      candidates.push_back(Stoppable::of(running, *priority));
     }
   };
   // Those of the last list are taken first, since most orders keep them sorted.

@@ -18,24 +18,22 @@ void Vacancy::open(const Shape& shape) {
   leavers_.clear();
 }
 
-void Vacancy::vacate(JobId job, Trial& trial) {
-  const Allocation& allocation = view_.running(job).allocation;
-  const Piece& first = allocation.front();
-  // A job without GPUs is never merely counted, since it may share its node with one that has them all.
-  if (allocation.size() == 1 && !first.whole && first.gpus() > 0 &&
-      gpus_within_reach(first.node) + first.gpus() < least_piece_) {
-    Counted& counted = counted_[counted_nodes_.emplace_back(first.node)];
-    counted.gpus += first.gpus();
+void Vacancy::vacate(JobId job, NodeId node, Milli gpus, Trial& trial) {
+  if (node != no_node && gpus_within_reach(node) + gpus < least_piece_) {
+    if (leavers_.empty()) has_room_ = view_.space().fits(*shape_);
+    Counted& counted = counted_[counted_nodes_.emplace_back(node)];
+    counted.gpus += gpus;
     const int previous = std::exchange(counted.last, static_cast<int>(leavers_.size()));
     return leavers_.push_back({.job = job, .holds_its_space = true, .previous = previous});
   }
   leavers_.push_back({job});
-  for (const Piece& piece : allocation) {
+  for (const Piece& piece : view_.running(job).allocation) {
     trial.give(piece);
     if (counted_[piece.node].last != none && gpus_within_reach(piece.node) >= least_piece_) {
       release_counted(piece.node, trial);
     }
   }
+  has_room_ = view_.space().fits(*shape_);
 }
 
 void Vacancy::release_counted(NodeId node, Trial& trial) {
@@ -47,11 +45,10 @@ void Vacancy::release_counted(NodeId node, Trial& trial) {
 
 bool Vacancy::try_to_spare(std::size_t leaver, Trial& trial) {
   auto& [job, holds_its_space, is_spared, previous] = leavers_[leaver];
-  const Running& running = view_.running(job);
-  if (!holds_its_space && view_.space().free_gpus() - running.gpus >= shape_->gpus()) {
+  if (!holds_its_space && view_.space().free_gpus() - view_.running(job).gpus >= shape_->gpus()) {
     const std::size_t changes = trial.changes();
-    for (const Piece& piece : running.allocation) trial.take(piece);
-    holds_its_space = has_room();
+    for (const Piece& piece : view_.running(job).allocation) trial.take(piece);
+    holds_its_space = view_.space().fits(*shape_);
     if (!holds_its_space) trial.undo(changes);
   }
   return is_spared = holds_its_space;

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/kernel/view.hpp"
+#include "policies/api/search.hpp"
 
 namespace farm::policies {
 
@@ -20,12 +20,21 @@ class Vacancy {
     int previous = none;  ///< The one that was counted on its node before it.
   };
 
+  /// The node of a job that may be merely counted, or else `no_node`.
+  static NodeId countable_on(const Running& running) {
+    const Piece& piece = running.allocation.front();
+    // A job without GPUs never is, since it may share its node with one that has them all.
+    return running.allocation.size() == 1 && !piece.whole && running.gpus > 0 ? piece.node : no_node;
+  }
+
   explicit Vacancy(const View& view) : view_(view), counted_(view.cluster().node_count()) {}
 
   /// Starts again, with no job gone. All calls until the next must be given one trial.
   void open(const Shape& shape);
-  void vacate(JobId job, Trial& trial);
-  bool has_room() const { return view_.space().fits(*shape_); }
+  /// `node` is the job's by `countable_on`.
+  void vacate(JobId job, NodeId node, Milli gpus, Trial& trial);
+  /// Once a job has left.
+  bool has_room() const { return has_room_; }
   /// In the order in which they left.
   std::span<const Leaver> leavers() const { return leavers_; }
   /// Once there is room, and no more are to leave: brings one back if that leaves room, and says whether it did.
@@ -46,6 +55,7 @@ class Vacancy {
   View view_;
   const Shape* shape_ = nullptr;
   Milli least_piece_ = 0;
+  bool has_room_ = false;
   std::vector<Leaver> leavers_;
   std::vector<Counted> counted_;       ///< By node.
   std::vector<NodeId> counted_nodes_;  ///< Those that may have any.
