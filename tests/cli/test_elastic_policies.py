@@ -89,6 +89,25 @@ def test_a_policy_in_python_may_let_jobs_pick_their_batch_size(farm, tunes, seco
     assert list(farm.table(farm.run(spec, "--plugin", plugin), "jobs").end) == pytest.approx([30 + seconds])
 
 
+@pytest.mark.parametrize(("rigid", "sizes"), [(True, "2 to 2"), (False, "1 to 4")])
+def test_a_policy_in_python_keeps_to_the_sizes_that_a_profile_allows(farm, rigid, sizes):
+    code = """
+import farm
+
+@farm.policy(resizes=True)
+def grows(view):
+    for job in view.waiting:
+        print(f"told {job.min_gpus} to {job.max_gpus}", flush=True)
+        view.resize(job, 6)
+"""
+    spec = profiled(farm, "a,0,toy,2,32\n", nodes=[{"count": 4, "gpus": 2}], policy="grows")
+    spec["workload"]["elastic"] = True
+    spec["profiles"] = {"folders": "profiles", "applications": {"toy": {"rigid": rigid}}}
+    ran = farm("run", farm.write("spec.yaml", spec), "--plugin", farm.write("mine.py", code), status=1)
+    assert f"told {sizes}" in ran.stdout + ran.stderr
+    assert f"6 GPUs, but its profile allows {sizes}" in ran.stderr
+
+
 def test_a_job_picks_the_batch_size_with_the_most_goodput_in_each_epoch(farm):
     spec = profiled(farm, "a,0,toy,2,32\n", policy="pollux")
     assert ends(farm, spec) == pytest.approx([30 + best_epoch(3) + best_epoch(7)])

@@ -130,7 +130,10 @@ class View:
     def reallocate(self, nodes_by_job: dict[Job, Mapping[int, float]]) -> None:
         """The same for several jobs at once, so that they may swap GPUs."""
     def speed(self, job: Job, gpus: int, *, like_node: int = 0, nodes: int | None = None) -> float:
-        """Its work in a second on that many GPUs of that node's type: 1 as it asks for, and 0 where it cannot run."""
+        """Its work in a second on that many GPUs of that node's type: 1 as it asks for, and 0 where it cannot run.
+
+        With profiles it is the speed in the job's present epoch, and 1 is its mean speed as it asks for.
+        """
     def wake_at(self, time: float) -> None:
         """Asks for a decision at a later time."""
     def _models(self) -> list[str]: ...

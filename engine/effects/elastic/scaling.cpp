@@ -44,10 +44,16 @@ double Scaling::speed(JobId id, TypeId type, int gpus, int nodes) const {
   return model_ratio(type, job) * (time_on(asked) / time_on(gpus)) * node_ratio(shape, nodes);
 }
 
+int Scaling::least_gpus(JobId job) const {
+  const int least = state_.shape_of(job).request.least_devices();
+  return model_ != nullptr ? std::max(least, model_->sizes(job).first) : least;
+}
+
 int Scaling::most_gpus(JobId job) const {
   const Shape& shape = state_.shape_of(job);
   const auto present = static_cast<int>(state_.cluster.capacity(shape.device_class) / one_gpu);
-  return std::max(least_gpus(job), std::min(shape.request.most_devices(), present));
+  const int most = std::min(shape.request.most_devices(), present);
+  return std::max(least_gpus(job), model_ != nullptr ? std::min(most, model_->sizes(job).second) : most);
 }
 
 Work Scaling::work_left(JobId job) const {

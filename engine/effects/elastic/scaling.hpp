@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "engine/effects/elastic/speed_table.hpp"
@@ -15,6 +16,8 @@ class SpeedModel {
 
   virtual double speed(JobId job, TypeId type, int gpus, int nodes) const = 0;
   virtual SimTime restart_cost(JobId job) const = 0;
+  /// The fewest and the most GPUs on which it can run the job. The size that the job asks for lies between them.
+  virtual std::pair<int, int> sizes(JobId job) const = 0;
 };
 
 /// What a policy can look up about a job on other GPUs than it asks for. Every scenario's run publishes one.
@@ -29,7 +32,7 @@ class Scaling {
   /// The same on the fewest nodes.
   double speed(JobId job, TypeId type, int gpus) const { return speed(job, type, gpus, fewest_nodes(type, gpus)); }
   /// In whole GPUs, where a share counts as one. The two are equal for a rigid job.
-  int least_gpus(JobId job) const { return state_.shape_of(job).request.least_devices(); }
+  int least_gpus(JobId job) const;
   int most_gpus(JobId job) const;
   /// How long a job that is resized, moved or suspended holds its next GPUs before it works again.
   SimTime restart_cost(JobId job) const {

@@ -1,8 +1,11 @@
 #include "engine/effects/profiles/profiles.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <numeric>
 
+#include "engine/model/errors.hpp"
 #include "engine/workload/distributions/estimates.hpp"
 #include "engine/workload/inputs/settings.hpp"
 
@@ -55,6 +58,12 @@ bool Profiles::covers(JobId id, TypeId type, int gpus) const {
   const int most = most_gpus_[state_.job(id).job_class][type];
   if (gpus == job.asked_gpus) return most > 0;
   return !job.application->is_rigid && gpus <= most;
+}
+
+std::pair<int, int> Profiles::sizes(JobId id) const {
+  const int asked = state_.shape_of(id).request.devices();
+  if (jobs_[id].application->is_rigid) return {asked, asked};
+  return {0, std::max(asked, std::ranges::max(most_gpus_[state_.job(id).job_class]))};
 }
 
 const StepCurve& Profiles::curve(JobId id, TypeId type, int gpus, int nodes) const {
@@ -139,6 +148,12 @@ void Profiles::on_start(const Running& running) {
   const std::vector<NodeGpus> nodes = nodes_of(running.allocation);
   job.placement.clear();
   for (const NodeGpus& node : nodes) job.placement.push_back(node.gpus);
+  const int gpus = std::accumulate(job.placement.begin(), job.placement.end(), 0);
+  const auto [least, most] = sizes(running.job);
+  if (state_.shape_of(running.job).request.is_elastic() && (gpus < least || gpus > most)) {
+    throw RunError(fmt::format("the policy gave job {} {} GPUs, but its profile allows {} to {}",
+                               state_.id_of(running.job), gpus, std::max(least, 1), most));
+  }
   // On mixed GPUs, all wait for the slowest.
   const auto slowness = [&](const NodeGpus& node) {
     return sample_seconds(running.job, state_.cluster.type_id(node.node));

@@ -37,6 +37,7 @@ class Profiles final : public Effect, public SpeedModel {
   /// Changes whenever the job's estimates do.
   int revision(JobId job) const { return jobs_[job].revision; }
   SimTime restart_cost(JobId job) const override { return jobs_[job].application->restart; }
+  std::pair<int, int> sizes(JobId id) const override;
   /// The progress that one second of the job's work stands for. Progress compares the jobs of an application.
   double progress_per_work(JobId job) const { return jobs_[job].progress_per_work; }
   /// As Optimus is told: the seconds of a step at the batch size asked for, on the fewest nodes, or 0 if not covered;
