@@ -38,7 +38,10 @@ std::string first_failure(const Cells& cells, const CellRuns& cell) {
   std::size_t row = cell.first_row;
   while (numbers[row] != numbers[cell.first_row] || status[row] == status_ok) ++row;
   const Column* error = table.find("error");
-  return error == nullptr || error->texts.empty() || error->texts[row].empty() ? status[row] : error->texts[row];
+  if (error == nullptr || error->texts.empty() || error->texts[row].empty()) return status[row];
+  // A traceback ends with what went wrong.
+  const std::string& text = error->texts[row];
+  return text.substr(text.rfind('\n', text.find_last_not_of('\n')) + 1);
 }
 
 std::optional<Finding> failed_runs(const Cells& cells, const CellList& chosen) {
@@ -46,10 +49,11 @@ std::optional<Finding> failed_runs(const Cells& cells, const CellList& chosen) {
   if (some.empty()) return std::nullopt;
   int count = 0;
   for (const CellRuns* cell : some) count += cell->failed;
-  return Finding{
-      Finding::Kind::failed_runs,
-      fmt::format("Left out: {} that failed, in {} ({}). The runs that finished may make the policy look too good.",
-                  counted(count, "run"), name_some(cells, some), first_failure(cells, *some[0]))};
+  const bool some_finished = std::ranges::any_of(some, [](const CellRuns* cell) { return !cell->finished.empty(); });
+  return Finding{Finding::Kind::failed_runs,
+                 fmt::format("Left out: {} that failed, in {} ({}).{}", counted(count, "run"), name_some(cells, some),
+                             first_failure(cells, *some[0]),
+                             some_finished ? " The runs that finished may make the policy look too good." : "")};
 }
 
 std::optional<Finding> rejected_jobs(const Cells& cells, const CellList& chosen) {

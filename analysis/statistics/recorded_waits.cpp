@@ -17,17 +17,19 @@ std::optional<Finding> against_recorded_waits(const Cells& cells, const CellList
     const double ratio = std::max(simulated(cell), 1.0) / std::max(recorded(cell), 1.0);
     return std::max(ratio, 1 / ratio);
   };
-  const CellRuns* nearest = nullptr;
-  std::size_t compared = 0;
-  for (const CellRuns* cell : chosen) {
-    if (std::isnan(recorded(cell))) continue;
-    ++compared;
-    if (nearest == nullptr || factor(cell) < factor(nearest)) nearest = cell;
+  CellList compared = chosen;
+  std::erase_if(compared, [&](const CellRuns* cell) { return std::isnan(recorded(cell)); });
+  if (compared.empty()) return std::nullopt;
+  // The first cell is the cluster as it is, in a what-if study. That a variant comes nearer says nothing of the model.
+  const CellRuns* first = compared.front();
+  const CellRuns* nearest = std::ranges::min(compared, {}, factor);
+  std::string text = fmt::format("The trace's recorded mean wait is {}; the simulated one is {} ({}).",
+                                 readable(recorded(first), "s"), readable(simulated(first), "s"),
+                                 describe(cells, *first));
+  if (factor(first) > 2 && nearest != first) {
+    text += fmt::format(" The nearest is {} against {} ({}).", readable(simulated(nearest), "s"),
+                        readable(recorded(nearest), "s"), describe(cells, *nearest));
   }
-  if (nearest == nullptr) return std::nullopt;
-  std::string text = fmt::format("The trace's recorded mean wait is {}; the {}simulated one is {} ({}).",
-                                 readable(recorded(nearest), "s"), compared > 1 ? "nearest " : "",
-                                 readable(simulated(nearest), "s"), describe(cells, *nearest));
   if (factor(nearest) > 2) {
     text +=
         " They differ more than twofold, so this model does not reproduce the real cluster: its nodes or policy "

@@ -153,8 +153,9 @@ ModelCheck check_model(const ReplayedLog& log) {
   check.notes.push_back(note_on_single_jobs(log));
   check.notes.push_back(fmt::format(
       "The noise band is where the real mean would lie if the model were right, from {}. It holds with 95% confidence "
-      "for all jobs, and likewise for all groups at once. Close means within {:g}%.",
-      analysis::counted(std::ssize(log.waits), "replication"), 100 * close_share));
+      "for all jobs, and likewise for all groups at once. \"Close\" means within {:g} s, or {:g}% of the "
+      "recorded wait of the group or of all jobs.",
+      analysis::counted(std::ssize(log.waits), "replication"), close_seconds, 100 * close_share));
   return check;
 }
 

@@ -36,6 +36,7 @@ def test_the_worst_hit_comes_first_with_its_change_worked_by_hand(farm):
     assert users.verdict[["long", "short", "blocker", "once0"]].tolist() == ["worse", "better", "equivalent", "none"]
     assert users.reason["once0"] == "one replication"
     assert by(farm, results, "project").difference.to_dict() == {"p": 16.5, "q": -150}
+    assert farm("compare", results, "--by", "account").stdout == farm("compare", results, "--by", "project").stdout
     text = " ".join(farm("compare", results, "--by", "user").stdout.split())
     assert "1 worse, 1 better, 1 equivalent, 3 without a verdict" in text
     assert "corrected for 3 tests" in text
@@ -83,7 +84,7 @@ def test_many_users_match_the_job_records_and_chance_gives_no_verdict(farm):
     assert not users.verdict.isin(["better", "worse"]).any()
     text = farm("compare", results, "--by", "user").stdout
     assert f"({len(users) - 20} more)" in text
-    assert "The worst hit of those with an interval changes by +" in " ".join(text.split())
+    assert "The worst measured change is +" in " ".join(text.split())
     assert len(json.loads(farm("compare", results, "--by", "user", "--format", "json").stdout)["rows"]) == len(users)
 
 

@@ -281,6 +281,11 @@ def test_the_summary_says_when_recorded_waits_differ_twofold(farm, second_start,
     assert ("more than twofold" in summary) == is_far
 
 
+def test_recorded_waits_are_set_beside_the_baseline_and_not_a_variant_that_comes_nearer(farm):
+    summary = farm("run", site(farm, "00:12:10"), "--set", "policy.interval=[0s, 6min]").stdout
+    assert "recorded mean wait is 6.00 min; the simulated one is 4.92 min" in " ".join(summary.split())
+
+
 def test_a_spec_may_have_any_line_ends(farm):
     farm.write("jobs.csv", SMALL)
     for end in ("\r\n", "\r"):

@@ -83,6 +83,8 @@ InputError refusal_of_metric(const analysis::UnknownMetric& unknown, const std::
 
 std::optional<Grouping> grouping_from(const Arguments& arguments) {
   if (!arguments.has("by")) return std::nullopt;
+  if (arguments.text("by") == "account") return Grouping::project;
+  if (arguments.text("by") == "partition") return Grouping::pool;
   const std::vector<std::string> names(grouping_names.begin(), grouping_names.end());
   return static_cast<Grouping>(std::ranges::find(names, arguments.choice("by", names)) - names.begin());
 }
@@ -142,7 +144,7 @@ Command compare_command() {
                   {"margin", "P",
                    "call two sides equivalent if they differ by less than this, such as 5% (default: 0.1% for energy "
                    "and mean power, 0.5% for goodput, otherwise 2%)"},
-                  {"by", "GROUP", "show who wins and who loses, by user, project, pool or qos"},
+                  {"by", "GROUP", "show who wins and who loses, by user, project (or account), pool (or partition) or qos"},
                   replay_folder_option,
                   format_option},
       .run = compare_runs,
