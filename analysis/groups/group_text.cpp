@@ -49,9 +49,8 @@ std::string tally_of(const GroupComparison& comparison, const GroupedSide& side)
   }
   std::string text = fmt::format("By {}: {}.", comparison.by, fmt::join(counts, ", "));
   if (const Estimate worst = worst_loss(side.groups); !std::isnan(worst.value)) {
-    text += fmt::format(
-        " The worst measured change is {}; this interval allows for picking the worst of many.",
-        readable_difference(worst, comparison.overall.metric.units));
+    text += fmt::format(" The worst measured change is {}; this interval allows for picking the worst of many.",
+                        readable_difference(worst, comparison.overall.metric.units));
   }
   if (side.groups.size() > losers_shown + winners_shown) text += " --format csv lists them all.";
   return text;

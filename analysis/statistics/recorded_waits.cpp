@@ -23,9 +23,9 @@ std::optional<Finding> against_recorded_waits(const Cells& cells, const CellList
   // The first cell is the cluster as it is, in a what-if study. That a variant comes nearer says nothing of the model.
   const CellRuns* first = compared.front();
   const CellRuns* nearest = std::ranges::min(compared, {}, factor);
-  std::string text = fmt::format("The trace's recorded mean wait is {}; the simulated one is {} ({}).",
-                                 readable(recorded(first), "s"), readable(simulated(first), "s"),
-                                 describe(cells, *first));
+  std::string text =
+      fmt::format("The trace's recorded mean wait is {}; the simulated one is {} ({}).", readable(recorded(first), "s"),
+                  readable(simulated(first), "s"), describe(cells, *first));
   if (factor(first) > 2 && nearest != first) {
     text += fmt::format(" The nearest is {} against {} ({}).", readable(simulated(nearest), "s"),
                         readable(recorded(nearest), "s"), describe(cells, *nearest));

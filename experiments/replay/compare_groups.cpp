@@ -77,8 +77,9 @@ analysis::GroupComparison compare_groups(const analysis::Comparison& overall, Gr
     }
   }
   if (comparison.sides.empty()) {
-    throw InputError("--by needs two sides that finished their runs and are not saturated",
-                     {.advice = "any --where must keep the baseline too; farm compare without --by shows what is left"});
+    throw InputError(
+        "--by needs two sides that finished their runs and are not saturated",
+        {.advice = "any --where must keep the baseline too; farm compare without --by shows what is left"});
   }
   const auto has_no_names = [](const analysis::GroupedSide& side) {
     return std::ranges::all_of(side.groups, [](const analysis::GroupChange& group) { return group.name.empty(); });

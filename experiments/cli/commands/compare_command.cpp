@@ -144,7 +144,8 @@ Command compare_command() {
                   {"margin", "P",
                    "call two sides equivalent if they differ by less than this, such as 5% (default: 0.1% for energy "
                    "and mean power, 0.5% for goodput, otherwise 2%)"},
-                  {"by", "GROUP", "show who wins and who loses, by user, project (or account), pool (or partition) or qos"},
+                  {"by", "GROUP",
+                   "show who wins and who loses, by user, project (or account), pool (or partition) or qos"},
                   replay_folder_option,
                   format_option},
       .run = compare_runs,
