@@ -18,8 +18,10 @@ TEST(FlatPool, GivesTheSameResultsAsACount) {
                  .estimate = 10s * (1 + random.below(20)),
                  .request = {.workers = job % 3 == 0 ? size : 0}};
   }
+  for (int job = 0; job < std::ssize(jobs); job += 35) jobs[job].estimate = 400h;  // Too heavy for headroom to reserve.
   const ScenarioSettings settings = replay_of({nodes(66, 2)}, jobs);
-  for (const char* policy : {"fifo", "sjf+skip+spread", "easy", "easy-sjbf+random", "conservative+first-fit"}) {
+  for (const char* policy : {"fifo", "sjf+skip+spread", "easy", "easy-sjbf+random", "conservative+first-fit",
+                             "headroom", "aged-size+headroom"}) {
     const RunOutput named = run(settings, policy).output;
     const RunOutput counted = simulate(Scenario(settings), factory_of(policy_named(policy)), {});
     EXPECT_EQ(counted.fingerprint, named.fingerprint) << policy;
