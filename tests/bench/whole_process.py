@@ -64,7 +64,7 @@ def peer() -> None:
         units += [simpy_model.simulate(unit_jobs, 100)[1] for _ in range(2)]
         row = [measure(spec | {"policy": policy}).rate for policy in HEADLINE_POLICIES]
         rates += row
-        print(f"| {label} | {' | '.join(f'{rate / statistics.median(units[-6:]):.0f}' for rate in row)} |")
+        print(f"| {label} | {' | '.join(f'{rate / statistics.median(units[-6:]):.1f}' for rate in row)} |")
     print(f"SimPy made {statistics.median(units):,.0f} jobs a CPU s, and farm {min(rates):,.0f} to {max(rates):,.0f}.")
 
 
