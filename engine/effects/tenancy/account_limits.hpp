@@ -36,7 +36,7 @@ class AccountLimits final : public Effect, private Limit {
     });
   }
   /// Whether it could start if nothing else ran.
-  bool could_allow(JobId job, int place) const;
+  bool could_allow(JobId id, int place) const;
 
  private:
   /// In thousandths, so that sums are exact.
@@ -70,7 +70,7 @@ class AccountLimits final : public Effect, private Limit {
   LimitVerdict check(JobId job) const override;
   bool allows_size(JobId job, Milli gpus) const override;
   bool could_ever_allow(JobId job) const override;
-  std::string most_allowed(JobId job) const override;
+  std::string most_allowed(JobId id) const override;
   int limit_key(JobId job) const override {
     return demands_[demands_of_[job]].charges.empty() ? 0 : demands_of_[job] + 1;
   }
