@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "analysis/groups/group_text.hpp"
+#include "analysis/report/study_results.hpp"
 #include "analysis/text/comparison_formats.hpp"
 #include "engine/model/errors.hpp"
 #include "engine/model/run_output.hpp"
@@ -111,6 +112,7 @@ int compare_runs(const Arguments& arguments, const policies::Registry& registry)
   const analysis::Cells& cells = study.cells();
   question.run_command = extending_command(study.file().provenance().command, path);
   try {
+    if (question.along.empty()) question.along = key_worth_comparing(cells);
     if (by && question.metrics.empty() && cells.has_values("wait_mean") && !is_group_metric(cells.main_metric())) {
       question.metrics = {"wait_mean"};
     }
@@ -136,7 +138,7 @@ Command compare_command() {
       .summary = "Say which policy is better, by how much, and with what confidence",
       .operands = {{"FILE"}},
       .options = {{"metric", "M", "the metric to compare (default: the study's main metric, such as wait_mean)", true},
-                  {"along", "KEY", "what to compare: policy (the default), variant, or any swept key"},
+                  {"along", "KEY", "what to compare: policy (the default, if it is swept), variant, or any swept key"},
                   {"baseline", "VALUE", "the value to compare against (default: the first listed)"},
                   {"where", "KEY=VALUE",
                    "keep only the results with this value of a swept key; several values of one key are all kept",
