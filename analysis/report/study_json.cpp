@@ -51,6 +51,9 @@ Json comparison_json(const Comparison& comparison, const Declarations& declared)
   json["mean"] = array_of(sides, [&](const Side* side) { return estimate(side->mean); });
   json["change"] = array_of(sides, [&](const Side* side) { return estimate(side->contrast.change); });
   json["isRatio"] = array_of(sides, [](const Side* side) { return side->contrast.scale == Scale::ratio; });
+  json["ratioOfMeans"] = array_of(sides, [](const Side* side) {
+    return side->contrast.scale == Scale::ratio ? Json() : rounded(side->contrast.ratio_of_means());
+  });
   json["verdict"] = array_of(sides, [](const Side* side) { return name_of(side->verdict); });
   json["couldBeBest"] = array_of(sides, &Side::could_be_best);
   json["leaders"] = std::move(leaders);

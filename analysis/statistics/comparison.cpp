@@ -51,7 +51,7 @@ class Judge {
   }
 
   /// Keeps every side that is not shown to be worse than the leader, by one-sided tests with Bonferroni's correction.
-  /// Against the baseline the verdicts have the last word, so that a star never says more or less than they do.
+  /// `follow_verdicts` then settles where those tests and the verdicts, which have another correction, would disagree.
   void mark_best(ComparedScenario& scenario) const {
     const std::vector<Side*> rivals = rivals_for_best(scenario);
     if (rivals.empty()) return;
@@ -79,6 +79,8 @@ class Judge {
   bool improves(double change) const { return metric_.info.better == "higher" ? change > 0 : change < 0; }
   bool improves(const Contrast& contrast) const { return improves(contrast.change.value - contrast.no_change()); }
 
+  /// A side that is worse than the baseline loses its star, and so does a baseline that any side beats. An undecided
+  /// leader shares its star with the baseline or those that beat it, and a leading baseline with its undecided rivals.
   static void follow_verdicts(const std::vector<Side*>& rivals, const Side& leader, const Side& baseline) {
     const bool is_beaten = std::ranges::count(rivals, Verdict::better, &Side::verdict) > 0;
     for (Side* rival : rivals) {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <span>
@@ -61,14 +62,20 @@ class Narrator {
     return phrases_.named(in_prose(labels, most_named + 1, joint));
   }
 
-  /// "lowest mean wait". A side that rejects or kills more jobs cannot win, although its figure may be the best.
+  /// "lowest mean wait". A side that is saturated or loses more jobs cannot win, although its figure may be the best.
   std::string best() const {
     const auto loses_jobs = [](const Meeting& one) {
       return one.side->obstacle == Obstacle::different_jobs || one.side->obstacle == Obstacle::more_kills ||
              one.side->obstacle == Obstacle::fewer_kills;
     };
+    const auto has_figure_though_saturated = [](const Meeting& one) {
+      return one.side->cell->saturated && !std::isnan(one.side->mean.value);
+    };
+    std::vector<std::string> limits;
+    if (std::ranges::any_of(all_, has_figure_though_saturated)) limits.emplace_back("keep up");
+    if (std::ranges::any_of(all_, loses_jobs)) limits.emplace_back("lose the fewest jobs");
     return (comparison_.metric.better == "higher" ? "highest " : "lowest ") + phrases_.metric() +
-           (std::ranges::any_of(all_, loses_jobs) ? " of those that lose the fewest jobs" : "");
+           (limits.empty() ? "" : " of those that " + in_prose(limits, 2));
   }
 
   std::string range() const { return fmt::format("The {} is {}", phrases_.metric(), phrases_.means(all_)); }

@@ -45,7 +45,7 @@ class Footnotes {
     return fmt::to_string(fmt::join(letters, ","));
   }
 
-  /// "(a) Worse than fifo on longest wait: sjf up to 3.3x, easy 1.2x."
+  /// "(a) Worse than fifo on longest wait: sjf (up to 3.3x), easy (1.2x)."
   std::vector<std::string> texts() const {
     std::vector<std::string> notes;
     notes.reserve(remarks_.size());
@@ -128,10 +128,9 @@ std::string reading_note(const Comparison& comparison, bool has_best) {
   if (counts.empty()) return "No cell has a figure.";
   const auto [fewest, most] = std::ranges::minmax(counts);
   if (most < 2) return has_best ? "Bold marks the best figure of each column, which is not tested." : "No intervals.";
-  return fmt::format(
-      "Means of {}{}, with 95% intervals.{}", fewest < most ? fmt::format("{} to ", fewest) : "",
-      counted(most, "replication"),
-      has_best ? " Bold marks the best of each column, and any that a paired test cannot tell from it." : "");
+  return fmt::format("Means of {}{}, with 95% intervals.{}", fewest < most ? fmt::format("{} to ", fewest) : "",
+                     counted(most, "replication"),
+                     has_best ? " Bold marks each that could be the best of its column, by paired tests." : "");
 }
 
 /// In words, with the unit that its values leave unsaid. Durations carry their own.
@@ -180,8 +179,8 @@ PaperTable paper_table_of(const Cells& cells, const Comparison& comparison) {
   }
   table.title =
       fmt::format("{}{} by {}", caption.words, caption.unit.empty() ? "" : " (" + caption.unit + ")", table.along);
-  // A metric that is named as its column is the user's own text, and keeps its case.
-  if (char& first = table.title.front(); first >= 'a' && first <= 'z' && caption.words.find('_') == std::string::npos) {
+  const bool is_users_own_name = comparison.metric.traits.words == comparison.metric.name;
+  if (char& first = table.title.front(); first >= 'a' && first <= 'z' && !is_users_own_name) {
     first = static_cast<char>(first - 'a' + 'A');
   }
   add_keys(cells, comparison, table);

@@ -34,7 +34,7 @@ std::string name_of_topic(Topic topic) {
 }
 
 analysis::ColumnTraits column_traits(const Quantity* quantity, std::string_view column) {
-  if (quantity == nullptr) return {};
+  if (quantity == nullptr) return {.words = std::string(column)};  // The user's own metric is not reworded.
   const MetricTraits& declared = quantity->traits;
   analysis::ColumnTraits traits{.margin = declared.margin,
                                 .grows_with_backlog = declared.grows_with_backlog,

@@ -87,3 +87,9 @@ def test_names_stay_text_and_a_wide_table_fits_the_page(farm):
     log = subprocess.run(command, cwd=farm.folder, capture_output=True, text=True, check=True).stdout
     assert "Overfull" not in log
     assert "too large" not in log
+
+
+def test_a_metric_of_the_user_keeps_its_name(farm):
+    farm.write("mine.py", "import farm\n@farm.metric\ndef max_gpus(jobs):\n    return jobs.gpus.max()\n")
+    results = farm.run({**STUDY, "replications": 2, "sweep": {"policy": ["fifo"]}}, "--plugin", "mine.py")
+    assert markdown(farm, results, "--metric", "max_gpus")[0] == r"max\_gpus by policy."

@@ -211,7 +211,8 @@ def test_compare_speaks_in_words_and_keeps_to_one_scale(farm, page):
     changes = [row[4] for row in page.rows("Every cell") if row[1] == "easy" and not row[4].startswith("–")]
     assert {"difference" in change for change in changes} == {True, False}
     ratios = [float(re.match(r"([\d.]+)×", change)[1]) for change in changes]
-    assert ratios == sorted(ratios)
+    compared = pandas.read_csv(io.StringIO(farm("compare", results, "--metric=wait_p99", "--format=csv").stdout))
+    assert ratios == pytest.approx(sorted(compared.ratio.fillna(compared.ratio_of_means).dropna()), rel=0.006)
 
     page.set("Metric", "jct_mean")
     for scale, remark in [("Log", " (log scale)"), ("Linear", "")]:

@@ -49,10 +49,17 @@ def _critical_t(count: int) -> float:
 
 
 def _mean_curve(percents: pandas.DataFrame) -> tuple[pandas.Series, pandas.Series, pandas.Series]:
-    """From a row for each replication: the mean of each column, and the ends of its interval."""
-    mean = percents.mean()
-    reach = percents.sem() * percents.count().map(lambda count: _critical_t(count) if count > 1 else numpy.nan)
-    return mean, (mean - reach).clip(lower=0), (mean + reach).clip(upper=100)
+    """From a row for each replication: the mean of each column, and the ends of its interval.
+
+    The interval is that of a share in `farm compare` (`mean_with_interval`). Plain Student's is too short in a tail.
+    """
+    mean, counts = percents.mean(), percents.count()
+    reach = percents.sem() * counts.map(lambda count: _critical_t(count) if count > 1 else numpy.nan)
+    skew = ((percents - mean) ** 3).mean() / percents.std(ddof=0) ** 3
+    presumed_skew = 4 * percents.std() / mean.where(mean <= 50, mean - 100)
+    skews = pandas.DataFrame([skew, presumed_skew]).replace([numpy.nan, numpy.inf, -numpy.inf], 0)
+    below, above = (reach * (1 + side.clip(lower=0) / counts**0.5) for side in (-skews.min(), skews.max()))
+    return mean, (mean - below).clip(lower=0), (mean + above).clip(upper=100)
 
 
 def _draw_curve(axes: Axes, line: Line, percents: pandas.DataFrame, steps: bool = False) -> pandas.Series:

@@ -210,9 +210,11 @@ def ratios(
     table = results.compare(metric or (), along=keys_along(results, along)[0], baseline=baseline, where=where)
     panels = Panels(results, table, along)
     caption = metric_caption(table)
-    against = table["baseline"].mode().iloc[0]
-    if (key := panels.keys[keys_along(results, along)[0]]).is_number(table):
-        own = key.of(table)[(table["baseline"] == against) & (table["verdict"] == "baseline")]
+    against = table["baseline"].iloc[0]
+    if table["baseline"].nunique() > 1:  # Another stands in where the study's baseline did not run.
+        against = "each panel's baseline"
+    elif (key := panels.keys[keys_along(results, along)[0]]).is_number(table):
+        own = key.of(table)[table["verdict"] == "baseline"]
         against = key.phrase(own.iloc[0] if len(own) else against)
     column = "ratio" if table["ratio"].notna().any() or table["difference"].isna().all() else "difference"
     if column == "ratio":

@@ -7,6 +7,7 @@ import numpy
 import pytest
 from farm import plots
 from farm.__main__ import figures_for
+from farm.curve_plots import _mean_curve
 from matplotlib import pyplot
 from toy_study import SPEC, results_of
 
@@ -114,6 +115,12 @@ def test_a_ratio_is_the_geometric_mean_of_the_pairs(results):
     assert "mean wait: ratio to easy (log scale)" in texts_of(figure)
 
 
+def test_a_ratio_to_a_stand_in_is_not_called_one_to_the_baseline(tmp_path):
+    sweep = {"workload.load": [0.5, 0.6], "policy": ["fifo", "easy", "sjf"]}
+    results = results_of(tmp_path, {**SPEC, "sweep": sweep, "exclude": [{"policy": "fifo", "workload.load": 0.6}]})
+    assert "mean wait: ratio to each panel's baseline (log scale)" in texts_of(plots.ratios(results))
+
+
 def test_a_heat_map_puts_each_mean_in_its_cell(results):
     figure = plots.heat_map(results, "wait_mean", x="load", y="policy")
     axes, bar = figure.axes
@@ -153,9 +160,17 @@ def test_a_cdf_and_its_band_are_those_of_the_replications(results, quantity):
     for x, drawn in points[1 :: 1 + len(points) // 20]:
         shares = 100 * (jobs[quantity] <= x).groupby(jobs.run).mean()
         assert drawn == pytest.approx(shares.mean())
-        top = min(100, shares.mean() + T_OF_SIX * shares.sem())
+        top = _mean_curve(shares.to_frame())[2].item()
         assert numpy.isclose(band[band[:, 0] == x, 1], top, rtol=1e-5).any()
     assert points[-1, 1] == 100
+
+
+def test_a_band_is_the_interval_that_compare_gives_a_share(results):
+    metrics = ["gpu_utilization", "fragmentation_mean", "blocked_idle", "idle_wrong_model"]
+    compared = results.compare(metrics).set_index(["load", "policy", "metric"])[["mean", "mean_low", "mean_high"]]
+    for cell, runs in results.runs.groupby(["load", "policy"]):
+        drawn = numpy.transpose(_mean_curve(100 * runs[metrics]))
+        assert drawn == pytest.approx(100 * compared.loc[[(*cell, metric) for metric in metrics]].to_numpy())
 
 
 @pytest.mark.parametrize("quantity", ["jct", "slowdown"])

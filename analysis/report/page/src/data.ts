@@ -29,6 +29,8 @@ export interface Metric extends Quantity {
   mean: (Estimate | null)[];
   change: (Estimate | null)[];
   isRatio: boolean[];
+  /** Only where the change is a difference, and the baseline's mean is not 0. */
+  ratioOfMeans: (number | null)[];
   verdict: string[];
   couldBeBest: boolean[];
   /** A cell for each scenario. */

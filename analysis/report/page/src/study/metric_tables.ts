@@ -17,22 +17,14 @@ const changeOf = (metric: Metric, cell: number): Child =>
 
 const pill = (verdict: string): HTMLElement => h("span", { class: `pill ${verdict}` }, verdict);
 
-/** Of a cell that has a difference in place of a ratio. There is none to a baseline of 0. */
-function ratioOfMeans({ mean, change }: Metric, cell: number): number | undefined {
-  const own = mean[cell]?.[0] ?? NaN;
-  const base = own - (change[cell]?.[0] ?? NaN);
-  // The page's figures have six digits, so a smaller remainder is rounding.
-  return base > 1e-5 * own ? own / base : undefined;
-}
-
 /** On one scale: if any cell has a ratio, all show one, and a difference stands beneath it. */
 function changeColumn(study: Study, metric: Metric): Column<number> {
-  const { change, isRatio } = metric;
+  const { change, isRatio, ratioOfMeans } = metric;
   const hasRatios = change.some((one, cell) => one && isRatio[cell]);
   const lacksRatio = (cell: number): boolean => hasRatios && !isRatio[cell] && present(change[cell]);
   const show = (cell: number): Child => {
     const own = changeOf(metric, cell);
-    const ratio = ratioOfMeans(metric, cell);
+    const ratio = ratioOfMeans[cell];
     const standIn = change[cell] && study.standInFor(metric, cell);
     return [
       lacksRatio(cell) ? [present(ratio) ? amount(ratio, "times") : "–", div("note", "difference ", own)] : own,
@@ -40,7 +32,7 @@ function changeColumn(study: Study, metric: Metric): Column<number> {
     ];
   };
   const sortBy = (cell: number): number | undefined =>
-    lacksRatio(cell) ? ratioOfMeans(metric, cell) : change[cell]?.[0];
+    lacksRatio(cell) ? (ratioOfMeans[cell] ?? undefined) : change[cell]?.[0];
   return { title: `against ${study.data.baseline}`, isWide: true, isNumber: true, show, sortBy };
 }
 
