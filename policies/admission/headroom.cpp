@@ -52,7 +52,7 @@ class Headroom final : public Easy, private Listener {
   };
 
   [[gnu::flatten]] void admit(Dispatcher& dispatcher) override {
-    if (dispatcher.preempts()) dispatcher.repeat_after_stops([&] { make_room(dispatcher); });
+    if (dispatcher.preempts()) preempt_in_order(dispatcher, scan_, [&](const Waiting& job) { return is_due(job); });
     if (view_.queue().least_gpus() > view_.space().free_gpus()) return;
     // Most jobs find the queue empty, and then there is nothing to scan or reserve.
     if (view_.queue().size() > 1) {
@@ -83,18 +83,6 @@ class Headroom final : public Easy, private Listener {
       }
     }
     return true;
-  }
-
-  /// Lets each job preempt, up to the first that is due and cannot start. Ends at the first stop, so that the next pass
-  /// gives the victims their turn before the jobs behind them.
-  [[gnu::noinline]] void make_room(Dispatcher& dispatcher) {
-    scan_.open(dispatcher, unlimited, [](const SubQueue&) { return never; });
-    while (const Waiting next = scan_.next()) {
-      const int running = view_.running_count();
-      const bool started = dispatcher.try_start_or_preempt(next.job);
-      if (started ? view_.running_count() <= running : is_due(next)) return;
-      started ? scan_.pass() : scan_.close_subqueue();
-    }
   }
 
   /// Until the reservation is made, a sub-queue that loses its room stays in the scan: its next job may be reserved.

@@ -116,4 +116,19 @@ class QueueScan {
   QueueWatch watch_;
 };
 
+/// Lets each waiting job in turn start or preempt, up to the first that cannot and for which `blocks(job)` holds. After
+/// a stop it begins again, so that the victims get their turn before the jobs behind them.
+template <class Blocks>
+[[gnu::noinline]] void preempt_in_order(Dispatcher& dispatcher, QueueScan& scan, Blocks blocks) {
+  dispatcher.repeat_after_stops([&] {
+    scan.open(dispatcher, unlimited, [](const SubQueue&) { return never; });
+    while (const Waiting next = scan.next()) {
+      const int running = dispatcher.view().running_count();
+      const bool started = dispatcher.try_start_or_preempt(next.job);
+      if (started ? dispatcher.view().running_count() <= running : blocks(next)) return;
+      started ? scan.pass() : scan.close_subqueue();
+    }
+  });
+}
+
 }  // namespace farm::policies

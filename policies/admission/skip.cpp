@@ -8,7 +8,7 @@ namespace {
 class Skip final : public Admission {
   void admit(Dispatcher& dispatcher) override {
     if (!dispatcher.preempts()) return fill_gaps(dispatcher);
-    dispatcher.repeat_after_stops([&] { make_room(dispatcher); });
+    preempt_in_order(dispatcher, scan_, [](const Waiting&) { return false; });
   }
 
   bool needs_room() const override { return true; }
@@ -18,17 +18,6 @@ class Skip final : public Admission {
                [&](const SubQueue& subqueue) { return dispatcher.might_place(subqueue) ? never : QueueScan::closed; });
     while (const Waiting next = scan_.next())
       dispatcher.try_start(next.job) ? scan_.pass_started() : scan_.close_subqueue();
-  }
-
-  /// Ends at the first stop, so that the next pass gives the victims their turn before the jobs behind them.
-  void make_room(Dispatcher& dispatcher) {
-    scan_.open(dispatcher, unlimited, [](const SubQueue&) { return never; });
-    while (const Waiting next = scan_.next()) {
-      const int running = dispatcher.view().running_count();
-      const bool started = dispatcher.try_start_or_preempt(next.job);
-      if (started && dispatcher.view().running_count() <= running) return;
-      started ? scan_.pass() : scan_.close_subqueue();
-    }
   }
 
   QueueScan scan_;
