@@ -30,7 +30,11 @@ void Composite::decide(const View& view, Actions& actions) {
   parts_.order->update(view, actions);
   if (!needs_room_ || dispatcher_.some_subqueue_has_room()) {
     parts_.order->sort_queue(view, actions);
-    if (parts_.preemption) parts_.preemption->prepare(dispatcher_);
+    if (parts_.preemption) {
+      const int running = view.running_count();
+      parts_.preemption->prepare(dispatcher_);
+      if (view.running_count() < running) parts_.order->sort_queue(view, actions);
+    }
     parts_.admission->admit(dispatcher_);
   }
   if (!view.queue().empty()) wake_for_order(view, actions);

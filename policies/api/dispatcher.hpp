@@ -107,6 +107,7 @@ class Dispatcher {
   const Allocation* place_by_name(JobId job, const Shape& shape, Allowed* allowed);
   Waiting start_in_order_through_limits();
   bool note_stops(bool stopped) {
+    if (stopped) order_.sort_queue(view_, *actions_);
     has_stopped_ = has_stopped_ || stopped;
     return stopped;
   }

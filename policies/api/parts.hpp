@@ -55,7 +55,8 @@ class Order : public Component {
   virtual bool stands_still() const { return false; }
   /// Before each decision with jobs waiting: the time to change ranks, or to requeue jobs whose keys have moved.
   virtual void update(const View& /*view*/, Actions& /*actions*/) {}
-  /// After `update`, for such work as can wait: a decision in which no job could start may leave it out.
+  /// After `update`, for such work as can wait: a decision in which no job could start may leave it out. Called again
+  /// whenever a preemption has sent jobs back to the queue.
   virtual void sort_queue(const View& /*view*/, Actions& /*actions*/) {}
   /// When the order will next change though no job comes or goes, which brings a decision. An order that drifts all the
   /// time answers with the present, which brings one only in each round of an `interval`.

@@ -1,6 +1,7 @@
 #include "policies/order/drifting_order.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace farm::policies {
 
@@ -9,11 +10,17 @@ QueuePlace DriftingOrder::place_of(const View& view, JobId job) {
   const Entry entry{score(view, job), view.job(job).arrival, job};
   const auto place = entries_.insert(std::upper_bound(entries_.begin(), entries_.end(), entry), entry);
   const auto index = static_cast<std::size_t>(place - entries_.begin());
-  label(index, index + 1);
+  if (!label(index, index + 1)) note_unsorted();
   return {.key = place->key};
 }
 
 void DriftingOrder::update(const View& view, Actions& actions) {
+  note_unsorted();
+  sort_queue(view, actions);
+}
+
+void DriftingOrder::sort_queue(const View& view, Actions& actions) {
+  if (!std::exchange(is_unsorted_, false)) return;
   std::size_t kept = 0;
   overtakers_.clear();
   for (Entry entry : entries_) {

@@ -25,11 +25,14 @@ class DriftingOrder : public Order {
   QueuePlace place_of(const View& view, JobId job) final;
   Priority priority_of(const View& view, JobId job) final { return {.key = key_of_score(score(view, job))}; }
   void update(const View& view, Actions& actions) override;
+  void sort_queue(const View& view, Actions& actions) final;
   SimTime next_change(const View& view) final { return view.now(); }
 
  protected:
   /// As of now, for a waiting or a running job. Never NaN.
   virtual double score(const View& view, JobId job) = 0;
+  /// Leaves the scoring to the next `sort_queue`.
+  void note_unsorted() { is_unsorted_ = true; }
 
  private:
   struct Entry {
@@ -51,6 +54,7 @@ class DriftingOrder : public Order {
   std::vector<Entry> entries_;  ///< In queue order. Those of jobs that have left go at the next update.
   std::vector<Entry> overtakers_;
   const Entry* requeued_ = nullptr;
+  bool is_unsorted_ = false;
 };
 
 }  // namespace farm::policies

@@ -20,8 +20,7 @@ class WaitOrder final : public DriftingOrder {
 
  private:
   // Scores depend on nothing but the time, so they can wait until the order is needed.
-  void update(const View& /*view*/, Actions& /*actions*/) override {}
-  void sort_queue(const View& view, Actions& actions) override { DriftingOrder::update(view, actions); }
+  void update(const View& /*view*/, Actions& /*actions*/) override { note_unsorted(); }
 
   double score(const View& view, JobId id) override {
     const Job& job = view.job(id);

@@ -157,16 +157,10 @@ void Multifactor::refresh_waiting() {
   joined_.clear();
 }
 
-QueuePlace Multifactor::place_of(const View& view, JobId job) {
+QueuePlace Multifactor::place_of(const View& /*view*/, JobId job) {
   if (!orders_queue_) return {};
   const QueuePlace place = unranked_place(job);
-  if (view.is_waiting(job)) {
-    // It may be compared with the others before the queue is next sorted.
-    if (std::exchange(is_unsorted_, false)) refresh_waiting();
-    refresh(place.group);
-  } else if (!ranks_are_stale_) {
-    joined_.push_back(place.group);
-  }
+  if (!ranks_are_stale_) joined_.push_back(place.group);
   oldest_wait_ = oldest_wait_ || jobs_[job].is_oldest;
   return place;
 }
@@ -188,8 +182,7 @@ void Multifactor::update(const View& view, Actions& actions) {
 // A job that waits alone needs no rank, which spares ranking the users.
 void Multifactor::sort_queue(const View& view, Actions& /*actions*/) {
   if (!orders_queue_) return;
-  is_unsorted_ = view.queue().size() == 1;
-  if (!is_unsorted_) return refresh_waiting();
+  if (view.queue().size() > 1) return refresh_waiting();
   ranks_are_stale_ = true;
   joined_.clear();
 }

@@ -95,8 +95,7 @@ class Multifactor final : public Order, private Listener {
 
   bool orders_queue_ = true;
   bool ranks_are_stale_ = false;
-  bool is_unsorted_ = false;  ///< The last decision left them so.
-  std::vector<int> joined_;   ///< The groups of the jobs that have arrived since ranks were last refreshed.
+  std::vector<int> joined_;   ///< The groups of the jobs that have joined since ranks were last refreshed.
   std::deque<JobId> ageing_;  ///< In order of arrival.
   bool oldest_wait_ = false;  ///< Some may be in the queue, and their ranks move all the time.
   std::vector<double> ranks_;

@@ -84,6 +84,22 @@ TEST(FairShare, ServesTheLeastUsedAndForgets) {
               ElementsAre(0, 1000, 1020, 1025));
 }
 
+TEST(FairShare, RanksAStoppedJobByWhatItsUserHasHadUntilThen) {
+  // At 109 s user a has had 198 GPU-seconds and b has had 10, so b's job gets the GPU that the urgent one leaves.
+  ScenarioSettings settings = replay_of({nodes(1, 2)}, {{.runtime = 10s, .user = "b"},
+                                                        {.arrival = 10s, .gpus = 2, .user = "a", .qos = "low"},
+                                                        {.arrival = 109s, .user = "c", .qos = "high"},
+                                                        {.arrival = 109s, .user = "b"}});
+  settings.tenants.qos = {{.name = "high", .priority = 5, .preempts = {{"low"}}}, {.name = "low"}};
+  for (const std::string order : {"fair-share+strict", "fair-share+easy", "fair-share+conservative"}) {
+    EXPECT_THAT(run_with(settings, order + "+preempt-qos").starts, ElementsAre(0, 10, 109, 109)) << order;
+    EXPECT_THAT(run_with(settings, order + "+reshuffle").starts, ElementsAre(0, 10, 109, 109)) << order;
+    EXPECT_THAT(run_with(settings, order + "+reclaim", {{"withinClusterQueue", std::string("LowerPriority")}}).starts,
+                ElementsAre(0, 10, 109, 109))
+        << order;
+  }
+}
+
 TEST(FairShare, SplitsABusyClusterByShares) {
   std::vector<TestJob> jobs(200, {.runtime = 10s, .project = "large"});
   jobs.resize(400, {.runtime = 10s, .project = "small"});
@@ -193,6 +209,19 @@ TEST(Multifactor, AlwaysStartsAJobOfTheLeastServedUserOfTheLeastServedProject) {
       if (to_seconds(jobs[other].arrival) > now || starts[other] <= now) continue;
       ASSERT_LE(served(jobs[started]), served(jobs[other])) << started << " before " << other;
     }
+  }
+}
+
+TEST(ScoreOrders, RankAnyNumberOfJobsThatAreStoppedTogether) {
+  // All have waited 99 s when the last job has them placed afresh, so the shorter the estimate, the earlier the node.
+  constexpr int count = 50;
+  std::vector<TestJob> jobs{{.gpus = count, .runtime = 100s}};
+  for (int job = 1; job <= count; ++job) jobs.push_back({.arrival = 1s, .runtime = 500s, .estimate = 1000s - job * 1s});
+  jobs.push_back({.arrival = 200s});
+  const ScenarioSettings settings = replay_of({nodes(count, 1)}, jobs);
+  for (const std::string order : {"wfp3", "unicep"}) {
+    const Schedule schedule = run_with(settings, order + "+strict+reshuffle");
+    for (int job = 1; job <= count; ++job) EXPECT_THAT(schedule.nodes[job], ElementsAre(count - job)) << order;
   }
 }
 
