@@ -48,7 +48,7 @@ void Composite::wake_for_order(const View& view, Actions& actions) {
 
 QueuePlace Composite::queue_place(const View& view, JobId job) {
   QueuePlace place = parts_.order->place_of(view, job);
-  if (!dispatcher_.limits().empty()) place.limit_key = limit_key_of(job);
+  if (!dispatcher_.limits().empty() || parts_.preemption) place.limit_key = limit_key_of(job);
   return place;
 }
 
@@ -83,10 +83,12 @@ bool Composite::is_between_rounds(const View& view) const {
 
 [[gnu::noinline]] int Composite::limit_key_of(JobId job) {
   int limit_key = 0;
-  for (const Limit* limit : dispatcher_.limits()) {
+  const auto fold = [&](std::int64_t key) {
     const int unused = static_cast<int>(limit_keys_.size()) + 1;
-    limit_key = limit_keys_.try_emplace({limit_key, limit->limit_key(job)}, unused).first->second;
-  }
+    limit_key = limit_keys_.try_emplace({limit_key, key}, unused).first->second;
+  };
+  for (const Limit* limit : dispatcher_.limits()) fold(limit->limit_key(job));
+  if (const std::int64_t reach = parts_.preemption ? parts_.preemption->reach_key(job) : 0) fold(reach);
   return limit_key;
 }
 

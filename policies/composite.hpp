@@ -42,8 +42,8 @@ class Composite final : public Policy {
   bool needs_room_;  ///< Nothing happens in a decision in which no waiting job has room.
   SimTime next_round_ = -never;
   SimTime next_change_ = never;
-  /// Folds the keys of several limits into one: a number for each pair of the key so far and the next limit's key.
-  std::map<std::pair<int, int>, int> limit_keys_;
+  /// Folds the keys of the limits and the preemption into one: a number for each pair of the key so far and the next.
+  std::map<std::pair<int, std::int64_t>, int> limit_keys_;
 };
 
 }  // namespace farm::policies

@@ -140,6 +140,9 @@ class Preemption : public Component {
   virtual bool make_room(Dispatcher& dispatcher, JobId job) = 0;
   /// The same for a job that a limit holds, which must then pass the limits too.
   virtual bool make_way(Dispatcher& /*dispatcher*/, JobId /*job*/) { return false; }
+  /// Must differ between waiting jobs that may stop different jobs for a reason other than their place in the order.
+  /// Once a job fails to make room, a pass skips those of its shape that have the same key.
+  virtual std::int64_t reach_key(JobId /*job*/) const { return 0; }
   /// Whether a project can take back its quota from any job that borrows it.
   virtual bool always_reclaims() const { return false; }
 };

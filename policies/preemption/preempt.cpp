@@ -22,6 +22,8 @@ class PreemptByOrder final : public Preemption {
     return behind_.clear_room(dispatcher, job, dispatcher.order().claim_of(dispatcher.view(), job));
   }
 
+  std::int64_t reach_key(JobId job) const override { return stopper_.qos_key(job); }
+
   Stopper stopper_;
   JobsBehind behind_;
 };
@@ -42,6 +44,8 @@ class PreemptByQos final : public Preemption {
     return running_.clear_room(dispatcher, job, bar_for(view.job(job)),
                                [&](const Stoppable& victim) { return is_listed(victim.job); });
   }
+
+  std::int64_t reach_key(JobId job) const override { return stopper_.qos_key(job); }
 
   Priority rank(const Job& job) const { return {.key = -std::int64_t{qos_->rule_of(job).priority}}; }
 

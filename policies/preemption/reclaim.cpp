@@ -147,6 +147,11 @@ class Reclaim final : public Preemption {
 
   bool make_way(Dispatcher& dispatcher, JobId job) override { return make_room(dispatcher, job); }
 
+  std::int64_t reach_key(JobId job) const override {
+    const bool goes_by_priority = in_cohort_ == Reach::lower || in_project_ != Reach::none;
+    return (goes_by_priority ? std::int64_t{view_.job(job).priority} << 32 : 0) + stopper_.qos_key(job);
+  }
+
   bool always_reclaims() const override { return in_cohort_ == Reach::any; }
 
   bool is_under_quota(NameId project) const { return quotas_->ledger().is_within_quota(project, 1); }

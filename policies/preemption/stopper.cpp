@@ -38,6 +38,10 @@ bool Stopper::qos_allows(JobId job, JobId victim) const {
   return qos_ == nullptr || !qos_->rule_of(view_.job(job)).preempts || qos_->lists(view_.job(job), view_.job(victim));
 }
 
+int Stopper::qos_key(JobId job) const {
+  return qos_ != nullptr && qos_->rule_of(view_.job(job)).preempts ? view_.job(job).qos + 1 : 0;
+}
+
 bool Stopper::is_exempt(const Running& running) const {
   return is_fill_ || (qos_ != nullptr && !qos_->rule_of(view_.job(running.job)).preemptible);
 }

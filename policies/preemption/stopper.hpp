@@ -58,6 +58,8 @@ class Stopper {
   const Qos* qos() const { return qos_; }
   /// Whether the QOS of a waiting job lets a running one be stopped for it.
   bool qos_allows(JobId job, JobId victim) const;
+  /// Equal for waiting jobs to which that gives the same answers, and 0 if it allows all.
+  int qos_key(JobId job) const;
 
   /// Whether the job may never be stopped.
   bool is_exempt(const Running& running) const;

@@ -72,6 +72,16 @@ TEST(Qos, SaysWhoMayBeStopped) {
   }
 }
 
+TEST(Qos, AJobThatMayStopNobodyDoesNotHideOneOfItsSizeThatMay) {
+  ScenarioSettings settings =
+      replay_of({nodes(1, 1)}, {{.qos = "spot"}, {.arrival = 1s, .qos = "spot"}, {.arrival = 2s, .qos = "high"}});
+  settings.tenants.qos = {{.name = "high", .priority = 1, .preempts = {{"spot"}}}, {.name = "spot"}};
+  EXPECT_EQ(run_with(settings, "fifo+skip+preempt-qos").starts[2], 2);
+  settings.tenants.qos[0].preempts.reset();
+  EXPECT_EQ(run_with(settings, "fifo+skip+reclaim", {{"withinClusterQueue", std::string("LowerPriority")}}).starts[2],
+            2);
+}
+
 TEST(ProjectMetrics, AgreeWithAScheduleWorkedByHand) {
   NodeGroup dear = nodes(1, 4);
   dear.price = 8;
