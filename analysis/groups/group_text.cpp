@@ -18,10 +18,16 @@ double ratio_of_means(const GroupChange& group) {
   return std::isnan(group.loss.value) || group.baseline_mean == 0 ? no_value : group.mean / group.baseline_mean;
 }
 
+/// A mean over replications, which in a replay is a whole number.
+std::string readable_jobs(double jobs) {
+  return jobs < 100 && jobs == std::floor(jobs) ? fmt::format("{:.0f}", jobs) : readable(jobs);
+}
+
 std::string group_verdict(const GroupChange& group) {
   if (group.extra_rejected != 0) {
-    return fmt::format("none ({} {} jobs rejected)", readable(std::abs(group.extra_rejected)),
-                       group.extra_rejected > 0 ? "more" : "fewer");
+    const double jobs = std::abs(group.extra_rejected);
+    return fmt::format("none ({} {} {} rejected)", readable_jobs(jobs), group.extra_rejected > 0 ? "more" : "fewer",
+                       jobs == 1 ? "job" : "jobs");
   }
   if (group.obstacle == Obstacle::none) return std::string(name_of(group.verdict));
   return fmt::format("{} ({})", name_of(group.verdict), name_of(group.obstacle));
@@ -29,7 +35,7 @@ std::string group_verdict(const GroupChange& group) {
 
 std::vector<std::string> group_row(const GroupChange& group, std::string_view units) {
   return {group.name.empty() ? "(none)" : group.name,
-          readable(group.jobs),
+          readable_jobs(group.jobs),
           std::to_string(group.n),
           readable(group.baseline_mean, units),
           readable(group.mean, units),

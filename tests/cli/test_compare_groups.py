@@ -40,6 +40,7 @@ def test_the_worst_hit_comes_first_with_its_change_worked_by_hand(farm):
     text = " ".join(farm("compare", results, "--by", "user").stdout.split())
     assert "1 worse, 1 better, 1 equivalent, 3 without a verdict" in text
     assert "corrected for 3 tests" in text
+    assert " long 1 3 99.0 s " in text
 
 
 def test_a_user_whose_jobs_are_rejected_is_the_worst_hit(farm):
@@ -50,7 +51,9 @@ def test_a_user_whose_jobs_are_rejected_is_the_worst_hit(farm):
         "replications": 2,
         "variants": {"today": {}, "smaller": {"cluster.nodes.a.gpus": 2}},
     }
-    users = by(farm, farm.run(spec), "user")
+    results = farm.run(spec)
+    assert "none (1 more job rejected)" in farm("compare", results, "--by", "user").stdout
+    users = by(farm, results, "user")
     assert list(users.index) == ["wide", "narrow"]
     assert users.loc["wide", ["extra_rejected", "verdict"]].tolist() == [1, "none"]
     assert users.difference["narrow"] == 49.5
