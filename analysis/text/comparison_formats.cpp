@@ -77,6 +77,7 @@ Sheet sheet_of(const Cells& cells, const std::vector<Comparison>& comparisons) {
   for (std::size_t axis = 0; axis < cells.axes().size(); ++axis) sheet.insert_key(axis, cells.axes()[axis]->info);
   for (const Column* axis : cells.axes()) sheet.captions[axis->info.name] = caption_of(*axis);
   for (const Comparison& comparison : comparisons) {
+    sheet.along = comparison.along.name;
     sheet.captions[comparison.metric.name] = caption_of(comparison);
     for (const ComparedScenario& scenario : comparison.scenarios) {
       for (const Side& side : scenario.sides) sheet.rows.push_back(sheet_row(cells, {comparison, scenario, side}));

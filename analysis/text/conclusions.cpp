@@ -177,14 +177,17 @@ class Narrator {
     return sentences;
   }
 
-  /// Those that the headline names, or if that is only the baseline or nobody, the baseline's closest rival.
+  /// Those that the headline names, or if that is only the baseline or nobody, the baseline's closest rival. Any that
+  /// beat the baseline come first.
   std::vector<const Standing*> worth_a_claim(const std::vector<std::string>& labels) const {
     constexpr std::size_t most_claims = 2;
     std::vector<const Standing*> chosen;
     for (const std::string& label : labels) {
-      if (label == comparison_.baseline || chosen.size() == most_claims) continue;
-      chosen.push_back(&*std::ranges::find(standings_, label, &Standing::label));
+      if (label != comparison_.baseline) chosen.push_back(&*std::ranges::find(standings_, label, &Standing::label));
     }
+    std::ranges::stable_partition(
+        chosen, [&](const Standing* one) { return one->verdicts.contains({Verdict::better, comparison_.baseline}); });
+    chosen.resize(std::min(chosen.size(), most_claims));
     if (!chosen.empty()) return chosen;
     std::map<std::string_view, int> times_closest;
     for (const ComparedScenario& scenario : comparison_.scenarios) {

@@ -46,7 +46,8 @@ std::string sheet_as_json(const Sheet& sheet) {
     captions[name] = {
         {"words", caption.words}, {"unit", caption.unit}, {"unit_size", caption.unit_size}, {"labels", caption.labels}};
   }
-  return fmt::format("{{\"rows\": [\n{}\n], \"notes\": {}{}}}\n", fmt::join(lines, ",\n"), dump(sheet.notes),
+  return fmt::format("{{\"rows\": [\n{}\n], \"notes\": {}{}{}}}\n", fmt::join(lines, ",\n"), dump(sheet.notes),
+                     sheet.along.empty() ? "" : ", \"along\": " + dump(sheet.along),
                      captions.empty() ? "" : ",\n\"captions\": " + dump(captions));
 }
 

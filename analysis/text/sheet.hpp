@@ -35,12 +35,14 @@ struct Sheet {
   std::vector<std::vector<Value>> rows;
   std::vector<std::string> notes;
   std::map<std::string, Caption> captions = {};  ///< By the name of the column in the results file.
+  std::string along = {};                        ///< The key that a comparison is along.
 
   /// Puts a swept key ahead of the columns at `place`, under its dotted key if its name is taken.
   void insert_key(std::size_t place, const ColumnInfo& key);
 };
 
-/// CSV of the rows, or JSON: {"rows": [{name: value}], "notes": []}, with any "captions". A NaN is empty, or null.
+/// CSV of the rows, or JSON: {"rows": [{name: value}], "notes": []}, with any "captions" and "along".
+/// A NaN is empty, or null.
 std::string to_text(const Sheet& sheet, Format format);
 
 /// A table for people. A paper's table keeps the facts of the findings, without their advice.

@@ -228,7 +228,12 @@ def test_missing_nodes_are_found(farm):
 
 def test_the_report_has_the_check_as_a_view(farm, page):
     site(farm, log=first_come_first_served(extra_wait=500))
-    page.open(farm.run({"site": "site", "replications": 3}), view="check")
+    variants = {"today": {}, "bigger": {"cluster.add": [{"count": 5, "gpus": 4, "pools": ["batch"]}]}}
+    page.open(farm.run({"site": "site", "replications": 3, "variants": variants}), "--baseline", "bigger")
+    assert "trusted overall" in page.texts("main")[0]
+    page.click('main a[href^="#check"]')
     text = page.texts("main")[0]
-    assert "trusted overall" in text
-    assert "of-bob" in text
+    assert "trusted overall" in text and "variant today" in text
+    assert "Waits are too short for account of-bob" in text
+    assert page.rows("Mean wait by group")[1][:5] == ["account of-bob", "30", "too short", "8.33 min", "0.00 min"]
+    assert "account of-bob" in page.texts("figure .plot text")

@@ -195,7 +195,10 @@ def test_the_causes_in_a_fill_add_up_to_its_stranded_capacity(farm, page):
     assert [parts.pop("stranded"), sum(parts.values())] == pytest.approx([stranded] * 2, rel=0.01)
     assert parts["too small share"] == pytest.approx(slivers, rel=0.01) and parts["jobs without GPUs"] > 0
     assert page.texts('[aria-label^="Stranded capacity by cause"] .legend button') == list(parts)
+    assert "share of the nodes" in chart_texts(page, "Free GPUs per node")
+    assert len(set(page.texts("h3"))) == len(page.texts("h3")) and not re.search("[Tt]ime", page.texts("main")[0])
     page.go("fill")
+    assert "Stranded capacity" not in page.texts("td")  # Its mean over the arrivals can exceed what is idle at the end.
     assert amounts(page.rows("The amounts")[0][1]) == pytest.approx([farm.table(results).gpu_utilization.mean()], 0.002)
 
 
@@ -219,7 +222,7 @@ def test_compare_speaks_in_words_and_keeps_to_one_scale(farm, page):
         page.click(f'[data-control="{scale}"]')
         assert f"mean completion time{remark}" in chart_texts(page, "Mean completion time")
         assert f"ratio to fifo{remark}" in chart_texts(page, "Mean completion time: ratio to fifo")
-    assert {"time", "waiting jobs"} <= set(chart_texts(page, "Queue length"))
+    assert {"time since measuring began", "waiting jobs"} <= set(chart_texts(page, "Queue length"))
     assert "The best policy by mean completion time" in page.texts("h3")
 
     page.set("Metric", "jobs_killed")
@@ -231,6 +234,35 @@ def test_compare_speaks_in_words_and_keeps_to_one_scale(farm, page):
     page.click(f"{card} .legend button")
     saved = " ".join(ElementTree.fromstring(page.download(f'{card} [data-control="SVG"]', "svg")).itertext())
     assert re.search(r"Jobs: 1 GPU\. At load 0\.6\..* Not shown: fifo\.", saved)
+
+
+def test_an_interval_that_reaches_zero_runs_off_a_log_axis(farm, page):
+    results = farm.run(small_sweep(replications=3, jobs=200) | {"sweep": {"workload.load": [0.6], "policy": ["fifo", "easy"]}})
+    assert pandas.read_csv(io.StringIO(farm("compare", results, "--format=csv").stdout)).mean_low.min() == 0
+    page.open(results, view="compare?scale=Log")
+    assert "Some intervals run off the axis." in page.texts("figure .note")[0]
+    whisker, axis = page.script("""return ['[stroke-width="2"]', '[stroke-linecap]'].map(kind => Math.min(
+      ...[...document.querySelector(".plot").querySelectorAll("path" + kind)].map(one => one.getBBox().x)))""")
+    assert whisker == pytest.approx(axis, abs=1)
+
+
+def test_a_topic_leads_with_the_main_metric_and_says_how_to_read_its_ratios(farm, page):
+    options = ["--set=replications=3", "--set=workload.jobs=300", "--set=workload.load=0.4"]
+    page.open(farm.run(ROOT / "configs/power-caps.yaml", *options), view="energy")
+    assert page.rows("The amounts")[0][0] == "Energy per GPU hour"
+    assert "geometric mean" in page.texts('[aria-label="The amounts"] .note')[0]
+
+
+def test_those_that_beat_the_baseline_are_told_of_first(farm, page):
+    erratic, steady = [10, 200, 20, 150, 15], [90, 91, 89, 90, 91]
+    waits = {"base": [100] * 5, "erratic": erratic, "erratic-too": erratic[::-1], "steady": steady}
+    sweep = {"workload.load": [0.3], "policy": dict.fromkeys(waits, "fifo")}
+    results = farm.run(small_sweep(replications=5) | {"sweep": sweep})
+    with h5py.File(results, "r+") as file:
+        file["runs/wait_mean"][:] = numpy.concatenate(list(waits.values()))
+    page.open(results)
+    assert page.texts("h2") == ["erratic, erratic-too or steady has the lowest mean wait"]
+    assert "steady is better than base" in page.texts(".lead p")[0]
 
 
 def test_more_policies_than_hues_stay_apart(farm, page):

@@ -10,12 +10,15 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from farm import FarmError, Results, load, plots
+from farm.panels import keys_along
 from farm.results import Value
 
 
 def figures_for(results: Results) -> dict[str, Callable[..., Figure]]:
     """By file name."""
-    figures: dict[str, Callable[..., Figure]] = {"ratios": plots.ratios}
+    figures: dict[str, Callable[..., Figure]] = {}
+    if len(results.runs.drop_duplicates(keys_along(results, results.compared_key))) > 1:
+        figures["ratios"] = plots.ratios
     numbers = [key for key in results.keys if results.runs[key].dtype.kind in "if"]
     for key in numbers:
         figures[f"against_{key}"] = partial(plots.metric_against, x=key)

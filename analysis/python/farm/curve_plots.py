@@ -270,4 +270,4 @@ def over_time(
         if top.get_subplotspec().is_first_col():
             top.set_ylabel("jobs waiting")
             bottom.set_ylabel("GPUs in use (%)")
-    return panels.finish(f"time ({name})")
+    return panels.finish(f"time since measuring began ({name})")

@@ -165,8 +165,10 @@ def metric_against(
     most_withheld = 0
     for (axes,), lines in panels.draw():
         top, stack = axes.get_xaxis_transform(), 0
-        for index, line in enumerate(lines):
-            at = places[line.rows.index] + (0 if joined else 0.6 * ((index + 0.5) / len(lines) - 0.5))
+        dotted = [] if joined else [line.label for line in lines if places[line.rows.index].notna().any()]
+        shifts = {label: 0.6 * ((index + 0.5) / len(dotted) - 0.5) for index, label in enumerate(dotted)}
+        for line in lines:
+            at = places[line.rows.index] + shifts.get(line.label, 0)
             _draw_against(axes, line, at, joined, banded=len(lines) <= _MOST_BANDS)
             if len(over := at[withheld[at.index]]):
                 over = over if over.notna().all() else places.dropna().unique()
@@ -207,8 +209,11 @@ def ratios(
     where: Where | None = None,
 ) -> Figure:
     """Each policy's ratio to the baseline, or its difference, with the 95% interval. A hollow mark is undecided."""
+    along = along or results.compared_key
     table = results.compare(metric or (), along=keys_along(results, along)[0], baseline=baseline, where=where)
     panels = Panels(results, table, along)
+    if len(panels.labels) < 2:
+        raise FarmError(f"there is no second {along} to compare with; choose another key with along=")
     caption = metric_caption(table)
     against = table["baseline"].iloc[0]
     if table["baseline"].nunique() > 1:  # Another stands in where the study's baseline did not run.

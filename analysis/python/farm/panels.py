@@ -92,6 +92,10 @@ def keys_along(results: Results, along: str | None) -> list[str]:
     return policy if along is None or along == "policy" else [along]
 
 
+def _wrapped(text: str, letters: int) -> str:
+    return textwrap.fill(text, letters, break_on_hyphens=False, break_long_words=False)
+
+
 def _phrases(rows: pandas.DataFrame, keys: Sequence[Key]) -> list[list[str]]:
     """For each row, what the keys are there. An option that its policy lacks is left out."""
     columns = [key.of(rows).map(key.phrase) for key in keys]
@@ -196,7 +200,8 @@ class Panels:
                 axes.set_visible(False)
         fits_a_line = self._titles.str.len().max() * columns < 90
         for stack, title in zip(stacks, self._titles.unique(), strict=False):
-            stack[0].set_title(plain(title.replace("\n", ", ") if fits_a_line else title))
+            parts = [title.replace("\n", ", ")] if fits_a_line else title.split("\n")
+            stack[0].set_title(plain("\n".join(_wrapped(part, 90 // columns) for part in parts)))
             stack[-1].tick_params(labelbottom=True)
             here = self._titles == title
             lines = [
@@ -209,8 +214,7 @@ class Panels:
         """Says which lines of a panel are missing or in doubt, by the reason."""
         letters = int(20 * self.figure.get_figwidth() / axes.get_gridspec().ncols) - 4
         notes = [f"{why}: {', '.join(names)}" for why, names in groups.items() if names]
-        wrapped = (textwrap.fill(note, letters, break_on_hyphens=False, break_long_words=False) for note in notes)
-        axes.set_xlabel("\n".join(wrapped), size="x-small", color="0.3", labelpad=2)
+        axes.set_xlabel("\n".join(_wrapped(note, letters) for note in notes), size="x-small", color="0.3", labelpad=2)
 
     def finish(self, x_label: str, y_label: str = "", legend: bool = True) -> Figure:
         """Labels the axes, and puts one legend and the remarks above all panels."""

@@ -199,8 +199,16 @@ class Results:
         table = pandas.DataFrame(
             [{name: numpy.nan if value is None else value for name, value in row.items()} for row in answer["rows"]]
         )
-        table.attrs.update(notes=answer["notes"], captions=answer["captions"])
+        table.attrs.update(notes=answer["notes"], captions=answer["captions"], along=answer["along"])
         return table
+
+    @cached_property
+    def compared_key(self) -> str:
+        """What `compare` is along by default: in a study of one policy, that can be another key."""
+        try:
+            return str(self.compare().attrs["along"])
+        except FarmError:
+            return "policy"
 
     @cached_property
     def key_captions(self) -> dict[str, dict[str, Any]]:

@@ -93,12 +93,13 @@ std::vector<std::string> replay_for_page(Replayer& replayer, const analysis::Run
   return schedules;
 }
 
-/// The baseline's replays against the log's own waits. Nothing if they cannot be set against them, or not be replayed.
-std::optional<analysis::ModelCheck> check_for_page(StoredStudy& study, const analysis::Lineup& lineup) {
+/// The first cell's replays against the log's own waits: in a what-if study it is the cluster as it is, whatever the
+/// baseline. Nothing if they cannot be set against them, or not be replayed.
+std::optional<analysis::ModelCheck> check_for_page(StoredStudy& study) {
   constexpr double most_replications = 20;
   constexpr double most_jobs_in_all = 3e6;
-  if (lineup.groups.empty()) return std::nullopt;
-  const analysis::CellRuns& cell = *lineup.groups.front().cells[lineup.groups.front().baseline];
+  if (study.cells().all().empty()) return std::nullopt;
+  const analysis::CellRuns& cell = study.cells().all().front();
   if (std::isnan(study.cells().mean(cell, "recorded_wait_mean"))) return std::nullopt;
   const double wanted = std::clamp(most_jobs_in_all / study.cells().mean(cell, "jobs"), 3.0, most_replications);
   try {
@@ -144,7 +145,7 @@ int write_report(const Arguments& arguments, const policies::Registry& registry)
 
   const analysis::StudyResults results = results_for_page(arguments, study);
   if (!are_named && cells.mode() != "fill") rows = runs_worth_a_look(cells, results);
-  analysis::ReplayIndex index{.check = check_for_page(study, results.lineup)};
+  analysis::ReplayIndex index{.check = check_for_page(study)};
   const std::vector<std::string> schedules = replay_for_page(replayer, cells.table(), rows, are_named, index);
   NewFile output(page);
   output.append(

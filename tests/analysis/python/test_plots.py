@@ -115,6 +115,29 @@ def test_a_ratio_is_the_geometric_mean_of_the_pairs(results):
     assert "mean wait: ratio to easy (log scale)" in texts_of(figure)
 
 
+def test_a_study_of_one_policy_has_its_ratios_along_the_key_that_compare_picks(tmp_path):
+    spec = SPEC | {"failures": {"node_rate": 200}, "checkpoints": {"cost": "5min"}}
+    sweep = {"workload.load": [0.4], "checkpoints.interval": ["10min", "20min", "1h", "4h"]}
+    results = results_of(tmp_path, spec | {"sweep": sweep})
+    [axes] = plots.ratios(results, "goodput").axes
+    goodput = results.runs.pivot(index="replication", columns="interval", values="goodput")
+    expected = numpy.exp(numpy.log(goodput[3600] / goodput[600]).mean())
+    assert list(line_of(axes, "checkpoints interval 1 h").get_xdata()) == pytest.approx([expected])
+    with pytest.raises(farm.FarmError, match="no second policy"):
+        plots.ratios(results, along="policy")
+
+    figure = plots.over_time(results)
+    figure.canvas.draw()
+    assert all(axes.title.get_window_extent().width < 1.1 * axes.bbox.width for axes in figure.axes)
+    assert any(text.startswith("time since measuring began (") for text in texts_of(figure))
+
+
+def test_dots_stand_on_their_ticks_beside_a_level(tmp_path):
+    sweep = OPTION | {"workload.load": [0.5], "policy.gpu-aware.patience": [None, "4h"]}
+    [axes] = plots.metric_against(results_of(tmp_path, SPEC | {"sweep": sweep}), x="patience").axes
+    assert list(line_of(axes, "gpu-aware").get_xdata()) == list(axes.get_xticks())
+
+
 def test_a_ratio_to_a_stand_in_is_not_called_one_to_the_baseline(tmp_path):
     sweep = {"workload.load": [0.5, 0.6], "policy": ["fifo", "easy", "sjf"]}
     results = results_of(tmp_path, {**SPEC, "sweep": sweep, "exclude": [{"policy": "fifo", "workload.load": 0.6}]})

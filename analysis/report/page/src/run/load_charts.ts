@@ -2,6 +2,7 @@ import type { EChartsOption } from "echarts";
 import { axisTooltip, type Key, Plot, valueAxis } from "../chart";
 import { amount, unitFor } from "../format";
 import { sum } from "../lists";
+import { isNarrow } from "../theme";
 import { nobody, type Run, wholeDevice } from "./run";
 import { runFigure } from "./run_figure";
 import type { Stretch, Viewport } from "./viewport";
@@ -53,10 +54,10 @@ function levelFigure(
   const [{ clock }, levels] = [runs[0], runs.map(levelOf)];
   const unit = unitFor(1, units);
   const option = (): EChartsOption => ({
-    xAxis: clock.axis(view.time.from, view.time.to, 5),
+    xAxis: clock.axis(view.time.from, view.time.to, isNarrow() ? 4 : 5),
     yAxis: valueAxis(
       "y",
-      "",
+      units === "share" ? "capacity held" : "waiting jobs",
       unit,
       units === "share" ? { min: 0, max: 100, interval: 25 } : { minInterval: 1, splitNumber: 4 },
     ),

@@ -35,11 +35,14 @@ const absent = (title: string, controls?: Child): HTMLElement =>
     ),
   );
 
+/** Runs open their windows at different moments, so a mean curve cannot keep the clock of one. */
+const elapsed = "time since measuring began";
+
 /** What a series runs along: time, or in a fill the capacity asked for. */
 function progressOf(study: Study, cell: number): { name: string; unit: Unit; at: (point: number) => number } {
   const times = study.data.series.find(({ name }) => name === "time")?.cells[cell]?.filter(present);
   if (!times?.length) return { name: "GPU capacity requested", unit: unitFor(1, "share"), at: (point) => point / 100 };
-  return { name: "time", unit: unitFor(largest(times), "s"), at: (point) => times[point] };
+  return { name: elapsed, unit: unitFor(largest(times), "s"), at: (point) => times[point] };
 }
 
 /** Puts a series' symbol, if it has one, on every tenth point of its line. */
@@ -84,7 +87,7 @@ export function courseFigure(
   const xAxis = valueAxis("x", name, xUnit, { min: skip > 0 ? "dataMin" : 0, max: "dataMax" });
   const plot = new Plot(
     {
-      xAxis: { ...xAxis, axisLabel: { ...xAxis.axisLabel, showMaxLabel: name !== "time" } } as Axis,
+      xAxis: { ...xAxis, axisLabel: { ...xAxis.axisLabel, showMaxLabel: name !== elapsed } } as Axis,
       yAxis: valueAxis("y", words, unit, stackedUpTo ? upTo(stackedUpTo / unit.size) : { scale: skip > 0 }),
       tooltip: axisTooltip(
         (x) => amount(x, "") + xUnit.suffix,
@@ -106,7 +109,7 @@ export function courseFigure(
 const seriesTitles = new Map([
   ["gpu_utilization", ["Allocation curves", "GPU capacity held"]],
   ["fragmentation", ["Fragmentation", "free capacity of no use"]],
-  ["stranded", ["Stranded capacity", "stranded capacity"]],
+  ["stranded", ["Course of the stranded capacity", "stranded capacity"]],
   ["queue_length", ["Queue length", "waiting jobs"]],
   ["idle_no_host_memory", ["Idle for lack of host memory", "GPU capacity"]],
   ["power", ["Power", "power"]],
@@ -140,14 +143,15 @@ function binNames({ edges, edgeUnits }: Curve): string[] {
     .map((edge, bin) => (isCount ? plain(Math.ceil(edge)) : isExact(bin) ? show(edge) : range(bin)));
 }
 
+/** A chart's title, that of its x axis, and what it counts if that is not the run's course. */
 const histogramNames = new Map([
-  ["free_gpus_per_node", ["Free GPUs per node", "free GPUs on a node"]],
-  ["free_share_per_gpu", ["Free share per GPU", "free share of a GPU"]],
-  ["fragmentation", ["Time by fragmentation", "share of the free capacity that is of no use"]],
+  ["free_gpus_per_node", ["Free GPUs per node", "free GPUs on a node", "nodes"]],
+  ["free_share_per_gpu", ["Free share per GPU", "free share of a GPU", "GPUs"]],
+  ["fragmentation", ["Distribution of fragmentation", "share of the free capacity that is of no use"]],
 ]);
 
 export function histogramFigure(study: Study, curve: Curve): HTMLElement {
-  const [title, xName] = histogramNames.get(curve.name) ?? [gistOf(curve), curve.edgeUnits];
+  const [title, xName, things] = histogramNames.get(curve.name) ?? [gistOf(curve), curve.edgeUnits];
   const rows = rowsOf(study, curve);
   if (rows.length === 0) return absent(title);
   const bins = binNames(curve);
@@ -159,16 +163,13 @@ export function histogramFigure(study: Study, curve: Curve): HTMLElement {
     }));
     return { type: "bar" as const, name: label, color: study.keyOf(label).color, barGap: 0, data };
   });
-  const yAxis = valueAxis(
-    "y",
-    study.data.mode === "fill" ? "share of the arrivals" : "share of the time",
-    unitFor(1, "share"),
-  );
+  const course = study.data.mode === "fill" ? "arrivals" : "time";
+  const yAxis = valueAxis("y", `share of the ${things || course}`, unitFor(1, "share"));
   const option = { xAxis: categoryAxis("x", xName, bins), yAxis, series };
   return figure(
     new Plot(option, title, 260),
     rows.map(({ label }) => study.keyOf(label)),
-    basis(study, rows),
+    basis(study, rows) + (things ? ` Averaged over the ${course}.` : ""),
   );
 }
 

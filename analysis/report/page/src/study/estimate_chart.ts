@@ -58,7 +58,7 @@ interface Scale {
   axis: Axis;
   /** Values are divided by this. */
   size: number;
-  /** Where intervals are cut, since a log axis has no zero. */
+  /** Where intervals run off the axis, since a log axis has no zero. */
   floor: number;
 }
 
@@ -78,7 +78,7 @@ function logMarks(min: number, max: number): number[] {
 function logScale(side: "x" | "y", name: string, units: string, range: number[], floor: number): Scale {
   const [least, most] = [Math.max(smallest(range), floor), largest(range)];
   const margin = most > least ? (most / least) ** 0.06 : 1.3;
-  const [min, max] = [least / margin, most * margin];
+  const [min, max] = [least > floor ? least / margin : floor, most * margin];
   const times = (max > 200 * min ? roundSeconds : closerSeconds).filter((seconds) => min <= seconds && seconds <= max);
   const { size, suffix } = unitFor(Math.sqrt(min * max), units);
   const rest = { type: "log", splitLine: gridLines(), min: min / size, max: max / size };
@@ -232,7 +232,9 @@ export const scaleRemark = (...charts: EstimateChart[]): string =>
 /** What a reader needs to be told of the marks and the scale. */
 export function remarksOn(chart: EstimateChart): string {
   const saturated = chart.lines.flatMap(({ points }) => points.filter((point) => point?.saturated));
+  const { floor } = scaleOf("y", chart);
   return (
+    (estimatesOf(chart).some(([, low]) => present(low) && low < floor) ? " Some intervals run off the axis." : "") +
     (saturated.some((point) => point?.estimate) ? " Hollow marks are saturated." : "") +
     (saturated.some((point) => !point?.estimate) ? " △ is saturated: its queue grows without end." : "") +
     scaleRemark(chart)

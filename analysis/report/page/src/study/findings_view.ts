@@ -6,6 +6,8 @@ import { distinct, present } from "../lists";
 import { metricLink } from "./controls";
 import { fillingFigure } from "./curve_charts";
 import { changesFigure, meansFigure } from "./metric_charts";
+import { carefulVerdicts } from "./metric_tables";
+import { modelCheckCard } from "./model_check_view";
 import { isAlwaysZero, type Study } from "./study";
 import { winnerMap } from "./winner_map";
 
@@ -69,8 +71,7 @@ function verdicts(study: Study, metric: Metric): Child {
       ),
       entries.length > most &&
         note(metricLink(`Compare has the other ${counted(entries.length - most, "verdict")}.`, metric)),
-      metric.verdict.includes("undecided") &&
-        note("Verdicts allow for the number of comparisons made, so they are more careful than any one interval."),
+      metric.verdict.includes("undecided") && note(carefulVerdicts),
     )
   );
 }
@@ -102,13 +103,14 @@ function otherMetrics(study: Study, prices: Metric[]): Child {
 }
 
 export function findingsView(study: Study): Child {
-  const { metrics, findings } = study.data;
+  const { metrics, findings, check } = study.data;
   const metric = metrics.at(0);
   if (!metric) return [div("lead", h("h2", {}, "No run finished")), cautions(findings), reproduction(study)];
   const { headline, detail } = metric.conclusions;
   const prices = metric.conclusions.prices.map((name) => study.metric(name)).filter(present);
   return [
     div("lead", h("h2", {}, headline), detail && h("p", {}, detail)),
+    check && modelCheckCard(check),
     verdicts(study, metric),
     div("grid", charts(study, metric, prices)),
     otherMetrics(study, prices),

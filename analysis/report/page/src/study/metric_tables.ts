@@ -15,6 +15,20 @@ function shown(value: Estimate | null, units: string, hasSign = false): Child {
 const changeOf = (metric: Metric, cell: number): Child =>
   shown(metric.change[cell], changeUnits(metric, metric.isRatio[cell]), !metric.isRatio[cell]);
 
+export const carefulVerdicts =
+  "Verdicts allow for the number of comparisons made, so they are more careful than any one interval.";
+
+/** Why a row's ratio may not follow from its means, or its verdict from its interval. */
+function howToRead(metrics: Metric[], cells: number[]): Child {
+  const has = (test: (metric: Metric, cell: number) => unknown): boolean =>
+    metrics.some((metric) => cells.some((cell) => test(metric, cell)));
+  return [
+    has(({ change, isRatio }, cell) => change[cell] && isRatio[cell]) &&
+      " A ratio is the geometric mean over pairs of runs, so it can differ from the ratio of the means.",
+    has(({ verdict }, cell) => verdict[cell] === "undecided") && ` ${carefulVerdicts}`,
+  ];
+}
+
 const pill = (verdict: string): HTMLElement => h("span", { class: `pill ${verdict}` }, verdict);
 
 /** On one scale: if any cell has a ratio, all show one, and a difference stands beneath it. */
@@ -84,6 +98,7 @@ export function cellTable(study: Study, metric: Metric): HTMLElement {
     "Every cell",
     note(
       metric.mean.some((mean) => present(mean?.[1])) ? "Means with 95% intervals." : "Means.",
+      howToRead([metric], [...cells.keys()]),
       scales.size > 1 && " Where a run is at 0, the ratio is that of the means, and the verdict is on the difference.",
       metric.couldBeBest.includes(true) && " ★ could be the best in its scenario.",
       cells.some(({ saturated }) => saturated) && " Hatched is saturated.",
@@ -128,6 +143,7 @@ export function amountsCard(study: Study, metrics: Metric[]): HTMLElement | fals
     note(
       `${study.where()}Means over the runs.`,
       rival && cells.length > 2 && ` By ${first.words}, ${rival[0]} is the best of the baseline's rivals.`,
+      rival && howToRead(metrics, [rival[1]]),
     ),
     table(metrics, columns, { classOf: () => "amounts" }),
   );

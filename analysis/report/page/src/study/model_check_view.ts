@@ -1,48 +1,90 @@
-import type { ModelCheck, ModelCheckRow } from "../data";
+import { link } from "../address";
+import { figure, Plot } from "../chart";
+import type { Estimate, ModelCheck, ModelCheckRow } from "../data";
 import { card, type Child, h, note } from "../dom";
 import { unitFor, withDecimals } from "../format";
+import { present } from "../lists";
 import { type Column, numberColumn, table, textColumn } from "../table";
+import { colorAt } from "../theme";
+import { type EstimateChart, estimateOption, heightOf, remarksOn } from "./estimate_chart";
 
-const titles = { all: "All jobs", partition: "By partition", account: "By account", qos: "By QOS", size: "By size" };
+const question = "Does the model match the log?";
+const [mostDrawn, mostTold] = [16, 8];
 
-function wait(seconds: number): string {
-  const { suffix, size } = unitFor(seconds, "s");
-  return withDecimals(seconds / size, seconds / size < 100 ? 1 : 0) + suffix;
+const nameOf = ({ by, group }: ModelCheckRow): string =>
+  by === "all" || by === "size" ? group : `${by === "qos" ? "QOS" : by} ${group}`;
+
+/** Some of a row's waits, in one unit for the whole row. */
+function waits({ recorded, simulated }: ModelCheckRow, ...seconds: number[]): string {
+  const { suffix, size } = unitFor(Math.max(recorded, simulated), "s");
+  return seconds.map((one) => withDecimals(one / size, size > 1 ? 2 : 1)).join("–") + suffix;
 }
 
+const waitColumn = (title: string, side: "recorded" | "simulated"): Column<ModelCheckRow> => ({
+  ...numberColumn(title, (row: ModelCheckRow) => row[side]),
+  show: (row) => waits(row, row[side]),
+});
+
 const columns: Column<ModelCheckRow>[] = [
-  textColumn("Group", (row) => row.group),
+  textColumn("Group", nameOf),
   numberColumn("Jobs", (row) => row.jobs),
-  numberColumn("Recorded", (row) => row.recorded, wait),
-  numberColumn("Simulated", (row) => row.simulated, wait),
+  {
+    ...textColumn("Verdict", (row: ModelCheckRow) => row.verdict),
+    show: ({ verdict, isOff, cause }) => h("span", { class: isOff ? "pill worse" : "pill", title: cause }, verdict),
+  },
+  waitColumn("Recorded", "recorded"),
+  waitColumn("Simulated", "simulated"),
   {
     title: "Noise band",
-    show: ({ low, high }) => (low === null || high === null ? "" : `${wait(low)} to ${wait(high)}`),
+    show: (row) => (present(row.low) && present(row.high) ? waits(row, row.low, row.high) : "–"),
     isNumber: true,
-  },
-  {
-    title: "Verdict",
-    show: (row) => (row.isOff ? [h("strong", {}, row.verdict), `: ${row.cause}`] : row.verdict),
-    sortBy: (row) => row.verdict,
-    isWide: true,
   },
 ];
 
-export function modelCheckView({ subject, verdict, notes, rows }: ModelCheck): Child {
+function waitsFigure(all: ModelCheckRow[], subject: string): HTMLElement {
+  const rows = all.slice(0, mostDrawn);
+  const line = (name: string, place: number, of: (row: ModelCheckRow) => Estimate): EstimateChart["lines"][0] => ({
+    key: { name, color: colorAt(place), symbol: place ? "diamond" : "circle" },
+    points: rows.map((row) => ({ estimate: of(row), saturated: false })),
+  });
+  const lines = [
+    line("simulated", 0, ({ simulated, low, high }) => [simulated, low, high]),
+    line("recorded", 1, ({ recorded }) => [recorded, null, null]),
+  ];
+  const chart = { xName: "group", xs: rows.map(nameOf), lines, words: "mean wait", units: "s" };
+  const caption =
+    `Simulated as ${subject}.` +
+    (present(rows[0].low) ? " Whiskers are the noise bands." : "") +
+    (all.length > rows.length ? ` These are the first ${rows.length} of ${all.length} rows.` : "");
+  return figure(
+    new Plot(estimateOption(chart), "Recorded and simulated waits", heightOf(chart)),
+    lines.map(({ key }) => key),
+    caption + remarksOn(chart),
+  );
+}
+
+/** For the findings, which are only as good as the model. */
+export const modelCheckCard = ({ verdict }: ModelCheck): HTMLElement =>
+  card(question, h("p", {}, `${verdict} `, link("Open the model check ›", ["check"])));
+
+export function modelCheckView({ subject, verdict, notes, rows: [all, ...groups] }: ModelCheck): Child {
+  const off = groups.filter(({ isOff }) => isOff);
+  const rows = [all, ...off, ...groups.filter(({ isOff }) => !isOff)];
+  const faults = off
+    .slice(0, mostTold)
+    .map((row) => `Waits are ${row.verdict} for ${nameOf(row)}. Likely cause: ${row.cause}.`);
   return [
     card(
-      "Does the model match the log?",
+      question,
+      note(`The model is ${subject}. As the study's first cell, it is taken for the real cluster.`),
       h("p", {}, h("strong", {}, verdict)),
       h(
         "ul",
         {},
-        notes.map((text) => h("li", {}, text)),
+        [...faults, ...notes].map((text) => h("li", {}, text)),
       ),
-      note(`Mean waits of ${subject}.`),
     ),
-    Object.entries(titles).map(([by, title]) => {
-      const some = rows.filter((row) => row.by === by);
-      return some.length > 0 && card(title, table(some, columns));
-    }),
+    waitsFigure(rows, subject),
+    card("Mean wait by group", note("From being eligible to the first start."), table(rows, columns)),
   ];
 }

@@ -14,7 +14,7 @@ export interface Topic {
   title: string;
   /** A study has the topic if it has this metric. */
   sign: string;
-  /** The view speaks first of this metric, or without it of `sign`. */
+  /** The view speaks first of the study's main metric if that is of its topic, or else of this, or else of `sign`. */
   lead: string;
   id: Quantity["topic"];
 }
@@ -33,7 +33,7 @@ export function topicView(study: Study, { id, sign, lead }: Topic): Child {
   const has = ({ topic }: Quantity): boolean => topic === id;
   const { metrics, series, histograms } = study.data;
   const own = metrics.filter(has);
-  const first = study.metric(lead) ?? study.metric(sign) ?? own[0];
+  const first = own.find((metric) => metric === metrics[0]) ?? study.metric(lead) ?? study.metric(sign) ?? own[0];
   const rest = own.filter((metric) => metric !== first && isEverNonZero(metric));
   const zeros = own.filter((metric) => !isEverNonZero(metric)).map(({ words }) => words);
   return live((refresh) => [
@@ -93,15 +93,13 @@ export function fragmentationView(study: Study): Child {
 /** Stands in for the views of a run, which a fill cannot have. */
 export function fillView(study: Study): Child {
   const allocation = study.data.series.find(({ name }) => name === "gpu_utilization");
-  const metrics = ["gpu_utilization", "jobs_dropped", "gpu_idle", "stranded_mean"]
-    .map((name) => study.metric(name))
-    .filter(present);
+  const metrics = ["gpu_utilization", "jobs_dropped", "gpu_idle"].map((name) => study.metric(name)).filter(present);
   return live((refresh) => [
     div("controls", scenarioControls(study, refresh)),
     metrics.slice(0, 1).map(summaryOf),
     note(
       "A fill has no clock, so it has no waits, timeline or dashboard. Requests come one by one and never leave, and " +
-        "one that fits nowhere is dropped. The curves show the share of GPU capacity that has been placed.",
+        "one that fits nowhere is dropped. The amounts are those at the end of the fill.",
     ),
     amountsCard(study, metrics),
     div(
