@@ -127,6 +127,7 @@ void add_lineup(Json& study, const Cells& cells, const Lineup& lineup) {
   study["keys"] = array_of(lineup.keys, [&](const Column* key) {
     const auto number = [&](const Lineup::Group& group) { return key->numbers[group.cells.front()->first_row]; };
     return Json{{"name", key->info.name},
+                {"units", key->info.units},
                 {"numbers", key->numbers.empty() ? Json::array() : array_of(lineup.groups, number)}};
   });
   const Column* resolved = cells.table().find("policy_resolved");

@@ -234,6 +234,6 @@ def test_the_report_has_the_check_as_a_view(farm, page):
     page.click('main a[href^="#check"]')
     text = page.texts("main")[0]
     assert "trusted overall" in text and "variant today" in text
-    assert "Waits are too short for account of-bob" in text
+    assert "Waits are too short for account of-bob" in text and "can hide a fault" in text
     assert page.rows("Mean wait by group")[1][:5] == ["account of-bob", "30", "too short", "8.33 min", "0.00 min"]
     assert "account of-bob" in page.texts("figure .plot text")

@@ -250,6 +250,7 @@ def test_a_topic_leads_with_the_main_metric_and_says_how_to_read_its_ratios(farm
     options = ["--set=replications=3", "--set=workload.jobs=300", "--set=workload.load=0.4"]
     page.open(farm.run(ROOT / "configs/power-caps.yaml", *options), view="energy")
     assert page.rows("The amounts")[0][0] == "Energy per GPU hour"
+    assert "Mean completion time against energy per GPU hour" in page.texts("h3")
     assert "geometric mean" in page.texts('[aria-label="The amounts"] .note')[0]
 
 
@@ -309,6 +310,7 @@ def test_every_control_of_every_view_works(farm, page):
     options = ["replications=3", "workload.jobs=1500", "policy=[fifo, easy]", "failures.node_rate=[10, 20]"]
     results = farm.run(ROOT / "configs/dashboard.yaml", *(f"--set={option}" for option in options))
     page.open(results, "--run", "0", "--run", "3,4")
+    assert "rate (jobs an hour)" in chart_texts(page, "Mean wait")
     page.driver.set_script_timeout(240)
     every = [*read_every_view(page), "dashboard/pools/research"]
     assert {"compare", "fragmentation", "failures", "run", "dashboard"} <= set(every)

@@ -114,6 +114,9 @@ std::optional<analysis::ModelCheck> check_for_page(StoredStudy& study) {
     if (log.jobs.empty()) return std::nullopt;
     analysis::ModelCheck check = check_model(log);
     check.subject = describe(study.cells(), cell);
+    if (replays.size() > 1 && static_cast<double>(replays.size()) < most_replications / 2) {
+      check.notes.emplace_back("So few replications give wide bands, which can hide a fault. farm site check uses 20.");
+    }
     return check;
   } catch (const InputError& error) {
     fmt::print(stderr, "note: The model is not checked against the log: {}.\n", error.what());

@@ -75,7 +75,7 @@ export interface StudyData {
   along: string;
   baseline: string;
   /** A key that is a number has one for each scenario, in its stored unit. */
-  keys: { name: string; numbers: (number | null)[] }[];
+  keys: { name: string; units: string; numbers: (number | null)[] }[];
   /** A value for each key. */
   scenarios: string[][];
   cells: { scenario: number; label: string; finished: number; failed: number; saturated: boolean }[];

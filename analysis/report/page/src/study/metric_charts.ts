@@ -1,7 +1,7 @@
 import { figure, Plot } from "../chart";
 import type { Estimate, Metric } from "../data";
 import { card, type Child, div, h, muted, note } from "../dom";
-import { capitalised, estimate, estimateParts, gistOf, unitName } from "../format";
+import { capitalised, estimate, estimateParts, gistOf, unitName, withUnit } from "../format";
 import { present } from "../lists";
 import {
   type EstimateChart,
@@ -38,7 +38,8 @@ function layoutAcross(study: Study, pointOf: (cell: number) => Point, labels = s
   if (across < 0) return { xName: data.along, xs: labels, lines };
   const xs = study.values[across];
   const numbers = study.isNumber(across) ? xs.map((value) => study.numberOf(across, value)) : undefined;
-  return { xName: data.keys[across].name, xs, numbers, lines };
+  const { name, units } = data.keys[across];
+  return { xName: numbers ? withUnit(name, units) : name, xs, numbers, lines };
 }
 
 const pointsOf = ({ lines }: Layout): Point[] => lines.flatMap(({ points }) => points).filter(present);

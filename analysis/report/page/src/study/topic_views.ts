@@ -34,6 +34,7 @@ export function topicView(study: Study, { id, sign, lead }: Topic): Child {
   const { metrics, series, histograms } = study.data;
   const own = metrics.filter(has);
   const first = own.find((metric) => metric === metrics[0]) ?? study.metric(lead) ?? study.metric(sign) ?? own[0];
+  const price = metrics.find((metric) => !has(metric));
   const rest = own.filter((metric) => metric !== first && isEverNonZero(metric));
   const zeros = own.filter((metric) => !isEverNonZero(metric)).map(({ words }) => words);
   return live((refresh) => [
@@ -49,7 +50,7 @@ export function topicView(study: Study, { id, sign, lead }: Topic): Child {
       "grid",
       changesFigure(study, first),
       meansFigure(study, first),
-      first !== metrics[0] && tradeOffFigure(study, first, metrics[0]),
+      price && tradeOffFigure(study, first, price),
       series.filter(has).map((curve) => seriesFigure(study, curve)),
       rest.map((metric) => (state.show === "Changes" && changesFigure(study, metric)) || meansFigure(study, metric)),
       histograms.filter(has).map((curve) => histogramFigure(study, curve)),
