@@ -55,7 +55,8 @@ def test_losses_and_saturation_are_marked_beside_the_figure(farm):
 
 def test_a_swept_number_is_headed_by_its_declared_unit(farm):
     results = farm.run({**STUDY, "replications": 2, "sweep": {"failures.node_rate": [1, 10]}})
-    _, rows, _ = markdown(farm, results)
+    assert markdown(farm, results)[1]["failures node rate (faults in 1,000 days)"] == ["mean"]
+    _, rows, _ = markdown(farm, results, "--along", "policy")
     assert rows["policy"] == [f"failures node rate (faults in 1,000 days) {rate}" for rate in (1, 10)]
 
 

@@ -167,7 +167,7 @@ def test_a_swept_duration_has_its_unit_and_a_winner(farm, page):
     goodput = farm.table(results).groupby("interval").goodput.mean()
     assert goodput.idxmax() == 4 * 3600
     page.open(results)
-    assert page.texts("h2") == ["interval 4h has the highest goodput"]
+    assert page.texts("h2") == ["interval 4h has the highest goodput of those that keep up"]  # 10min is saturated.
     assert page.texts(".verdicts .label") == ["10min", "30min", "4h"]
     page.go("failures")
     name, baseline, best, *_ = page.rows("The amounts")[0]
@@ -237,7 +237,9 @@ def test_compare_speaks_in_words_and_keeps_to_one_scale(farm, page):
 
 
 def test_an_interval_that_reaches_zero_runs_off_a_log_axis(farm, page):
-    results = farm.run(small_sweep(replications=3, jobs=200) | {"sweep": {"workload.load": [0.6], "policy": ["fifo", "easy"]}})
+    results = farm.run(
+        small_sweep(replications=3, jobs=200) | {"sweep": {"workload.load": [0.6], "policy": ["fifo", "easy"]}}
+    )
     assert pandas.read_csv(io.StringIO(farm("compare", results, "--format=csv").stdout)).mean_low.min() == 0
     page.open(results, view="compare?scale=Log")
     assert "Some intervals run off the axis." in page.texts("figure .note")[0]
