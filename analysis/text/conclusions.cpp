@@ -185,8 +185,9 @@ class Narrator {
     for (const std::string& label : labels) {
       if (label != comparison_.baseline) chosen.push_back(&*std::ranges::find(standings_, label, &Standing::label));
     }
-    std::ranges::stable_partition(
-        chosen, [&](const Standing* one) { return one->verdicts.contains({Verdict::better, comparison_.baseline}); });
+    std::ranges::stable_partition(chosen, [&](const Standing* one) {
+      return one->verdicts.contains({Verdict::better, comparison_.baseline});
+    });
     chosen.resize(std::min(chosen.size(), most_claims));
     if (!chosen.empty()) return chosen;
     std::map<std::string_view, int> times_closest;
