@@ -119,7 +119,7 @@ def test_the_tutorial_goes_from_an_empty_folder_to_a_verdict(farm, prefix):
         assert blocks[language] == (prefix / "share/farm/examples/deadline" / name).read_text()
         farm.write(name, blocks[language])
     printed = shell(blocks["sh"], farm.folder, prefix)
-    assert "Earliest deadline first {slack: 2}" in printed
+    assert re.search(r"deadline +order +Earliest deadline first", printed)
     assert re.search(r"deadline\+easy .* better", printed)
 
     with (farm.folder / "build/deadline.so").open("ab") as rebuilt:

@@ -159,7 +159,10 @@ def test_a_crash_is_an_error_and_spares_the_caller(threads):
         farm.run({**SPEC, "policy": "dies"}, threads=threads)
 
 
-def test_ctrl_c_stops_even_a_policy_that_never_returns():
+def test_ctrl_c_stops_even_a_policy_that_never_returns(request):
+    # A shell starts a background job with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     caller = os.getpid()
 
     @farm.policy
