@@ -112,6 +112,15 @@ std::string note_on_single_jobs(const ReplayedLog& log) {
                      readable(from_real / count, "s"), readable(from_replay / count, "s"));
 }
 
+/// Whether the groups of one sort that are off hold over half of the jobs.
+bool are_most_jobs_off(const ModelCheck& check) {
+  return std::ranges::any_of(check_groupings, [&](const auto& grouping) {
+    int jobs = 0;
+    for (const ModelCheck::Row& row : check.rows) jobs += row.is_off && row.by == grouping ? row.jobs : 0;
+    return 2 * jobs > check.rows.front().jobs;
+  });
+}
+
 void give_verdict(const ReplayedLog& log, ModelCheck& check) {
   constexpr double most_rejected = 0.01;
   const ModelCheck::Row& all = check.rows.front();
@@ -123,6 +132,9 @@ void give_verdict(const ReplayedLog& log, ModelCheck& check) {
                                 analysis::counted(log.rejected, "job"));
   } else if (all.is_off) {
     check.verdict = fmt::format("Do not trust this model's waits: its {}. Likely cause: {}.", figures, all.cause);
+  } else if (are_most_jobs_off(check)) {
+    check.verdict =
+        fmt::format("Do not trust this model's waits: its {}, and most jobs are in groups that are off.", figures);
   } else if (all.recorded <= close_seconds) {
     check.verdict = "This log cannot test the model: its jobs hardly waited. Export a busier period.";
   } else if (groups_off > 0) {

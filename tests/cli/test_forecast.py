@@ -218,6 +218,16 @@ def test_a_group_that_really_waited_beside_idle_gpus_is_named(farm):
     assert "Waits are too short for account of-bob" in farm("site", "check", "site").stdout
 
 
+def test_errors_that_cancel_in_the_mean_are_not_trusted(farm):
+    # Behind a first job, the real cluster served bob before ann. The model serves ann first, for the same total wait.
+    burst = [(0, 0, "cy"), (10, 1190, "ann"), (20, 580, "bob")]
+    starts = range(-DAY * 9, -DAY * 8, 9000)
+    site(farm, log=[logged(start + after, 600, wait, user=user) for start in starts for after, wait, user in burst])
+    rows, verdict = check(farm)
+    assert rows.verdict[["all jobs", "of-ann", "of-bob"]].tolist() == ["close", "too short", "too long"]
+    assert "Do not trust" in verdict
+
+
 def test_missing_nodes_are_found(farm):
     site(farm, log=first_come_first_served(nodes=2))
     rows, verdict = check(farm)
