@@ -11,6 +11,7 @@ namespace {
 /// Those that apply to some run, the most wanted first.
 std::vector<std::string> metrics_to_compare(const Cells& cells, const Question& question) {
   std::vector<std::string> wanted;
+  wanted.reserve(question.metrics.size());
   for (const std::string& name : question.metrics) wanted.push_back(cells.metric(name).info.name);
   for (const std::string& name : cells.study_metrics()) wanted.push_back(name);
   wanted.insert(wanted.end(), {"wait_p95", "gpu_utilization", "stranded_mean"});

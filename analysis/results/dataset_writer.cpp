@@ -73,7 +73,8 @@ void write_texts(const H5::DataSet& dataset, const std::vector<std::string>& tex
     std::vector<const char*> pointers;
     pointers.reserve(texts.size());
     for (const std::string& text : texts) pointers.push_back(text.c_str());
-    dataset.write(pointers.data(), type, rows.in_memory, rows.in_file, transfer_of(texts.size()));
+    dataset.write(static_cast<const void*>(pointers.data()), type, rows.in_memory, rows.in_file,
+                  transfer_of(texts.size()));
     return;
   }
   const std::size_t width = type.getSize();

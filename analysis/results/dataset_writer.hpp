@@ -50,7 +50,8 @@ class DatasetWriter {
  private:
   /// The last row empties the buffer, so nothing is left to do once all have been added.
   void end_row() {
-    if (++buffered_ == buffer_rows_ || written_ + buffered_ == shape_.rows) flush();
+    ++buffered_;
+    if (buffered_ == buffer_rows_ || written_ + buffered_ == shape_.rows) flush();
   }
   void flush();
 

@@ -27,11 +27,12 @@ std::vector<std::string> read_texts(const H5::DataSet& dataset, const hdf5::Rows
   const H5::StrType type = dataset.getStrType();
   if (type.isVariableStr()) {
     std::vector<char*> pointers(texts.size());
-    dataset.read(pointers.data(), type, rows.in_memory, rows.in_file, hdf5::transfer_of(texts.size()));
+    dataset.read(static_cast<void*>(pointers.data()), type, rows.in_memory, rows.in_file,
+                 hdf5::transfer_of(texts.size()));
     for (std::size_t row = 0; row < texts.size(); ++row) {
       if (pointers[row] != nullptr) texts[row] = pointers[row];
     }
-    H5::DataSet::vlenReclaim(pointers.data(), type, rows.in_memory);
+    H5::DataSet::vlenReclaim(static_cast<void*>(pointers.data()), type, rows.in_memory);
     return texts;
   }
   const std::size_t width = type.getSize();

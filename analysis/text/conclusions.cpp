@@ -185,7 +185,7 @@ class Narrator {
     for (const std::string& label : labels) {
       if (label != comparison_.baseline) chosen.push_back(&*std::ranges::find(standings_, label, &Standing::label));
     }
-    std::ranges::stable_partition(chosen, [&](const Standing* one) {
+    std::stable_partition(chosen.begin(), chosen.end(), [&](const Standing* one) {
       return one->verdicts.contains({Verdict::better, comparison_.baseline});
     });
     chosen.resize(std::min(chosen.size(), most_claims));

@@ -32,7 +32,8 @@ bool follows(const Allocation& allocation, const Layout& layout, const Cluster& 
     const Piece& first = *piece;
     int devices = first.device_count;
     while (piece->continued) {
-      if (++piece == allocation.end() || piece->node != first.node || piece->share != one_gpu) return false;
+      ++piece;
+      if (piece == allocation.end() || piece->node != first.node || piece->share != one_gpu) return false;
       devices += piece->device_count;
     }
     const Pieces& pieces =

@@ -124,9 +124,10 @@ MigLayout parse_mig_layout(std::string_view text, MiB gpu_memory, int compute_sl
     const auto is_met = [](std::int64_t count, Slices starts) { return count == std::popcount(starts); };
     if (layout != MigLayout{} && std::ranges::equal(counts, layout, is_met)) return layout;
   }
-  throw InputError(fmt::format("no legal MIG layout holds \"{}\"", text),
-                   {.advice = fmt::format("this GPU has {} compute slices; docs/reference/mig.md says where each profile may lie",
-                                          compute_slices)});
+  throw InputError(
+      fmt::format("no legal MIG layout holds \"{}\"", text),
+      {.advice = fmt::format("this GPU has {} compute slices; docs/reference/mig.md says where each profile may lie",
+                             compute_slices)});
 }
 
 }  // namespace farm

@@ -80,6 +80,7 @@ std::vector<options::option> split_words(const Command& command, const std::vect
     return options::command_line_parser(words).options(description).style(style).run().options;
   } catch (const options::unknown_option& error) {
     std::vector<std::string> names;
+    names.reserve(command.options.size());
     for (const CommandOption& option : command.options) names.push_back("--" + option.long_name());
     const std::string name = error.get_option_name().substr(0, error.get_option_name().find('='));
     throw InputError(fmt::format("unknown option \"{}\" for farm {}", name, command.name),

@@ -195,7 +195,7 @@ class WholePolicy final : public Policy {
 };
 
 template <class Kind, class Class, class... More>
-policies::Maker<Kind> maker_of(const Shared& declared, More... more) {
+policies::Maker<Kind> maker_of(const Shared& declared, const More&... more) {
   return [=](const View& view, const policies::Options& options) {
     return std::make_unique<Class>(declared, view, options, more...);
   };

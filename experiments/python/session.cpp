@@ -59,7 +59,7 @@ const Limit* Session::limit_on(JobId job) const {
 
 std::optional<std::vector<NodeGpus>> Session::nodes_for(JobId job, int gpus) const {
   const Cluster& cluster = view_.cluster();
-  const std::vector<NodeGpus> held =
+  std::vector<NodeGpus> held =
       view_.is_running(job) ? nodes_of(view_.running(job).allocation) : std::vector<NodeGpus>{};
   if (gpus == std::transform_reduce(held.begin(), held.end(), 0, std::plus(), std::mem_fn(&NodeGpus::gpus)))
     return held;

@@ -107,8 +107,9 @@ class CountPlan final : public ReservationPlan {
         std::partition_point(changes_.begin(), changes_.end(), [time](const Change& one) { return one.time < time; });
     if (place->time != time) {
       changes_.insert(place, {time, nodes});
-    } else if ((place->nodes += nodes) == 0) {
-      changes_.erase(place);
+    } else {
+      place->nodes += nodes;
+      if (place->nodes == 0) changes_.erase(place);
     }
   }
 

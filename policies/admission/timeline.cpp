@@ -154,7 +154,9 @@ int Timeline::last_obstacle(const Demand& demand, int first, int end) const {
   for (; step >= first; --step) {
     const int row = steps_[step].row;
     if (totals_[row].cpus < demand.cpus || totals_[row].memory < demand.memory) break;
-    if (banks_ == 1 && !has_at_least(devices &= devices_with_room(demand, row), demand.devices)) break;
+    if (banks_ != 1) continue;
+    devices &= devices_with_room(demand, row);
+    if (!has_at_least(devices, demand.devices)) break;
   }
   return step;
 }

@@ -44,6 +44,7 @@ class Market {
   void buy(double level, const Prices& prices, Visit visit) const {
     constexpr double least_price = 1e-12;  // So that no job takes more of a free model than it needs.
     std::vector<double> per_gpu;
+    per_gpu.reserve(prices.size());
     for (std::size_t model = 0; model < prices.size(); ++model) {
       per_gpu.push_back((prices[model] + least_price) / capacities_[model]);
     }
@@ -186,6 +187,7 @@ std::vector<std::vector<double>> ShareSolver::solve(std::span<const Claim> claim
   master_->clear();
   master_->add(prices, market.loads(level, prices));
   double peak = master_->solve();
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): `step` is the counter.
   for (int step = 0; peak > 1 + load_tolerance && step < most_steps; ++step, peak = master_->solve()) {
     prices = master_->prices();
     Loads loads = market.loads(level, prices);

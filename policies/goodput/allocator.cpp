@@ -41,7 +41,7 @@ SimTime Allocator::next_decision() const {
 }
 
 void Allocator::decide(const View& view, Actions& actions) {
-  if (view.queue().size() == 0 && view.running_count() == 0) return;
+  if (view.queue().empty() && view.running_count() == 0) return;
   if (next_decision() == view.now()) allocate(actions);
   if (const SimTime next = next_decision(); next != woken_at_) actions.wake_at(woken_at_ = next);
 }

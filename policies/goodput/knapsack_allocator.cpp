@@ -25,6 +25,7 @@ void KnapsackAllocator::choose(std::span<ActiveJob*> jobs, std::vector<int> capa
   }
   // Only the jobs that change are placed, the largest first.
   const auto changed =
+      // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): no address is compared.
       std::stable_partition(jobs.begin(), jobs.end(), [](const ActiveJob* job) { return job->wanted == job->held; });
   std::ranges::stable_sort(changed, jobs.end(), std::greater{}, [](const ActiveJob* job) { return job->wanted.gpus; });
 }

@@ -19,6 +19,7 @@ class TiresiasScatter final : public Allocator {
 
   void choose(std::span<ActiveJob*> jobs, std::vector<int> room) override {
     const auto is_upper = [&](const ActiveJob* job) { return view().gpu_seconds(job->id) < threshold_; };
+    // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): no address is compared.
     const std::span lower(std::stable_partition(jobs.begin(), jobs.end(), is_upper), jobs.end());
     for (const ActiveJob* job : lower) demotions_.try_emplace(job->id, view().now());
     std::ranges::stable_sort(lower, {}, [&](const ActiveJob* job) { return demotions_.at(job->id); });

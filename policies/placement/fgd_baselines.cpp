@@ -41,6 +41,10 @@ class NodeScore : public Scorer {
     const double score = static_cast<const Rule&>(*this).of(candidates.front().spot.node, demand);
     for (ScoredSpot& candidate : candidates) candidate.score = score;
   }
+
+ private:
+  friend Rule;
+  NodeScore() = default;
 };
 
 class DotProduct final : public NodeScore<DotProduct> {
@@ -152,7 +156,8 @@ class GpuClustering final : public NodeScore<GpuClustering>, private Listener {
     std::vector<Held>& held = held_[piece.node];
     const auto found = std::find_if(held.begin(), held.end(), [size](const Held& one) { return one.size == size; });
     if (found == held.end()) return held.push_back({size, devices});
-    if ((found->devices += devices) == 0) held.erase(found);
+    found->devices += devices;
+    if (found->devices == 0) held.erase(found);
   }
 
   const Space& space_;

@@ -13,6 +13,7 @@ namespace {
 std::vector<double> bin_centres(const std::vector<double>& sorted, std::int64_t bins) {
   constexpr int most_rounds = 100;
   std::vector<double> centres;
+  centres.reserve(bins);
   for (std::int64_t bin = 0; bin < bins; ++bin)
     centres.push_back(sorted[(2 * bin + 1) * std::ssize(sorted) / (2 * bins)]);
   std::vector<double> last;

@@ -34,7 +34,7 @@ class Backfill {
     std::size_t planned = 0;
   };
 
-  bool is_within_counts(const Pending& job);
+  bool is_within_counts(const Pending& pending);
   bool try_start(const Pending& job);
   bool has_room(const Pending& job);
   std::size_t end_of_rivals(const Pending& job, const Passed& passed);

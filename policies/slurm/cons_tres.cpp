@@ -115,6 +115,7 @@ void NodeSelector::take_runs(const NodeSet& nodes, std::int64_t pieces, PiecesOn
     const std::int64_t excess = std::min(run.pieces - pieces, span / 2 - 1);
     return run.weight * span + (excess >= 0 ? excess : span / 2 - excess);
   };
+  // NOLINTNEXTLINE(bugprone-infinite-loop): take() lowers `pieces`.
   while (pieces > 0) {
     std::int64_t least = std::numeric_limits<std::int64_t>::max();
     for (const Run& run : runs_) least = std::min(least, rank(run));

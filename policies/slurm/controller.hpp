@@ -56,6 +56,7 @@ class Controller {
   }
   /// Those of `nodes` on which advance reservations let a job start now. Valid until the next call.
   const NodeSet& unreserved(const Pending& job, const NodeSet& nodes) {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers pass sets that outlive the answer.
     return reservations_.empty() ? nodes : without_reserved(job, nodes);
   }
 

@@ -31,7 +31,7 @@ class Multifactor final : public Order, private Listener {
   /// For an admission that keeps the jobs in order itself, by the calls below. Spares keeping the run's queue in order.
   void leave_queue_unordered() { orders_queue_ = false; }
   /// The part of a job's priority that never changes.
-  double fixed_points(JobId job, PartitionId partition) const;
+  double fixed_points(JobId id, PartitionId partition) const;
   int association_of(JobId job) const { return jobs_[job].association; }
   double share_points(int association) { return share_weight_ > 0 ? share_weight_ * tree_.factor(association) : 0; }
   /// The whole number that Slurm gave a job at the last calculation.
@@ -60,7 +60,7 @@ class Multifactor final : public Order, private Listener {
 
   double age_points(SimTime age) const { return points_per_tick_ * static_cast<double>(age.count()); }
   double size_factor(const Job& job) const;
-  QueuePlace unranked_place(JobId job) const;
+  QueuePlace unranked_place(JobId id) const;
   void refresh(int group);
   void refresh_waiting();
   void catch_up();

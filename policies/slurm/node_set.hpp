@@ -34,7 +34,8 @@ class NodeSet {
   }
   /// Whether the two have at least that many members in common.
   bool share(const NodeSet& other, int count) const {
-    return count <= 0 || find_shared(other, other, [&](NodeId) { return --count == 0; });
+    if (count <= 0) return true;
+    return find_shared(other, other, [&](NodeId) { return --count == 0; });
   }
 
   /// Calls `visit(node)` on the members, lowest first. It may remove that node.

@@ -1,7 +1,6 @@
 #include "policies/slurm/openings.hpp"
 
 #include <bit>
-#include <ranges>
 #include <utility>
 
 namespace farm::policies {
@@ -57,8 +56,8 @@ Openings::Digest Openings::digest(const Amounts& amounts, SimTime start, SimTime
 [[gnu::noinline]] std::uint64_t Openings::sift(std::span<const Opening> openings, Digest need) const {
   std::uint64_t bits = 0;
 #pragma GCC unroll 4
-  for (const Opening& opening : openings | std::views::reverse)
-    bits = 2 * bits + std::uint64_t{may_meet(digests_[opening.id], need)};
+  for (std::size_t left = openings.size(); left > 0; --left)
+    bits = 2 * bits + std::uint64_t{may_meet(digests_[openings[left - 1].id], need)};
   return bits;
 }
 

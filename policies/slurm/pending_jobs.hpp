@@ -43,7 +43,7 @@ class PendingJobs {
   PendingJobs(const View& view, Order& order, NodeSelector& selector, const Preemptor& preemptor);
 
   /// A job that was requeued has been submitted anew.
-  void add(JobId job, SimTime submitted, SimTime eligible);
+  void add(JobId id, SimTime submitted, SimTime eligible);
   /// Does nothing if the job is not here.
   void remove(JobId job);
   /// Takes in what has changed in the order of the policy.

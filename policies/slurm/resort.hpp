@@ -15,7 +15,8 @@ void resort(std::vector<Item>& items, Precedes precedes) {
     auto place = next;
     for (; place != items.begin() && precedes(item, place[-1]); --place) *place = place[-1];
     *place = item;
-    if ((moves_left -= next - place) < 0) return std::sort(items.begin(), items.end(), precedes);
+    moves_left -= next - place;
+    if (moves_left < 0) return std::sort(items.begin(), items.end(), precedes);
   }
 }
 

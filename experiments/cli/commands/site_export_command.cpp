@@ -46,7 +46,8 @@ int export_site(const Arguments& arguments, const policies::Registry& /*registry
     fmt::print("{}", script);
     return 0;
   }
-  const int status = std::system(script.c_str());  // NOLINT(concurrency-mt-unsafe): there is no other thread.
+  // NOLINTNEXTLINE(bugprone-command-processor): the script is a shell script by design.
+  const int status = std::system(script.c_str());
   return WIFEXITED(status) ? std::min(WEXITSTATUS(status), 2) : 1;
 }
 

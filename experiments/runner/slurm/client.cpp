@@ -34,6 +34,7 @@ std::string output_of(const std::vector<std::string>& words, std::string_view en
     if (misleads(variable, program)) env.insert(env.end(), {"-u", variable});
   }
   const std::string command = fmt::format("{} {} {}", shell_command(env), shell_command(words), ending);
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
   std::FILE* pipe = popen(command.c_str(), "r");
   if (pipe == nullptr) throw std::runtime_error("cannot start " + program);
   std::string output;

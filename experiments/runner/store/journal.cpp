@@ -66,7 +66,7 @@ std::vector<Journal::Entry> Journal::scan() {
     end_ = offset + sizeof(FrameHeader) + frame->payload.size();
     try {
       take(std::move(*frame), offset + sizeof(FrameHeader), entries);
-    } catch (const codec::Malformed&) {
+    } catch (const codec::Malformed&) {  // NOLINT(bugprone-empty-catch)
       // What describes the record was lost, so its run is made again.
     }
     offset = end_;

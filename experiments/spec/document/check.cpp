@@ -120,7 +120,7 @@ Value check_names(const Type& type, const Value& value) {
 }  // namespace
 
 Value check(const Type& type, const Value& value) {
-  const Value full = type.expand ? type.expand(value) : value;
+  Value full = type.expand ? type.expand(value) : value;
   if (type.form == Form::record || type.form == Form::one_of) return check_fields(type, full);
   if (type.form == Form::any) return full;
   if (type.form == Form::list) return check_list(type, full);

@@ -46,6 +46,7 @@ Type sharing_type() {
 
 std::vector<Key> spread_keys(bool with_presets) {
   std::vector<Key> keys;
+  keys.reserve(spread_steps.size());
   for (std::size_t step = 0; step < spread_steps.size(); ++step) {
     keys.push_back({fmt::format("across_{}", spread_steps[step]), slowdown_type(),
                     fmt::format("How many times as long a job runs if it needlessly spans {}", spread_steps[step]),

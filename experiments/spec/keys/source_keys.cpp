@@ -230,7 +230,7 @@ Value without_unused_sources(const Value& spec) {
   for (const Entry& entry : spec["workload"]["mix"].entries()) {
     if (const Value& source = spec["sources"][entry.name]) used.push_back({entry.name, source});
   }
-  return spec.with("sources", used.empty() ? Value() : spec.as_map(std::move(used)));
+  return spec.with("sources", used.empty() ? Value() : spec.as_map(used));
 }
 
 /// A source that no mix names is harmless where it is declared, but one that only a dotted key makes is a slip.

@@ -20,6 +20,7 @@ Value as_written(const Dimension& dimension) {
   std::vector<Entry> entries;
   for (const SweptValue& level : dimension.levels) {
     std::vector<Entry> changes;
+    changes.reserve(level.assignments.size());
     for (const Assignment& change : level.assignments) changes.push_back({change.key->dotted(), change.written});
     entries.push_back({level.label, dimension.key ? changes.front().value : blank.as_map(changes)});
   }

@@ -82,7 +82,7 @@ Value scheduler_settings(const SlurmRecord& config, const policies::Part& slurm,
     }
   }
   note_unmodelled_config(config, unmodelled);
-  const Value options = map.value();
+  Value options = map.value();
   // An interval of -1 turns the backfill loop off.
   if (unmodelled.erase("bf_interval=-1") > 0) return options.with("SchedulerType", options.as_text("sched/builtin"));
   return options;

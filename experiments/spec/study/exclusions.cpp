@@ -40,6 +40,7 @@ std::size_t find_dimension(const Type& root, const Study& study, const Entry& co
   const std::string name =
       condition.name == "variant" ? "variant" : resolve_key(root, condition.name, condition.value).dotted();
   std::vector<std::string> swept;
+  swept.reserve(study.dimensions.size());
   for (const Dimension& dimension : study.dimensions) swept.push_back(dimension.name());
   const std::size_t place = std::ranges::find(swept, name) - swept.begin();
   if (place == swept.size()) {

@@ -27,6 +27,7 @@ void keep_variants(Study& study, const Value& names) {
   if (variants == nullptr) names.refuse("the spec has no variants", "leave this option out");
   if (keep_labelled(*variants, names)) return;
   std::vector<std::string> labels;
+  labels.reserve(variants->levels.size());
   for (const SweptValue& level : variants->levels) labels.push_back(level.label);
   names.refuse("no variant is named " + flow_text(names), suggest(names.text(), labels));
 }

@@ -24,6 +24,7 @@ double normal_draw(Random& random) {
 /// plain mean alike, and has luck of its own, which is skewed even in logarithm. A share of replications has no wait.
 std::vector<MadeCell> waits_of(Random& random, const std::vector<double>& factors, int n, double zeros = 0) {
   std::vector<MadeCell> cells;
+  cells.reserve(factors.size());
   for (std::size_t policy = 0; policy < factors.size(); ++policy) cells.push_back({std::to_string(policy)});
   for (int replication = 0; replication < n; ++replication) {
     const double jobs = std::exp(normal_draw(random)) * (random.uniform() < zeros ? 0 : 1);

@@ -83,6 +83,7 @@ class IdleScan final : public Observer {
 
   std::vector<double> means() const {
     std::vector<double> means;
+    means.reserve(areas_.size());
     for (const double area : areas_) means.push_back(area / total_);
     return means;
   }

@@ -103,6 +103,7 @@ TEST(RunMetrics, PercentilesAreExactByNearestRank) {
 }
 
 TEST(TimeSample, GivesThePercentilesOfASortedList) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a test must repeat.
   std::mt19937_64 bits(7);
   for (int trial = 0; trial < 300; ++trial) {
     std::vector<SimTime> times(1 + bits() % 400);

@@ -55,6 +55,7 @@ inline WorkloadSettings sample_of(const Source& source, std::int64_t jobs, doubl
 template <class Field, class Owner>
 std::vector<Field> column(const JobList& list, Field Owner::*field) {
   std::vector<Field> values;
+  values.reserve(list.jobs.size());
   for (const Submission& job : list.jobs) values.push_back(job.*field);
   return values;
 }

@@ -76,6 +76,7 @@ TEST_F(SmallSweep, AnEvaluatorMakesEachRunOnceAndNeedsNoOutput) {
   RunStore store;
   Evaluator evaluator(store, 2);
   const Configuration configuration = PlannedRuns(plan).configuration(0);
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the twin must have another address.
   const Configuration twin = configuration;
   EXPECT_EQ(evaluator.run({{&configuration, 0}, {&twin, 0, true}, {&configuration, 1}}).made, 2U);
   EXPECT_FALSE(evaluator.record({&configuration, 0}).jobs.empty());

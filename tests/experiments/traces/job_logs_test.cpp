@@ -67,7 +67,7 @@ TEST_F(JobLogs, TheRecordedPriorityIsReadOnlyOnRequest) {
 TEST_F(JobLogs, AMigInstanceIsAPartOfACard) {
   for (const std::string type : {"3g.20gb", "a100_3g.20gb", "nvidia_a100_80gb_pcie_3g.20gb", "3g.20gb+me"}) {
     const std::string tres = fmt::format("gres/gpu:{}=2,gres/gpu=2,node=1", type);
-    for (const std::string& cells : {tres + "|" + tres, "gres/gpu=2|" + tres, tres + "|gres/gpu=2"}) {
+    for (const std::string& cells : {fmt::format("{0}|{0}", tres), "gres/gpu=2|" + tres, tres + "|gres/gpu=2"}) {
       const Request found = request("ReqTRES|AllocTRES", cells);
       EXPECT_EQ(std::tuple(found.gpus, found.workers, found.models.size()), std::tuple(2 * 428, 2, 0)) << cells;
     }

@@ -40,7 +40,8 @@ double plain_optimum(const std::vector<Offers>& jobs, const std::vector<int>& ca
     for (const auto& [room, cost] : costs) {
       for (const Knapsack::Offer& offer : offers) {
         std::vector<int> left = room;
-        if ((left[offer.pool] -= offer.gpus) < 0) continue;
+        left[offer.pool] -= offer.gpus;
+        if (left[offer.pool] < 0) continue;
         double& least = next.try_emplace(left, cost + offer.cost).first->second;
         least = std::min(least, cost + offer.cost);
       }

@@ -75,6 +75,7 @@ TEST(GpuAware, AStreamOfSmallJobsCannotStarveAGang) {
 /// When a gang for the whole cluster starts, in hours, if it arrives at 100 h amid a small job every hour.
 double start_of_gang(SimTime runtime, int overestimate) {
   std::vector<TestJob> jobs;
+  jobs.reserve(301);
   for (int hour = 0; hour < 300; ++hour) {
     jobs.push_back({.arrival = hour * 1h, .runtime = 2h, .estimate = overestimate * 2h});
   }

@@ -34,6 +34,7 @@ TestJob asking(const char* profile, TestJob job = {}) {
 
 std::vector<int> slices_of(const Schedule& schedule) {
   std::vector<int> slices;
+  slices.reserve(schedule.allocations.size());
   for (const Allocation& allocation : schedule.allocations)
     slices.push_back(allocation.empty() ? -1 : allocation[0].slices);
   return slices;
