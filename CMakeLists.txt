@@ -23,8 +23,8 @@ add_compile_options(-fno-semantic-interposition)
 
 # Fused multiply-add would make results differ between CPUs.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
-# GCC 12 raises these two falsely, inside std::string and std::optional.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+# GCC raises these falsely: inside std::string, inside std::optional, and for a braced list in a branch of ?:.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-dangling-pointer>")
 if(FARM_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

@@ -1,4 +1,4 @@
-pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp)
+pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp coinutils)
 
 farm_layer(policies)
 target_compile_options(farm_policies PRIVATE "${FARM_HOT_PATH_OPTIONS}")

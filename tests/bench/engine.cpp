@@ -21,10 +21,10 @@ void whole_run(benchmark::State& state, const char* policy) {
   state.SetItemsProcessed(state.iterations() * std::ssize(jobs.jobs));
 }
 
-void small_large_and_overloaded(benchmark::internal::Benchmark* benchmark) {
+constexpr auto small_large_and_overloaded = [](auto* benchmark) {
   benchmark->ArgNames({"nodes", "load"})->Args({32, 70})->Args({3200, 70})->Args({32, 150});
   benchmark->Unit(benchmark::kMillisecond);
-}
+};
 
 BENCHMARK_CAPTURE(whole_run, fifo, "fifo")->Apply(small_large_and_overloaded);
 BENCHMARK_CAPTURE(whole_run, sjf_skip, "sjf+skip")->Apply(small_large_and_overloaded);
