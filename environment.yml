@@ -14,6 +14,8 @@ dependencies:
   - hdf5
   - icu
   - libarchive
+  # Clp links a BLAS. The default, OpenBLAS, reserves memory for every core at start-up, which fails under `ulimit -v`.
+  - libblas=*=*netlib
   - libboost-devel
   - libcurl
   - nlohmann_json

@@ -129,11 +129,12 @@ class Reader:
         return found[0] + "".join(f" --set {key}={shlex.quote(str(value))}" for key, value in changes.items())
 
     def make_results(self, text):
-        """Runs the ready spec behind each results file that the page takes as given."""
+        """Runs the spec, the page's own or a ready one, behind each results file that the page takes as given."""
         for name in re.findall(r"(?<!-o )results/([\w-]+)\.h5", text):
             path = f"results/{name}.h5"
             if not (self.farm.folder / path).exists():
-                self.shell(f"farm run configs/{name}.yaml -o {path} --set record.jobs=first")
+                spec = f"{name}.yaml" if (self.farm.folder / f"{name}.yaml").exists() else f"configs/{name}.yaml"
+                self.shell(f"farm run {spec} -o {path} --set record.jobs=first")
 
     def shell(self, command, status=0):
         command = re.sub(r"\bfarm (?:run|capacity) (\S+\.yaml)", self.shrunk, command)
