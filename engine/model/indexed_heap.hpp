@@ -50,11 +50,16 @@ class IndexedHeap {
     }
   }
 
+  /// The old tree becomes the leftmost part of the new one, level by level.
   [[gnu::noinline]] void grow(int id) {
     const std::size_t leaves = std::exchange(leaves_, std::bit_ceil(std::size_t(id) + 1));
     const std::vector<std::int64_t> times = std::exchange(times_, std::vector(2 * leaves_, absent));
-    ids_.assign(2 * leaves_, nobody);
-    for (std::size_t leaf = 0; leaf < leaves; ++leaf) push(static_cast<int>(leaf), SimTime{times[leaves + leaf]});
+    const std::vector<int> ids = std::exchange(ids_, std::vector(2 * leaves_, nobody));
+    for (std::size_t from = leaves, to = leaves_; from > 0; from /= 2, to /= 2) {
+      std::copy_n(&times[from], from, &times_[to]);
+      std::copy_n(&ids[from], from, &ids_[to]);
+    }
+    replay(0, times_[leaves_]);
   }
 
   std::size_t leaves_ = 1;

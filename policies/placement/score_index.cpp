@@ -131,7 +131,8 @@ void ScoreIndex::restore_set_aside() {
   }
 }
 
-std::optional<double> ScoreIndex::top_score(const Search& search, NodeId node) {
+// As a call, GCC passes the optional through the stack, where its load waits for two narrower stores.
+[[gnu::always_inline]] inline std::optional<double> ScoreIndex::top_score(const Search& search, NodeId node) {
   score_node(search, scorer_, node, candidates_);
   if (candidates_.empty()) return std::nullopt;
   double top = candidates_.front().score;
